@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: crawl test lint
+
+# URLS reaches the command through the environment, so that the shell never reads a URL.
+export DOCS_URLS := $(value URLS)
+crawl: .venv/core
+	@$(BIN)/scrapy crawl docs -a urls="$$DOCS_URLS" $(ARGS)
+
+test: .venv/dev
+	$(BIN)/pytest -n auto
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/core: requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt -e .
+	@touch $@
+
+.venv/dev: .venv/core
+	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt -e ".[dev]"
+	@touch $@

@@ -1,0 +1,68 @@
+"""A Document in, chunks out."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from docsrag.chunking.blocks import read_blocks, size
+from docsrag.chunking.packing import pack
+from docsrag.document import Document, Heading, Section
+from docsrag.syntax import HEADING_LINE
+
+BYTES_PER_TOKEN = 4
+
+
+@dataclass(frozen=True)
+class Chunk:
+    text: str
+    breadcrumb: str
+    path: tuple[Heading, ...]
+    anchor: str
+    # Which of the sections with this path, and which chunk of it: other sections cannot shift it.
+    position: tuple[int, int]
+    fence_labels: tuple[str, ...]
+    oversize: bool
+
+
+def estimate_tokens(text: str) -> int:
+    return -(-size(text) // BYTES_PER_TOKEN)
+
+
+def chunk(document: Document, max_tokens: int = 500, overlap_tokens: int = 50) -> list[Chunk]:
+    budget = max_tokens * BYTES_PER_TOKEN
+    chunks = []
+    for section, occurrence, markdown in _with_riding_headings(document.sections):
+        breadcrumb = " > ".join(heading.text for heading in section.path) or document.about.title
+        header = f"Section: {_shortened(breadcrumb, budget // 4)}\n\n"
+        room = budget - size(header)
+        if size(markdown) <= room and "```" not in markdown and "~~~" not in markdown:
+            pieces: list[tuple[str, tuple[str, ...]]] = [(markdown, ())]
+        else:
+            pieces = pack(read_blocks(markdown), room, overlap_tokens * BYTES_PER_TOKEN)
+        for index, (body, labels) in enumerate(pieces):
+            place = section.path, section.anchor, (occurrence, index)
+            chunks.append(Chunk(header + body, breadcrumb, *place, labels, size(body) > room))
+    return chunks
+
+
+def _with_riding_headings(sections: list[Section]) -> Iterator[tuple[Section, int, str]]:
+    """Each section that has text, led by the bare headings that came before it."""
+    seen: Counter[tuple[Heading, ...]] = Counter()
+    parts: list[str] = []
+    for section in sections:
+        parts.append(section.markdown)
+        if not HEADING_LINE.fullmatch(section.markdown) or section is sections[-1]:
+            yield section, seen[section.path], "\n\n".join(parts)
+            parts = []
+        seen[section.path] += 1
+
+
+def _shortened(breadcrumb: str, limit: int) -> str:
+    """The start and, as it says most, the end of a breadcrumb that is too long."""
+    data = breadcrumb.encode()
+    if len(data) <= limit:
+        return breadcrumb
+    head = data[: limit // 3].decode(errors="ignore")
+    tail = data[-(limit - limit // 3 - size(" … ")) :].decode(errors="ignore")
+    return re.sub(r" \S{0,20}$", "", head) + " … " + re.sub(r"^\S{0,20} ", "", tail)

@@ -1,0 +1,97 @@
+"""A section's Markdown as a flat run of blocks that know the lists and quotes around them."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+_PARSER = (
+    MarkdownIt("commonmark", {"maxNesting": 200})
+    .enable("table")
+    .disable(["inline", "text_join", "reference", "html_block", "lheading", "code"])
+)
+
+
+class Kind(Enum):
+    PROSE = auto()
+    HEADING = auto()
+    CODE = auto()
+    ROW = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Container:
+    """One list item or quote, by what starts its first and its other lines."""
+
+    first: str
+    rest: str
+
+    @property
+    def is_quote(self) -> bool:
+        return self.first == self.rest
+
+
+@dataclass(eq=False)
+class Block:
+    kind: Kind
+    text: str
+    containers: tuple[Container, ...]
+    tight: bool  # no blank line comes before it
+    label: str = ""  # of a fence
+    header: str = ""  # of a row's table
+
+    @cached_property
+    def indent(self) -> int:
+        return sum(len(container.rest) for container in self.containers)
+
+
+def size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode())
+
+
+def read_blocks(markdown: str) -> list[Block]:
+    lines = markdown.split("\n")
+    blocks: list[Block] = []
+    containers: list[Container] = []
+    tokens = _PARSER.parse(markdown)
+    header = ""
+
+    def add(kind: Kind, text: str, token: Token, **details: str) -> None:
+        assert token.map
+        before = lines[token.map[0] - 1].strip("> ") if token.map[0] else ""
+        blocks.append(Block(kind, text, tuple(containers), tight=bool(before), **details))
+
+    def row(number: int) -> str:
+        return lines[number][max(lines[number].find("|"), 0) :]
+
+    for token, following in zip(tokens, [*tokens[1:], None], strict=True):
+        match token.type, following:
+            case "blockquote_open", _:
+                containers.append(Container("> ", "> "))
+            case "list_item_open", _:
+                marker = f"{token.info}{token.markup} "
+                containers.append(Container(marker, " " * len(marker)))
+            case "blockquote_close" | "list_item_close", _:
+                containers.pop()
+            case "paragraph_open", Token(content=text):
+                add(Kind.PROSE, text, token)
+            case "heading_open", Token(content=text):
+                add(Kind.HEADING, f"{token.markup} {text}", token)
+            case "hr", _:
+                add(Kind.PROSE, "---", token)
+            case "fence", _:
+                code = f"{token.markup}{token.info}\n{token.content}{token.markup}"
+                add(Kind.CODE, code, token, label=token.info.strip().partition(" ")[0])
+            case "table_open", _:
+                assert token.map
+                start, end = token.map
+                header = f"{row(start)}\n{row(start + 1)}"
+                # The header and the first row are one block, so that neither is left alone.
+                add(Kind.ROW, "\n".join(map(row, range(start, min(start + 3, end)))), token)
+                blocks += (
+                    Block(Kind.ROW, row(number), tuple(containers), tight=True, header=header)
+                    for number in range(start + 3, end)
+                )
+    return blocks

@@ -1,0 +1,201 @@
+"""Fill chunks with blocks, breaking where the text holds together least."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import accumulate, pairwise
+
+from docsrag.chunking import prose
+from docsrag.chunking.blocks import Block, Container, Kind, size
+from docsrag.syntax import escape_line_starts
+
+# The title of a tab, callout, term or file.
+_LABEL = re.compile(r"\*\*[^*\n]{1,200}\*\*")
+
+
+class Bond(IntEnum):
+    """How firmly a piece holds to the one before it."""
+
+    NONE = 0
+    GROUP = 1  # one paragraph, list item, callout or table, which a chunk could hold whole
+    SENTENCE = 2
+    INTRODUCTION = 3
+    HEADING = 4
+
+
+@dataclass
+class Piece:
+    """A block, or a part of a paragraph: the least that a chunk takes."""
+
+    block: Block
+    text: str
+    bond: Bond = Bond.NONE
+
+
+class Draft:
+    """The Markdown of one chunk, as pieces are added to it."""
+
+    def __init__(self, opened: set[Container]) -> None:
+        self.text = ""
+        self._last: Block | None = None
+        # A list item that began in an earlier chunk no longer indents its blocks.
+        self._earlier = opened
+
+    def extended(self, piece: Piece) -> str:
+        block, last = piece.block, self._last
+        shown = [c for c in block.containers if c.is_quote or c not in self._earlier]
+        margin = "".join(container.rest for container in shown)
+        if block is last:
+            return self.text + piece.text.replace("\n", "\n" + margin)
+        text = piece.text
+        if block.header and not last:
+            text = f"{block.header}\n{text}"
+        elif block.kind is not Kind.CODE and block.kind is not Kind.ROW and text != block.text:
+            text = text if block.text.startswith(text) else escape_line_starts(text)
+        before = last.containers if last else ()
+        first, *others = text.split("\n")
+        lines = ["".join(c.rest if c in before else c.first for c in shown) + first]
+        lines += (margin + line if line else margin.rstrip() for line in others)
+        if last:
+            unindented = before[-1:] and before[-1] in self._earlier and not block.header
+            gap = "".join(c.rest for c in shown if c in before).rstrip()
+            lines[:0] = [self.text] if block.tight and not unindented else [self.text, gap]
+        return "\n".join(lines)
+
+    def add(self, piece: Piece) -> None:
+        self.text, self._last = self.extended(piece), piece.block
+
+
+def pack(blocks: list[Block], room: int, overlap: int) -> list[tuple[str, tuple[str, ...]]]:
+    """The Markdown and the fence labels of each chunk."""
+    pieces = list(_pieces(blocks, room))
+    _bind(pieces, room)
+    chunks: list[tuple[str, tuple[str, ...]]] = []
+    opened: set[Container] = set()
+    taken: list[Piece] = []
+    start = 0
+    while start < len(pieces):
+        end = _break(pieces, start, [], opened, room)
+        lead = _overlap(taken, pieces, start, end, opened, room, overlap) if overlap else []
+        if lead:
+            end = _break(pieces, start, lead, opened, room)
+        taken = pieces[start:end]
+        labels = tuple(piece.block.label for piece in taken if piece.block.kind is Kind.CODE)
+        chunks.append((_written(lead + taken, opened), labels))
+        opened.update(container for piece in taken for container in piece.block.containers)
+        start = end
+    return chunks
+
+
+def _written(pieces: list[Piece], opened: set[Container]) -> str:
+    draft = Draft(opened)
+    for piece in pieces:
+        draft.add(piece)
+    return draft.text.rstrip(" \n>") if draft.text.endswith("> ") else draft.text.rstrip()
+
+
+def _cost(piece: Piece) -> int:
+    """The bytes that a piece adds to a chunk, at most."""
+    margins = piece.block.indent * piece.text.count("\n")
+    return size(piece.text) + margins + (0 if piece.text != piece.block.text else _gap(piece.block))
+
+
+def _gap(block: Block) -> int:
+    return block.indent + (1 if block.tight else 2)
+
+
+def _pieces(blocks: list[Block], room: int) -> Iterator[Piece]:
+    headings = 0  # bytes of the headings that must stay with this block
+    for block, following in zip(blocks, [*blocks[1:], None], strict=True):
+        whole = Piece(block, block.text)
+        limit = max(room - headings, room // 4)
+        introduces = following and following.kind is Kind.CODE and block.kind is Kind.PROSE
+        if block.kind in (Kind.CODE, Kind.ROW) or (_cost(whole) <= limit and not introduces):
+            yield whole
+        else:
+            limit -= 2 * _gap(block)
+            for sentence in prose.sentences(block.text):
+                parts = [sentence] if size(sentence) <= limit else prose.words(sentence, limit)
+                for number, part in enumerate(parts):
+                    yield Piece(block, part, Bond.SENTENCE if number else Bond.NONE)
+        headings = headings + _cost(whole) if block.kind is Kind.HEADING else 0
+
+
+def _bind(pieces: list[Piece], room: int) -> None:
+    groups: dict[object, list[int]] = defaultdict(list)
+    table = None
+    for index, piece in enumerate(pieces):
+        block = piece.block
+        table = table if block.header else block
+        for group in (table, *block.containers):
+            groups[group].append(index)
+    offsets = [0, *accumulate(map(_cost, pieces))]
+    for first, *others in groups.values():
+        if others and offsets[others[-1] + 1] - offsets[first] <= room:
+            for index in others:
+                pieces[index].bond = max(pieces[index].bond, Bond.GROUP)
+    for before, piece in pairwise(pieces):
+        if before.block is piece.block:
+            continue
+        if before.block.kind is Kind.HEADING:
+            piece.bond = Bond.HEADING
+        elif _LABEL.fullmatch(before.block.text):
+            piece.bond = Bond.INTRODUCTION
+        elif before.block.kind is Kind.PROSE and piece.block.kind is Kind.CODE:
+            # Indentation falls away at a chunk's start, so only the break can tell if both fit.
+            if size(before.text) + size(piece.text) <= room:
+                piece.bond = Bond.INTRODUCTION
+        elif before.block.kind is Kind.PROSE and before.text.endswith((":", "：")):
+            piece.bond = max(piece.bond, Bond.GROUP)
+
+
+def _break(
+    pieces: list[Piece], start: int, lead: list[Piece], opened: set[Container], room: int
+) -> int:
+    """Where the chunk that begins at `start` ends."""
+    draft = Draft(opened)
+    for piece in lead:
+        draft.add(piece)
+    for end in range(start, len(pieces)):
+        draft.add(pieces[end])
+        if size(draft.text.rstrip()) > room:
+            break
+    else:
+        return len(pieces)
+    block = pieces[end].block
+    only_titles = all(
+        piece.block.kind is Kind.HEADING
+        or (_LABEL.fullmatch(piece.text) and size(block.text) > room)
+        for piece in pieces[start:end]
+    )
+    if end == start or (only_titles and block.kind in (Kind.CODE, Kind.ROW)):
+        return end + 1
+    return min(range(end, start, -1), key=lambda index: pieces[index].bond)
+
+
+def _overlap(
+    taken: list[Piece],
+    pieces: list[Piece],
+    start: int,
+    end: int,
+    opened: set[Container],
+    room: int,
+    overlap: int,
+) -> list[Piece]:
+    """The end of the last chunk's prose, as far as it pushes nothing apart in this one."""
+    if not taken or taken[-1].block.kind is not Kind.PROSE:
+        return []
+    block, first = taken[-1].block, pieces[start].block
+    if first is not block and (block.containers or first.kind is Kind.HEADING):
+        return []
+    loose = Bond.SENTENCE if pieces[start].bond is Bond.SENTENCE else Bond.NONE
+    together = next((i for i in range(start + 1, end) if pieces[i].bond <= loose), end)
+    if together < len(pieces) and pieces[together].bond is Bond.SENTENCE:
+        together = start + 1
+    needed = pieces[start:together]
+    spare = room - size(_written(needed, opened)) - 2 * _gap(block) - 2
+    text = "".join(piece.text for piece in taken if piece.block is block)
+    lead = [Piece(block, prose.tail(text, min(overlap, spare)))]
+    return lead if lead[0].text and size(_written(lead + needed, opened)) <= room else []

@@ -1,0 +1,36 @@
+"""What the commands share."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from docsrag.errors import PageError, StorageProblem, UsageProblem
+from docsrag.terminal import printable
+
+OutputDir = Annotated[
+    Path,
+    typer.Option(
+        "--output-dir", envvar="DOCSRAG_OUTPUT_DIR", help="The folder that holds the corpora."
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+OUTPUT = Path("output")
+
+
+class PlainErrors(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (UsageProblem, StorageProblem, PageError) as problem:
+            advice = f": {problem.code.value}." if isinstance(problem, PageError) else ""
+            print(printable(f"{problem}{advice}"), file=sys.stderr)
+            raise typer.Exit(2 if isinstance(problem, UsageProblem) else 1) from None
+
+
+def emit(text: str) -> None:
+    """Print a site's text, in UTF-8 whatever the locale."""
+    sys.stdout.buffer.write((printable(text) if sys.stdout.isatty() else text).encode() + b"\n")
+    sys.stdout.buffer.flush()

@@ -1,0 +1,60 @@
+"""Commands for one local file."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from docsrag.cli.common import OUTPUT, AsJson, OutputDir, emit
+from docsrag.errors import Code, PageError, UsageProblem
+
+_TYPES = {
+    ".md": "text/markdown",
+    ".mdx": "text/markdown",
+    ".markdown": "text/markdown",
+    ".txt": "text/plain",
+}
+
+
+def convert(
+    file: Annotated[Path, typer.Argument(help="An HTML or Markdown file.")],
+    url: Annotated[str, typer.Option(help="The page's address, for its links and rows.")] = "",
+    chunks: Annotated[bool, typer.Option("--chunks", help="Print rows as JSON lines.")] = False,
+    max_tokens: int = 500,
+    overlap_tokens: int = 50,
+    platform: str = "",
+    content_css: str = "",
+    remove_css: str = "",
+    links: str = "keep",
+    redact: str = "",
+    output_dir: OutputDir = OUTPUT,
+    as_json: AsJson = False,
+) -> None:
+    """Print one local file as Markdown, or as rows."""
+    from docsrag import api
+    from docsrag.config import Config
+    from docsrag.options import start_url
+    from docsrag.rows import json_line
+    from docsrag.urls import web_url
+
+    limit = Config.read({}).max_page_bytes
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(limit + 1)
+        address = web_url(start_url(url)) if url else file.resolve().as_uri()
+    except OSError as error:
+        raise UsageProblem(f"Cannot read {str(file)!r}: {error.strerror}.") from None
+    except ValueError as error:
+        raise UsageProblem(f"Bad option '--url': {error}.") from None
+    if len(content) > limit:
+        raise PageError(Code.PAGE_TOO_LARGE, f"over {limit} bytes")
+    options = {"platform": platform, "content_css": content_css, "remove_css": remove_css}
+    content_type = _TYPES.get(file.suffix.lower(), "text/html")
+    document = api.convert(
+        content, address, content_type=content_type, links=links, redact=redact, **options
+    )
+    if chunks or as_json:
+        for row in api.chunk(document, max_tokens=max_tokens, overlap_tokens=overlap_tokens):
+            emit(json_line(row).decode().rstrip("\n"))
+    else:
+        emit(document.markdown)

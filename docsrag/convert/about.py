@@ -1,0 +1,42 @@
+"""What a page's head declares: title, language, version, author and dates."""
+
+import re
+
+from docsrag.convert import dom
+from docsrag.convert.dom import Element
+from docsrag.document import About
+
+_META = {
+    "version": (
+        "docsearch:version", "docusaurus_version", "readthedocs-version-slug", "docs-version",
+        "docs_version", "doc-version", "page-version", "version",
+    ),
+    "author": ("author", "article:author", "dc.creator"),
+    "published": ("article:published_time", "date", "dc.date", "datepublished"),
+    "modified": ("article:modified_time", "last-modified", "dcterms.modified", "datemodified"),
+}  # fmt: skip
+
+
+def meta_tags(tree: Element) -> dict[str, str]:
+    return {
+        (tag.get("name") or tag.get("property") or tag.get("http-equiv") or "").lower(): " ".join(
+            tag.get("content", "").split()
+        )
+        for tag in reversed(list(tree.iter("meta")))
+    }
+
+
+def read_about(tree: Element) -> About:
+    meta = meta_tags(tree)
+    title = next((t for t in tree.iter("title") if not dom.inside(t, "svg")), None)
+    declared = {
+        field: next(filter(None, map(meta.get, keys)), "")[:200] for field, keys in _META.items()
+    }
+    language = (
+        tree.get("lang") or tree.get("xml:lang") or meta.get("content-language", "")
+    ).strip()
+    return About(
+        title=dom.text(title) if title is not None else meta.get("og:title", ""),
+        language=language if re.fullmatch(r"[A-Za-z]{2,3}([-_]\w{1,8})*", language) else "",
+        **declared,
+    )

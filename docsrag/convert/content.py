@@ -1,0 +1,46 @@
+"""The part of a page that is being turned into plain semantic HTML."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from docsrag.convert import dom, roles
+from docsrag.convert.dom import Element
+
+
+@dataclass
+class Content:
+    root: Element
+    url: str
+    base: str  # what its links are relative to
+    keep_links: bool = True
+    # Markdown has no furniture, and hides nothing.
+    authored: bool = False
+    reasons: list[str] = field(default_factory=list)
+
+    @cached_property
+    def _index(self) -> dict[str, list[Element]]:
+        return roles.index(self.root)
+
+    @cached_property
+    def ids(self) -> dict[str, Element]:
+        elements = reversed(self.root.findall(".//*[@id]"))
+        return {element.get("id", ""): element for element in elements}
+
+    def find(self, *hints: str) -> Iterator[Element]:
+        """The elements with any of these roles that earlier rules have left in place."""
+        found = dict.fromkeys(element for hint in hints for element in self._index.get(hint, ()))
+        return filter(self.holds, found)
+
+    def tags(self, *tags: str) -> Iterator[Element]:
+        return filter(self.holds, list(self.root.iterdescendants(*tags)))
+
+    def holds(self, element: Element) -> bool:
+        return element is not self.root and dom.contains(self.root, element)
+
+    def ancestors(self, element: Element) -> Iterator[Element]:
+        """From the parent up to, but without, the root."""
+        for ancestor in element.iterancestors():
+            if ancestor is self.root:
+                return
+            yield ancestor

@@ -1,0 +1,137 @@
+"""Small operations on lxml trees."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import TypeAlias, cast
+
+from lxml import etree
+
+Element: TypeAlias = etree._Element
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+BLOCKS = frozenset({
+    *HEADINGS, "address", "article", "aside", "blockquote", "body", "caption", "center", "dd",
+    "details", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header",
+    "hgroup", "hr", "legend", "li", "main", "menu", "nav", "ol", "p", "pre", "section", "summary",
+    "table", "tbody", "td", "tfoot", "th", "thead", "tr", "ul",
+})  # fmt: skip
+_INVISIBLE = re.compile("[\u200b\ufeff\u00ad\ue000-\uf8ff]")
+
+
+def raw_text(element: Element) -> str:
+    return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
+
+
+def text(element: Element) -> str:
+    """What a reader sees, on one line."""
+    return " ".join(visible(raw_text(element)).split())
+
+
+def visible(string: str) -> str:
+    """Without zero-width spaces, soft hyphens and icon fonts' characters."""
+    return string if string.isascii() else _INVISIBLE.sub("", string)
+
+
+def length(element: Element) -> int:
+    return len("".join(raw_text(element).split()))
+
+
+def link_density(element: Element) -> float:
+    linked = sum(length(link) for link in element.iter("a", "button") if link.get("name") is None)
+    return min(linked / max(length(element), 1), 1.0)
+
+
+def classes(element: Element) -> list[str]:
+    return element.get("class", "").split()
+
+
+def first(element: Element, *tags: str) -> Element | None:
+    return next(element.iter(*tags), None)
+
+
+def has(element: Element, *tags: str) -> bool:
+    return first(element, *tags) is not None
+
+
+def inside(element: Element, *tags: str) -> bool:
+    return next(element.iterancestors(*tags), None) is not None
+
+
+def contains(outer: Element, inner: Element) -> bool:
+    return outer is inner or outer in inner.iterancestors()
+
+
+def is_first(element: Element) -> bool:
+    """Whether no text comes before it in its parent."""
+    parent = element.getparent()
+    if parent is None or (parent.text or "").strip():
+        return False
+    earlier = element.itersiblings(preceding=True)
+    return not any((other.tail or "").strip() or text(other) for other in earlier)
+
+
+def make(tag: str, content: str = "", *children: Element, **attributes: str) -> Element:
+    element = etree.Element(tag, attributes)
+    element.text = content
+    for child in children:
+        drop(child)
+        element.append(child)
+    return element
+
+
+def label(title: str | Element) -> Element:
+    """The bold line that names a tab, callout, fold, term or file."""
+    if isinstance(title, str):
+        return make("p", "", make("strong", title))
+    if has(title, *HEADINGS):
+        return make("div", "", title)
+    for part in title.iter(*BLOCKS):
+        part.tail = " " + (part.tail or "")
+    for part in list(title.iter(*BLOCKS, "button", "label")):
+        part.tag = "span"
+    return make("p", "", make("strong", "", title))
+
+
+def drop(element: Element) -> None:
+    """Take an element out of its tree, leaving the text that follows it."""
+    parent = element.getparent()
+    if parent is None:
+        return
+    if element.tail:
+        previous = element.getprevious()
+        if previous is None:
+            parent.text = (parent.text or "") + element.tail
+        else:
+            previous.tail = (previous.tail or "") + element.tail
+        element.tail = None
+    parent.remove(element)
+
+
+def prepend(parent: Element, child: Element) -> None:
+    drop(child)
+    child.tail, parent.text = parent.text, None
+    parent.insert(0, child)
+
+
+def become(element: Element, tag: str, content: str = "", **attributes: str) -> None:
+    """Turn an element into another, in its place."""
+    element.clear(keep_tail=True)
+    element.tag, element.text = tag, content
+    element.attrib.update(attributes)
+
+
+def select(element: Element, selector: str) -> list[Element]:
+    return cast("list[Element]", compiled(selector)(element)) if selector else []
+
+
+def drop_all(elements: Iterable[Element]) -> None:
+    for element in list(elements):
+        drop(element)
+
+
+@cache
+def compiled(selector: str) -> etree.XPath:
+    from parsel import css2xpath
+
+    return etree.XPath(css2xpath(selector))

@@ -1,0 +1,44 @@
+"""Backslashes where Markdown needs them, and nowhere else: `snake_case` must stay searchable."""
+
+import re
+
+from docsrag.syntax import escape_line_starts
+
+# Stands before a character that needs a backslash only if the rest of its paragraph says so.
+_MAYBE = "\x01"
+_SPECIAL = re.compile(r"[*_`<&\\~\]!\[]")
+_ALWAYS = re.compile(
+    r"(?=`|<[A-Za-z/!?]|<$|&#?\w+;|\\[!-/:-@\[-`{-~]|\\ ?$|~~)|(?<=\])(?=\()", re.A
+)
+_DEPENDS = re.compile(r"(?<!\w)_+(?=\w|$)|(?<! )\*+|\*+(?! )|[!\]]$")
+_CLOSERS = {
+    "*": re.compile(r"[^\s*\x01]\x01?\*"),
+    "_": re.compile(r"[^\s_\x01]\x01?_+(?!\w)"),
+}
+
+
+def escape(text: str, *, in_link: bool = False) -> str:
+    """Escape one run of text; `settle` must see the paragraph that it ends up in."""
+    if not _SPECIAL.search(text):
+        return text
+    text = _ALWAYS.sub(r"\\", text)
+    if in_link and not re.fullmatch(r"(?:[^\[\]]++|\[[^\[\]]*+\])*", text):
+        return re.sub(r"(?=[\[\]*_])", r"\\", text)
+    return _DEPENDS.sub(lambda run: "".join(_MAYBE + char for char in run[0]), text)
+
+
+def settle(text: str, *, starts_line: bool = True) -> str:
+    """Finish a paragraph: decide the open escapes, and trim its lines."""
+    if _MAYBE in text:
+        for mark, closer in _CLOSERS.items():
+            if _MAYBE + mark in text and closer.search(text, text.index(mark) + 1):
+                text = text.replace(_MAYBE + mark, "\\" + mark)
+        text = text.replace(f"{_MAYBE}![", r"\![").replace(f"{_MAYBE}](", r"]\(")
+        text = text.replace(_MAYBE, "")
+    if "  " in text:
+        text = re.sub("  +", " ", text)
+    if "\n" in text:
+        lines = "\n".join(line.strip() for line in text.split("\n"))
+        paragraphs = re.split("\n\n+", lines.strip())
+        text = "\n\n".join(paragraph.replace("\n", "  \n") for paragraph in paragraphs)
+    return escape_line_starts(text.strip()) if starts_line else text.strip()

@@ -1,0 +1,190 @@
+"""The validation gate: scores for what a strategy extracted, and pages that are not pages."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from docsrag.convert import dom, phrases
+from docsrag.convert.dom import Element
+from docsrag.convert.options import ConvertOptions
+from docsrag.document import Document, Heading, Section
+from docsrag.syntax import HEADING_LINE, LINK_TARGET, FenceTracker
+
+_ITEM = re.compile(r"(?:^|<br>|\| )[> ]*(?:(?:-|\d+\.) )+", re.M)
+_ROW = re.compile(r"^[> \d.-]*\|.*\|$", re.M)
+_WORD = re.compile(r"[^\W_]{2,}")
+_CHALLENGE_MARKS = re.compile("challenge-platform|cf-chl|cf_chl|captcha|turnstile|anubis", re.I)
+# An impostor has little to say; a page about errors or logins has more, or has code or sections.
+_IMPOSTOR_WORDS = 70
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the content held before it was rewritten as Markdown."""
+
+    words: frozenset[str]
+    code: list[str]
+    items: int
+    rows: int
+    share: float
+
+    @classmethod
+    def of(cls, root: Element, page_prose: float, own_prose: float) -> "Evidence":
+        in_cells = {part for table in root.iter("table") for part in table.iter("pre", "li")}
+        return cls(
+            frozenset(_WORD.findall(" ".join(root.itertext()))),
+            [pre.text or "" for pre in root.iter("pre") if pre not in in_cells],
+            sum(1 for item in root.iter("li") if item not in in_cells and _has_text(item)),
+            sum(1 for row in root.iter("tr") if _has_text(row)),
+            min(own_prose / page_prose, 1.0) if page_prose else 1.0,
+        )
+
+
+def _has_text(element: Element) -> bool:
+    return any(piece.strip() for piece in element.itertext())
+
+
+def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> list[str]:
+    """Score the document, and give the reason codes that fail it."""
+    if _continuity(document.sections) < options.min_heading_continuity:
+        document.sections = _renumbered(document.sections)
+        document.reasons.append("HEADINGS_RENUMBERED")
+    markdown = LINK_TARGET.sub("", document.markdown)
+    fences = FenceTracker()
+    lines: dict[bool, list[str]] = {True: [], False: []}
+    for line in markdown.split("\n"):
+        lines[fences.is_code(line)].append(line)
+    prose = "\n".join(lines[False])
+    code = "".join("".join(lines[True]).split()).replace(">", "")
+    missing = evidence.words.difference(_WORD.findall(markdown))
+    # Markup inside a word splits it in the tree, though not in the Markdown.
+    covered = len(evidence.words) - sum(1 for word in list(missing)[:2000] if word not in markdown)
+    scores = {
+        "content_ratio": evidence.share,
+        "boilerplate_ratio": _boilerplate(lines[False], len(markdown)),
+        "heading_continuity": _continuity(document.sections),
+        "list_integrity": _share(
+            sum(len(m.split()) - m.count(">") for m in _ITEM.findall(prose)), evidence.items
+        ),
+        "table_integrity": _share(len(_ROW.findall(prose)), evidence.rows),
+        "fence_integrity": 0
+        if fences.fence
+        else _share(_found_in_order(evidence.code, code), len(evidence.code)),
+        "evidence_coverage": _share(covered, len(evidence.words)),
+    }
+    document.scores = {name: round(score, 3) for name, score in scores.items()}
+    document.reasons += [
+        f"{part.upper()}_DAMAGED"
+        for part in ("list", "table", "fence")
+        if scores[f"{part}_integrity"] < 0.9
+    ]
+    failed = {
+        "LITTLE_OF_PAGE": evidence.share < options.min_content_ratio,
+        "BOILERPLATE": scores["boilerplate_ratio"] > options.max_boilerplate_ratio,
+        "BROKEN_HEADINGS": scores["heading_continuity"] < options.min_heading_continuity,
+        "LOW_COVERAGE": scores["evidence_coverage"] < options.min_evidence_coverage,
+    }
+    return [reason for reason, fails in failed.items() if fails]
+
+
+def impostor(document: Document, title: str, html: str) -> str:
+    """The reason code of a page that stands in for the one asked for, or nothing."""
+    markdown = document.markdown
+    if len(markdown) > 4000 or "```" in markdown or len(document.sections) > 3:
+        return ""
+    text = LINK_TARGET.sub("", markdown)
+    lines = [line.strip("#*>[] ") for line in text.split("\n") if line.strip()]
+    body = [line for line in text.split("\n") if line.strip() and not HEADING_LINE.fullmatch(line)]
+    if len(text.split()) > _IMPOSTOR_WORDS:
+        return ""
+    names = [*re.split(r"\s+[|·•–—-]\s+", title)[:1], *lines[:2]]
+
+    def says(phrase: re.Pattern[str], among: list[str]) -> bool:
+        return any(phrase.fullmatch(name) for name in among if name)
+
+    if says(phrases.CHALLENGE, names) and (
+        _CHALLENGE_MARKS.search(html)
+        or says(phrases.CHALLENGE, lines[1:])
+        or len(text.split()) < 30
+    ):
+        return "BOT_CHALLENGE"
+    asks_password = re.search(r"""<input[^>]+type=["']?password""", html, re.I)
+    sends_away = len(text.split()) < 25 and any(
+        re.search(r"(?i)(sign|log)\W?in to (continue|view|access|read|see)", line) for line in lines
+    )
+    if (asks_password and (says(phrases.LOGIN, names) or not body)) or (
+        says(phrases.LOGIN, names) and sends_away
+    ):
+        return "LOGIN_WALL"
+    if says(phrases.NOT_FOUND, names) and not _explains(body):
+        return "NOT_FOUND_PAGE"
+    scripted = "<script" in html.lower()
+    if scripted and all(phrases.PLACEHOLDER.fullmatch(line) for line in body or lines[1:]):
+        if (
+            body
+            or not lines
+            or re.search(r"""id=["']?(app|root|__next|__nuxt)\b[^>]*>\s*</""", html)
+        ):
+            return "EMPTY_SHELL"
+    return ""
+
+
+def _explains(body: list[str]) -> bool:
+    """Whether the text under a title like "404" documents that error, instead of being it."""
+    text = " ".join(body)
+    apology = r"(?i)sorry|looking for|home|go back|broken|moved|exist|check the|could ?n.?t|search"
+    return "`" in text or (
+        bool(
+            re.search(
+                r"(?i)\b(API|return(s|ed)|status code|endpoint|respon(ds|se)|means|occurs)\b", text
+            )
+        )
+        or (len(text.split()) > 25 and not re.search(apology, text))
+    )
+
+
+def _share(part: float, whole: int) -> float:
+    return min(part / whole, 1.0) if whole else 1.0
+
+
+def _found_in_order(blocks: list[str], code: str) -> int:
+    found = position = 0
+    for block in blocks:
+        squeezed = "".join(LINK_TARGET.sub("", block).split()).replace(">", "")
+        if (start := code.find(squeezed, position)) >= 0:
+            found, position = found + 1, start + len(squeezed)
+    return found
+
+
+def _boilerplate(prose: list[str], total: int) -> float:
+    """The share of the text that is stock phrases."""
+    short = Counter(line for line in prose if 0 < len(line) < 200 and not line.startswith("#"))
+    stock = sum(len(line) * n for line, n in short.items() if phrases.FURNITURE.fullmatch(line))
+    return stock / total if total else 0.0
+
+
+def _starts(sections: list[Section]) -> list[Section]:
+    return [s for s in sections if s.path and HEADING_LINE.match(s.markdown)]
+
+
+def _continuity(sections: list[Section]) -> float:
+    """The share of headings that go at most one level deeper, among the levels in use."""
+    levels = [section.path[-1].level for section in _starts(sections)]
+    rank = {level: rank for rank, level in enumerate(sorted(set(levels)))}
+    jumps = sum(rank[after] > rank[before] + 1 for before, after in pairwise(levels))
+    return 1 - jumps / len(levels) if levels else 1.0
+
+
+def _renumbered(sections: list[Section]) -> list[Section]:
+    """Each heading one level below the one that it is under."""
+    starts = set(map(id, _starts(sections)))
+    renumbered = []
+    for section in sections:
+        top = section.path[0].level if section.path else 1
+        path = tuple(Heading(min(top + n, 6), h.text) for n, h in enumerate(section.path))
+        markdown = section.markdown
+        if id(section) in starts:
+            markdown = "#" * path[-1].level + markdown.lstrip("#")
+        renumbered.append(replace(section, path=path, markdown=markdown))
+    return renumbered

@@ -1,0 +1,91 @@
+"""Markdown and MDX to a Document, by way of HTML, so that both come out in the same forms."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+from markdown_it import MarkdownIt
+
+from docsrag.convert import dom
+from docsrag.convert.content import Content
+from docsrag.convert.dom import Element
+from docsrag.convert.html import finish
+from docsrag.convert.markdown import components, dialects, tags
+from docsrag.convert.markdown.code import CodeStore
+from docsrag.convert.markdown.front_matter import split_front_matter
+from docsrag.convert.options import ConvertOptions
+from docsrag.convert.parsing import parse, without_controls
+from docsrag.convert.platforms import PLATFORMS, Platform, detect_markdown
+from docsrag.document import About, Document
+from docsrag.errors import Code, NeedsReview, PageError
+
+
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return True  # a refused link would stay behind as text, payload and all
+
+
+# Code is set aside beforehand, which leaves components free to indent their bodies.
+_PARSER = (
+    _Parser("commonmark", {"maxNesting": 200}).enable(["table", "strikethrough"]).disable("code")
+)
+_EXPLICIT_ID = re.compile(r"\s*(?:\{:?\s*#([^\s{}]+)[^{}]*\}|\[#([^\s\]]+)\]|:id=(\S+))\s*$")
+
+
+def convert_markdown(text: str, url: str, options: ConvertOptions, base: str = "") -> Document:
+    """`base` is the address of the file, where that is not the page's."""
+    text = re.sub(r"\r\n?", "\n", without_controls(text)).lstrip("\ufeff")
+    platform = PLATFORMS[options.platform] if options.platform else detect_markdown(text)
+    fields, body = split_front_matter(dialects.without_preamble(text))
+    code = CodeStore()
+    prose = tags.to_html(dialects.to_tags(code.set_aside(body)), code)
+    html = _PARSER.render(code.with_spans(prose))
+    root = parse(f"<body>{html}", options).findall("body")[0]
+    code.put_back(root)
+    components.resolve(root)
+    about = _about(fields)
+    _add_title(root, about.title, fields)
+    _add_anchors(root, platform)
+    content = Content(root, url, base or url, keep_links=options.links == "keep", authored=True)
+    document, failed = finish(content, about, options)
+    if not document.sections:
+        raise PageError(Code.NO_CONTENT)
+    if failed:
+        raise NeedsReview(", ".join(failed), document.markdown)
+    return replace(document, platform=platform.name, strategy="markdown")
+
+
+def _about(fields: dict[str, str]) -> About:
+    def field(*names: str) -> str:
+        return " ".join(next(filter(None, map(fields.get, names)), "").split())
+
+    return About(
+        title=re.split(r" [|·] ", field("title"))[0],
+        language=field("lang", "language")[:35],
+        version=field("version")[:200],
+        author=field("author", "authors"),
+        published=field("date", "published"),
+        modified=field("lastupdated", "last_updated", "lastmodifiedat", "lastmod", "updated"),
+    )
+
+
+def _add_title(root: Element, title: str, fields: dict[str, str]) -> None:
+    """Platforms show front matter above the text."""
+    heading = dom.first(root, "h1")
+    if heading is None and title:
+        dom.prepend(root, dom.make("h1", title, id=""))
+    elif heading is not None and "description" in fields and not {"title", "url"} & fields.keys():
+        heading.addnext(dom.make("p", fields["description"]))
+
+
+def _add_anchors(root: Element, platform: Platform) -> None:
+    used: Counter[str] = Counter()
+    for heading in root.iter(*dom.HEADINGS):
+        last, place = (heading[-1], "tail") if len(heading) else (heading, "text")
+        if explicit := _EXPLICIT_ID.search(getattr(last, place) or ""):
+            setattr(last, place, explicit.string[: explicit.start()])
+            heading.set("id", explicit[explicit.lastindex or 0])
+        elif heading.get("id") is None and heading.find("a[@id]") is None and heading.tag != "h1":
+            slug = platform.slug(dom.text(heading))
+            heading.set("id", f"{slug}-{used[slug]}" if used[slug] else slug)
+            used[slug] += 1

@@ -1,0 +1,105 @@
+"""Each dialect's containers, rewritten as the component tags that MDX would use."""
+
+import re
+from html import escape
+
+from docsrag.convert.roles import KINDS
+
+# What publishers tell language models before, after and within a page.
+_PREAMBLE = re.compile(
+    r"""\A\s*(?: <SYSTEM>.*?</SYSTEM>
+               | (?=(?:>[^\n]*\n)*?>[^\n]*(?:llms(?:-full)?\.txt|clean\ Markdown))(?:>[^\n]*(?:\n|\Z))+ )""",
+    re.X | re.S,
+)
+_NOISE = re.compile(
+    r"""^(?:---\s*\n)?\#\ Agent\ Instructions\b(?s:(?=.*\?ask=).*)
+      | ^>\ \#\#\ Documentation\ Index\n(?:>.*\n)+
+      | ^\[Section\ titled\ .*\]\(\#.*\)$
+      | ^(?:\\?\[){1,2}(?:toc|TOC)\]{1,2}$
+      | ^\*\*\*\n\n\#\#\ title:\ .*$
+      | ^import\ (?:(?:type\ )?[\w*\s,]*(?:\{[^{}]*\})?\s*from\ )?['"][^'"\n]+['"];?[ \t]*$
+      | ^export\ (?:const|let|var|default|(?:async\ )?function)\b.*(?:\n+(?:[ \t\])}].*|export\ .*))*
+      | \{/\*(?s:.{0,5000}?)\*/\} | <!--(?s:.{0,5000}?)-->
+      | ^[ \t]*\{:[^{}\n]*\}[ \t]*$ | (?<=[)\]])\{:?\ ?(?:[.\#]|\w+=)[^{}\n]*\}
+    """,
+    re.X | re.M,
+)
+_LITERAL = re.compile(r"""\{(["'])(\s*|[^\w\s"']+)\1\}""")
+_FOOTNOTE = re.compile(r"\[\^\w+\]")
+_COLONS = re.compile(r"([ \t>]*):{3,}[ \t]*(?:\{?([\w-]+)\}?(.*))?")
+_INDENTED = re.compile(
+    r"""([ \t]*)(!!!|\?\?\?\+?|===[+!]*)[ \t]+([\w -]*?)[ \t]*(?:"(.*)")?[ \t]*"""
+)
+_LEGACY_CALLOUT = re.compile(r"^([!?])> (.*(?:\n.+)*)", re.M)
+_GITBOOK = re.compile(r"\{%-?\s*(end)?([\w-]+)(.*?)-?%\}")
+_GITBOOK_TAGS = {
+    "hint": "Callout", "tabs": "Tabs", "tab": "Tab", "stepper": "Steps", "step": "Step",
+    "code": "Titled", "content-ref": "Group", "columns": "Group", "column": "Group",
+    "updates": "Group", "update": "Update", "embed": "Embed", "file": "Embed", "raw": "Group",
+}  # fmt: skip
+
+
+def without_preamble(text: str) -> str:
+    while preamble := _PREAMBLE.match(text):
+        text = text[preamble.end() :]
+    return text
+
+
+def to_tags(text: str) -> str:
+    text = _LITERAL.sub(r"\2", _NOISE.sub("", without_preamble(text)))
+    text = _FOOTNOTE.sub(lambda mark: f"<span>&#91;{mark[0][1:]}</span>", text)
+    text = _LEGACY_CALLOUT.sub(_legacy_callout, _GITBOOK.sub(_gitbook_tag, text))
+    return "\n".join(_close_by_indent(_close_by_colons(text.split("\n"))))
+
+
+def _opening(name: str, kind: str, title: str) -> str:
+    return f'<{name} type="{escape(kind)}" title="{escape(title.strip())}">'
+
+
+def _legacy_callout(found: re.Match[str]) -> str:
+    return f"{_opening('Callout', 'important' if found[1] == '!' else 'tip', '')}\n{found[2]}\n</Callout>"
+
+
+def _gitbook_tag(tag: re.Match[str]) -> str:
+    end, name, attributes = tag.groups()
+    if name not in _GITBOOK_TAGS:
+        return tag[0]
+    if _GITBOOK_TAGS[name] == "Embed":  # its end tag is optional
+        return "" if end else f"<Embed {attributes} />"
+    return f"</{_GITBOOK_TAGS[name]}>" if end else f"<{_GITBOOK_TAGS[name]} {attributes}>"
+
+
+def _close_by_colons(lines: list[str]) -> list[str]:
+    names: list[str] = []
+    for number, line in enumerate(lines):
+        if ":::" not in line or not (found := _COLONS.fullmatch(line.rstrip())):
+            continue
+        indent, kind, rest = found.groups()
+        if not kind:
+            lines[number] = f"{indent}</{names.pop()}>" if names else ""
+            continue
+        if rest.startswith("."):
+            continue  # `::: package.module` asks for an API reference
+        titled = re.match(r"""\[(.*)\]|\{.*title=["'](.*?)["']|\s+([^{]*)""", rest)
+        title = titled[titled.lastindex or 0] if titled else ""
+        folds = kind in ("details", "dropdown")
+        name = "Accordion" if folds else "Tab" if kind in ("tab", "tab-item") else "Group"
+        names.append("Callout" if kind.lower() in (*KINDS, "admonition") else name)
+        lines[number] = indent + _opening(names[-1], kind, title or ("Details" if folds else ""))
+    return lines + [f"</{name}>" for name in reversed(names)]
+
+
+def _close_by_indent(lines: list[str]) -> list[str]:
+    result: list[str] = []
+    opened: list[tuple[str, str]] = []
+    for line in [*lines, "."]:
+        depth = len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())
+        while opened and line.strip() and depth <= len(opened[-1][0].expandtabs(4)):
+            result.append("{}</{}>".format(*opened.pop()))
+        found = _INDENTED.fullmatch(line)
+        if found and (found[3] or found[4]):
+            indent, mark, kind, title = found.groups()
+            opened.append((indent, "Tab" if mark.startswith("=") else "Callout"))
+            line = indent + _opening(opened[-1][1], kind, title or "")
+        result.append(line)
+    return result[:-1]

@@ -1,0 +1,29 @@
+"""The YAML block that opens a Markdown file."""
+
+import re
+
+import yaml
+
+FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[^\n]*\n){0,200}?)---[ \t]*(?:\n|\Z)")
+_FIELD = re.compile(r"^([\w-]+):[ \t]*(.*)", re.M)
+
+
+def split_front_matter(text: str) -> tuple[dict[str, str], str]:
+    """The fields by lower-case name, with `a.b` for nested ones, and the text after them."""
+    found = FRONT_MATTER.match(text)
+    if not found or not re.match(r"\s*(#.*\n\s*)*[\w-]+:(\s|$)|\s*\Z", found[1]):
+        return {}, text
+    try:
+        fields = yaml.load(found[1], yaml.BaseLoader)  # all strings: no tags, dates or objects
+    except (yaml.YAMLError, RecursionError):
+        # Exporters write titles that hold a colon without quotes.
+        fields = {name: value.strip("\"' ") for name, value in _FIELD.findall(found[1])}
+    flat: dict[str, str] = {}
+    for name, value in fields.items() if isinstance(fields, dict) else ():
+        if isinstance(value, dict):
+            flat |= {f"{name}.{k}".lower(): v for k, v in value.items() if isinstance(v, str)}
+        elif isinstance(value, list):
+            flat[name.lower()] = ", ".join(item for item in value if isinstance(item, str))
+        else:
+            flat[name.lower()] = value
+    return flat, text[found.end() :]

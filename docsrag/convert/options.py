@@ -1,0 +1,18 @@
+"""What a user can change about conversion."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ConvertOptions:
+    platform: str = ""
+    content_css: str = ""
+    remove_css: str = ""
+    links: str = "keep"
+    redact: tuple[str, ...] = ()
+    max_html_depth: int = 300
+    max_html_elements: int = 250_000
+    min_content_ratio: float = 0.2
+    max_boilerplate_ratio: float = 0.35
+    min_heading_continuity: float = 0.8
+    min_evidence_coverage: float = 0.9

@@ -1,0 +1,31 @@
+"""What there is to know about one documentation platform."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from docsrag.convert import dom
+from docsrag.convert.dom import Element
+
+
+def github_slug(heading: str) -> str:
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
+@dataclass(frozen=True)
+class Platform:
+    name: str
+    # It is recognised by the start of a generator meta tag, or else by any of these in its HTML.
+    generators: tuple[str, ...] = ()
+    marks: tuple[str, ...] = ()
+    # CSS selectors. The first of `content` that matches is used, with all that it matches.
+    content: tuple[str, ...] = ()
+    furniture: str = ""
+    # Rewrites markup that no shared rule could know by its shape.
+    prepare: Callable[[Element], None] | None = None
+    # A regular expression that recognises its Markdown, and the anchor that it gives a heading.
+    markdown_mark: str = ""
+    slug: Callable[[str], str] = github_slug
+
+    def find_content(self, body: Element) -> list[Element]:
+        return next(filter(None, (dom.select(body, selector) for selector in self.content)), [])

@@ -1,0 +1,224 @@
+"""Plain semantic HTML to Markdown, through markdownify."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from markdownify import MarkdownConverter
+
+from docsrag.convert import dom, grid
+from docsrag.convert.dom import Element
+from docsrag.convert.escaping import escape, settle
+from docsrag.document import Heading, Section
+from docsrag.syntax import fenced
+
+Tags = frozenset[str]
+
+# Parsing removes control characters, which leaves this one free to mark where sections change.
+_MARK = "\x02"
+# Rules set this attribute on what holds headings that start no section, or only a nested one.
+SCOPE = "data-docsrag-scope"
+MAX_NESTING = 12
+_SPACE = re.compile(r"[ \t\r\n]+")
+_NO_SECTIONS = {"li", "blockquote", "td", "closed"}
+_ALIASES = {"strong": "b", "i": "em", "s": "del", "strike": "del"}
+
+
+@dataclass
+class Rendering:
+    sections: list[Section] = field(default_factory=list)
+    reasons: list[str] = field(default_factory=list)
+
+
+class Renderer(MarkdownConverter):  # type: ignore[misc]
+    """markdownify's converters, fed from lxml's tree: building a soup would triple the time."""
+
+    def __init__(self) -> None:
+        super().__init__(heading_style="atx")
+        self.result = Rendering()
+        self._events: list[tuple[Heading, str] | str] = []
+
+    def render(self, root: Element) -> Rendering:
+        """The sections of a normalised tree."""
+        path: tuple[tuple[Heading, str], ...] = ()
+        outer: list[tuple[tuple[Heading, str], ...]] = []
+        parts = self.blocks(root, frozenset()).split(_MARK)
+        for event, markdown in zip(["", *self._events], parts, strict=True):
+            if event == "open":
+                outer.append(path)
+            elif event == "close":
+                path = outer.pop()
+            elif isinstance(event, tuple):
+                kept = len(outer[-1]) if outer else 0
+                above = [entry for entry in path[kept:] if entry[0].level < event[0].level]
+                path = (*path[:kept], *above, event)
+            if markdown := markdown.strip("\n"):
+                self._add_section(path, markdown, starts=isinstance(event, tuple))
+        return self.result
+
+    def _add_section(
+        self, path: tuple[tuple[Heading, str], ...], markdown: str, *, starts: bool
+    ) -> None:
+        sections = self.result.sections
+        headings = tuple(heading for heading, _ in path)
+        if not starts and sections and sections[-1].path == headings:
+            markdown = f"{sections.pop().markdown}\n\n{markdown}"
+        anchor = next((anchor for _, anchor in reversed(path) if anchor), "")
+        sections.append(Section(headings, anchor, markdown))
+
+    def _mark(self, event: tuple[Heading, str] | str) -> str:
+        self._events.append(event)
+        return _MARK
+
+    def blocks(self, element: Element, tags: Tags) -> str:
+        """An element's children as blocks; what stands between them makes paragraphs."""
+        parts: list[str] = []
+        run = [self.process_text(element.text, tags)]
+        previous = ""
+        for child in element:
+            if child.tag in dom.BLOCKS:
+                parts.append(settle("".join(run)) if any(run) else "")
+                block = self.block(child, tags).strip("\n")
+                # A list right under its item's first line keeps the item tight.
+                tight = element.tag == "li" and child.tag in ("ul", "ol") and previous != child.tag
+                lead = [part for part in parts if part] if tight else []
+                if len(lead) == 1 and "\n" not in lead[0] and block.startswith(("- ", "1. ")):
+                    parts, block = [], f"{lead[0]}\n{block}"
+                parts.append(block)
+                run, previous = [], str(child.tag)
+            else:
+                run.append(self.process_tag(child, tags))
+            run.append(self.process_text(child.tail, tags))
+        parts.append(settle("".join(run)) if any(run) else "")
+        return "\n\n".join(filter(None, parts))
+
+    def block(self, element: Element, tags: Tags) -> str:
+        tag = str(element.tag)
+        if tag == "pre":
+            return self._code(element, tags)
+        if tag in dom.HEADINGS:
+            return self._heading(element, tags)
+        if tag in ("ul", "ol", "menu"):
+            return self._list(element, tags)
+        if tag == "table":
+            return self._table(element, tags)
+        if tag == "hr":
+            return "" if tags & _NO_SECTIONS else "---"
+        if tag == "blockquote" and (nested := self._nested(tags, tag)):
+            quoted = self.blocks(element, nested)
+            return quoted if "td" in tags else str(self.convert_blockquote(element, quoted, tags))
+        scope = element.get(SCOPE)
+        if scope == "nested" and not tags & _NO_SECTIONS:
+            return self._mark("open") + self.blocks(element, tags) + self._mark("close")
+        return self.blocks(element, tags | {scope} if scope else tags)
+
+    def process_tag(self, element: Element, tags: Tags) -> str:
+        """An inline element."""
+        tag = _ALIASES.get(str(element.tag), str(element.tag))
+        if tag in ("code", "kbd", "samp", "tt"):
+            code = _SPACE.sub(" ", dom.raw_text(element).replace("\xa0", " "))
+            return str(self.convert_code(element, code.replace("\u200b", ""), tags))
+        if tag == "verbatim":
+            return element.text or ""
+        inner = tags | {tag}
+        parts = [self.process_text(element.text, inner)]
+        for child in element:
+            parts += self.process_tag(child, inner), self.process_text(child.tail, inner)
+        text = "".join(parts)
+        convert: Callable[[Element, str, Tags], str] | None = (
+            self.get_conv_fn_cached(tag) if tag in _INLINE and tag not in tags else None
+        )
+        return convert(element, text, tags) if convert else text
+
+    def process_text(self, text: str | None, tags: Tags) -> str:
+        return escape(_SPACE.sub(" ", dom.visible(text)), in_link="a" in tags) if text else ""
+
+    def convert_br(self, element: Element, text: str, tags: Tags) -> str:
+        return " " if tags & {"_inline", "a"} else "\n"
+
+    def convert_a(self, element: Element, text: str, tags: Tags) -> str:
+        href, words = element.get("href"), text.strip()
+        if not href or not words:
+            return text
+        return text.replace(words, f"[{words}]({href})", 1)
+
+    def convert_img(self, element: Element, text: str, tags: Tags) -> str:
+        alt, source = (
+            self.process_text(element.get("alt"), tags | {"a"}).strip(),
+            element.get("src"),
+        )
+        return f"![{alt}]({source})" if source else alt
+
+    def convert_sup(self, element: Element, text: str, tags: Tags) -> str:
+        """`2^32`, since `232` would be another number."""
+        if not text.strip() or text.startswith("[") or text in ("®", "™", "st", "nd", "rd", "th"):
+            return text
+        return f"^{text}" if re.fullmatch(r"-?\w+", text) else f"^({text.strip()})"
+
+    def _code(self, pre: Element, tags: Tags) -> str:
+        code = pre.text or ""
+        if "td" in tags:
+            return str(self.convert_code(pre, code, tags))
+        return fenced(code, pre.get("lang", ""))
+
+    def _heading(self, element: Element, tags: Tags) -> str:
+        level = int(str(element.tag)[1])
+        title = settle(self.process_tag(element, tags | {"_inline"}), starts_line=False)
+        if not title or "td" in tags:
+            return title
+        # A last word of hashes would be read as the heading's closing mark.
+        line = "#" * level + " " + re.sub(r"(?<!\S)(?=#+$)", r"\\", title)
+        plain = dom.text(element) or " ".join(i.get("alt", "") for i in element.iter("img")).strip()
+        if tags & _NO_SECTIONS or not plain:
+            return line
+        return self._mark((Heading(level, plain), element.get("id", ""))) + line
+
+    def _nested(self, tags: Tags, tag: str) -> Tags | None:
+        """The context one list or quote further in, unless that is too deep to indent."""
+        depth = sum(name.isdigit() for name in tags)
+        if depth >= MAX_NESTING:
+            self.flaw("NESTING_FLATTENED")
+            return None
+        return tags | {tag, str(depth)}
+
+    def _list(self, element: Element, tags: Tags) -> str:
+        nested = self._nested(tags, "li")
+        if not nested:
+            return self.blocks(element, tags)
+        start = element.get("start", "")
+        number = int(start) if re.fullmatch(r"[0-9]{1,6}", start) else 1
+        items = []
+        for item in element:
+            if body := self.blocks(item, nested):
+                marker = f"{number}. " if element.tag == "ol" else "- "
+                items.append(marker + re.sub(r"\n(?=.)", "\n" + " " * len(marker), body))
+            number += 1
+        loose = any("\n\n" in item for item in items)
+        return ("\n\n" if loose else "\n").join(items)
+
+    def _table(self, table: Element, tags: Tags) -> str:
+        rows, flaws = grid.rows(table)
+        for flaw in flaws:
+            self.flaw(flaw)
+        written: dict[Element, str] = {}
+
+        def cell(parts: tuple[Element, ...]) -> str:
+            for part in parts:
+                if part not in written:
+                    lines = self.blocks(part, tags | {"td"}).replace("|", r"\|").split("\n")
+                    written[part] = "<br>".join(filter(None, map(str.strip, lines)))
+            return " / ".join(filter(None, (written[part] for part in parts)))
+
+        texts = [list(map(cell, row)) for row in rows]
+        if not any(map(any, texts)):
+            return ""
+        header, *body = texts
+        lines = [header, ["---"] * len(header), *filter(any, body)]
+        return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+    def flaw(self, reason: str) -> None:
+        if reason not in self.result.reasons:
+            self.result.reasons.append(reason)
+
+
+_INLINE = {"a", "b", "br", "del", "em", "img", "q", "sup"}

@@ -1,0 +1,133 @@
+"""What class names suggest about an element. A role is a hint: rules also look at the shape."""
+
+import re
+from collections import defaultdict
+from functools import lru_cache
+
+from docsrag.convert.dom import Element
+
+KINDS = (
+    "note", "tip", "info", "important", "warning", "caution", "danger", "error", "hint",
+    "attention", "success", "check", "example", "question", "bug", "failure", "abstract",
+)  # fmt: skip
+
+# Each is matched against whole class names, spelt in lower case with hyphens between words.
+# `~` stands for any other words.
+_PATTERNS = {
+    "callout": """
+        ~(admonition(block)?|callout|alert|aside|hint|notice|notices|notecard|custom-block
+          |custom-container|blockquote-tag|infobox|pageinfo)~
+        | (note|tip|info|important|warning|warn|caution|danger|attention)(-?(box|block|panel))?
+        | hint-container""",
+    "part": """
+        ~(title|heading|header|head|content|body|icon|text|label|inner|link|list|arrow|emoji
+          |description|button)~""",
+    "title": "~(title|heading|header|head|label|caption|filename|file-name)~",
+    "code": """
+        ~(code|codeblock|codehilite|highlight|highlighter|highlighttable|hljs|prism|shiki|chroma
+          |syntax|syntaxhighlighter|listing|listingblock|literal-block|snippet|fragment|sourcecode
+          |programlisting|language|lang|src|cm|monaco|terminal)~""",
+    "line": "line|(code|token|ec|cm|view|highlight|hljs|giallo)-(line|l)|code-block-line~",
+    "gutter": """
+        ~(linenos?|lineno|linenodiv|line-?numbers?|line-?nums?|line-no|gutter|gutters|blob-num
+          |ln-numbers|ln-n)~ | ln|lnt|gl|linenr|lnr|giallo-ln""",
+    "popup": "~(popup|popover|tooltip(-?(text|content|inner))|twoslash-completion-list|ttc)~",
+    "copy": "~(copy|copybtn|copybutton|clipboard|copied)~",
+    "theme": "~(dark|light)~",
+    "dark": "~(only-dark|dark-only|(image|img|logo|component|theme|mode)-dark|dark-(image|img))~",
+    "signature": "(member|type|tsd|function|method|api)-signature|signature|sig",
+    "math": "math|arithmatex|katex|katex-display|math-(inline|display|block)|mwe-math-element",
+    "tabs": "~(tabs?|tabbed|tabset|tablist|tabpanel?|tabber|code-?group|code-?tabs|switcher)~",
+    "fold": "~(accordion|collapse|collapsible|collapsed|expand|expandable|spoiler|faq|answer)~",
+    "unseen": """
+        sr-only|~(visually-?hidden|screen-?reader|show-for-sr|sr-only|a11y-only|print-only)~
+        |hidden|d-none|is-hidden""",
+    "icon": "material-(icons|symbols)~|twemoji|fa-svg",
+    "permalink": "~(anchor|anchorjs|headerlink|header-link|hash-link|permalink|hanchor|pilcrow)~",
+    "noteref": "~(footnote-?ref(erence)?|fnref|noteref)~|footnote",
+    "backref": "~(footnote-?back(ref)?|reversefootnote|backrefs?|fn-backref|footnote-return)~",
+    "steps": "~(steps|stepper)~",
+    "marker": "~(step|list|item)-(number|marker|bullet|counter|indicator)",
+    "grid": "~(table|grid)~",
+    # Furniture if it is also mostly links.
+    "menu": """
+        ~(toc|toctree|table-?of-?contents|on-this-page|outline|nav|navbar|navigation|navheader
+          |navfooter|subnav|sidenav|menu|sidebar|breadcrumbs?|crumbs?|pagination|paginator|pager
+          |prev|previous|next|prevnext|tags|social|toolbar)~|contents""",
+    # Furniture if it is also short.
+    "widget": """
+        ~(breadcrumbs?|feedback|helpful|rating|edit-(this|link|page|on|meta|button|url)|editsection
+          |page-(edit|actions|meta|info|tools)|last-?(updated?|modified|mod|edit|edited)|git-info
+          |(back|scroll)-to-top|skip-(link|to|nav)|share|sharing|newsletter|subscribe|advert
+          |advertisement|ads|carbonads|sponsored|cookies?-(banner|consent|notice|bar|popup)
+          |consent|gdpr|reading-time|read-time|version-(banner|badge|warning)|viewcode-link
+          |source-link|view-source|announcement|announce|search-(box|bar|form|results|modal)
+          |(site|page|doc|docs|post|entry|article|content)-footer|contributors)~
+        |footer""",
+    # Furniture unless it is most of the content.
+    "extra": """
+        comments|comments?-(area|list|section|respond|wrap|wrapper|form)|disqus~|giscus
+        |~(related|recommended|popular|recent|more)-(posts?|articles?|content|stories)~
+        |author-(bio|box|card)""",
+    # Furniture if it also stands outside the column that has the text.
+    "frame": "~(footer|header|masthead|banner|topbar|modal|cta|promo|copyright|widget|author)~",
+}
+_ROLES = {
+    role: re.compile(
+        re.sub(r"~(?=\()", "(?:.*-)?", pattern).replace("~", "(?:-.*)?"),
+        re.X,
+    )
+    for role, pattern in _PATTERNS.items()
+}
+# These describe the layout around an element, or are utility classes with a condition or colour.
+_NO_ROLE = re.compile(r"(.*-)?(has|with|no|not|show|without)-(?!for-sr).*|(bg|text|border)-.*")
+_SHOWN_WHEN_WIDE = re.compile(
+    r"(sm|md|lg|xl):(block|flex|grid|inline|table)|d-(sm|md|lg|xl)-(?!no)"
+)
+
+
+def names(value: str) -> list[str]:
+    """Class names in one spelling: `codeBlock_Title` is `code-block-title`."""
+    plain = (
+        re.sub(r"^\w{1,2}[:_]", "", name) if ":hidden" not in name else "" for name in value.split()
+    )
+    return [
+        re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[-_/]+", "-", name)
+        .lower()
+        .strip("-")
+        for name in plain
+        if name and not re.search(r"[:\[(]", name) and len(name) < 80
+    ]
+
+
+@lru_cache(maxsize=4096)
+def roles_in(value: str) -> frozenset[str]:
+    found: set[str] = set()
+    for name in names(value):
+        if not _NO_ROLE.fullmatch(name):
+            roles = {role for role, pattern in _ROLES.items() if pattern.fullmatch(name)}
+            found |= roles - {"callout"} if "part" in roles else roles
+    if _SHOWN_WHEN_WIDE.search(value):
+        found.discard("unseen")
+    return frozenset(found)
+
+
+def roles_of(element: Element) -> frozenset[str]:
+    return roles_in(element.get("class", ""))
+
+
+def index(root: Element) -> dict[str, list[Element]]:
+    """The elements below the root by role, ARIA's roles included, in one pass over the tree."""
+    found = defaultdict(list)
+    for element in root.iterdescendants():
+        for name, value in element.items():
+            if name == "class":
+                for role in roles_in(value):
+                    found[role].append(element)
+            elif name == "role":
+                found[f"role={value}"].append(element)
+            elif name in ("hidden", "aria-hidden", "style", "data-as"):
+                found[f"@{name}"].append(element)
+            elif name == "id" and element.tag in ("div", "ul", "aside", "span", "a", "p"):
+                found["@id"].append(element)
+    return found

@@ -1,0 +1,51 @@
+"""The rules that turn any theme's markup into plain semantic HTML, known by shape alone."""
+
+from collections.abc import Callable
+
+from docsrag.convert.content import Content
+from docsrag.convert.rules import (
+    api,
+    callouts,
+    code,
+    code_frames,
+    footnotes,
+    furniture,
+    headings,
+    links,
+    lists,
+    maths,
+    tables,
+    tabs,
+)
+
+Rule = Callable[[Content], None]
+
+# Content that looks like furniture (hidden panels, buttons that are labels) is claimed first.
+RECOGNISE: tuple[Rule, ...] = (
+    maths.write_tex,
+    furniture.drop_machinery,
+    code.find_blocks,
+    code.flatten,
+    tabs.label_panels,
+    code_frames.unwrap,
+    lists.mark_tasks,
+    footnotes.write_marks,
+    callouts.quote_callouts,
+    callouts.open_folds,
+    headings.keep_anchors,
+    furniture.drop_unseen,
+    furniture.drop_controls,
+    furniture.drop_navigation,
+)
+
+SIMPLIFY: tuple[Rule, ...] = (
+    api.make_sections,
+    tables.from_grids,
+    tables.unwrap_unfit,
+    lists.from_roles,
+    lists.from_definitions,
+    links.unwrap_cards,
+    links.make_absolute,
+    lists.adopt_strays,
+    headings.lift_blocks,
+)

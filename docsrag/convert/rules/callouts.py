@@ -1,0 +1,114 @@
+"""Callouts as a quote under a bold title, and folds as a bold summary above their body."""
+
+import re
+
+from docsrag.convert import dom
+from docsrag.convert.content import Content
+from docsrag.convert.dom import Element
+from docsrag.convert.render import SCOPE
+from docsrag.convert.roles import KINDS, names, roles_of
+
+_ALERT = re.compile(r"\s*\[!(\w+)\][+-]?[ \t]*([^\n]*)\n?")
+_ALARMS = ("warning", "caution", "danger")
+_HOLDERS = ("div", "aside", "blockquote", "section", "p", "details", "dl")
+_ATTRIBUTES = ("class", "data-callout-type", "data-callout", "data-type", "data-variant", "type")
+
+
+def quote_callouts(content: Content) -> None:
+    for quote in content.tags("blockquote"):
+        opening = quote.find("p")
+        if opening is not None and (alert := _ALERT.match(opening.text or "")):
+            opening.text = (opening.text or "")[alert.end() :]
+            _quote(quote, alert[1].lower(), dom.make("span", alert[2]) if alert[2] else None)
+    folds = (fold for fold in content.tags("details") if _kind(fold) and fold.get("class"))
+    for box in (*content.find("callout", "role=note"), *folds):
+        if _is_callout(box):
+            _quote(box, _kind(box), _title(box))
+
+
+def open_folds(content: Content) -> None:
+    for fold in content.tags("details"):
+        fold.tag = "div"
+        fold.set(SCOPE, "nested")
+        summary = fold.find("summary")
+        if summary is not None:
+            _replace_with_label(summary)
+    for button in content.tags("button"):
+        panel = content.ids.get(button.get("aria-controls", ""))
+        opens = panel is not None and dom.text(panel) and dom.link_density(panel) < 0.5
+        if panel is not None and opens and not dom.has(panel, "h1", "input", "nav"):
+            panel.set("data-panel", "true")
+            if dom.inside(button, *dom.HEADINGS, "p"):
+                button.tag = "span"
+            else:
+                _replace_with_label(button)
+
+
+def _replace_with_label(title: Element) -> None:
+    holder = dom.make("div")
+    title.addprevious(holder)
+    holder.append(dom.label(title))
+
+
+def _is_callout(box: Element) -> bool:
+    if (box.tag not in _HOLDERS and "-" not in str(box.tag)) or dom.has(box, "h1", "nav"):
+        return False
+    if box.tag == "details" and _kind(box) == "info" and "alert" in dom.classes(box):
+        return False  # some themes colour every fold like a callout
+    wraps = len(box) == 1 and "callout" in roles_of(box[0]) and box[0].tag in _HOLDERS
+    if wraps and not _kind(box):
+        return False
+    marked = box.get("class") or box.get("role")
+    return bool(marked and dom.text(box)) and dom.link_density(box) < 0.95
+
+
+def _kind(box: Element) -> str:
+    spelt = " ".join(names(" ".join(box.get(name, "") for name in _ATTRIBUTES)))
+    words = re.split("[ -]", re.sub(r"\bwarn\b", "warning", spelt))
+    found = [word for word in words if word in KINDS]
+    # `hint` is a kind, and also what some themes call every callout.
+    return next(
+        (word for word in found if word != "hint"),
+        "hint" if "admonition" in words and found else "",
+    )
+
+
+def _title(box: Element) -> Element | None:
+    """The element at the start of the box that its theme marks as the title."""
+    outer = box
+    while not (outer.text or "").strip():
+        first = next((child for child in outer if dom.text(child)), None)
+        if first is None or first.tag == "pre":
+            break
+        if first.tag in ("summary", "dt") or "title" in roles_of(first):
+            return first if dom.length(first) < 200 and dom.text(first) != dom.text(box) else None
+        if dom.text(first).lower().rstrip(":") in KINDS and not (first.tail or "").strip():
+            return first
+        outer = first
+    return None
+
+
+def _quote(box: Element, kind: str, title: Element | None) -> None:
+    for icon in list(box.iterdescendants("span", "i", "div")):
+        if "icon" in roles_of(icon) or (
+            dom.is_first(icon) and re.fullmatch(r"\W{1,3}", dom.text(icon))
+        ):
+            if icon.tag == "div" or "icon" in roles_of(icon):
+                dom.drop(icon)
+    name = dom.text(title) if title is not None else ""
+    if title is not None and name.lower().rstrip(":") not in KINDS:
+        if title.tag in dom.HEADINGS:
+            title.tag = "span"
+        title.attrib.clear()
+        if kind in _ALARMS and kind not in name.lower():
+            title.text = f"{kind.title()}: {title.text or ''}"
+        dom.prepend(box, dom.label(title))
+    elif title is not None:
+        dom.drop(title)
+        dom.prepend(box, dom.label(name.rstrip(":").title()))
+    elif kind and not re.match(rf"({'|'.join(KINDS)})\s*[:!]", dom.text(box), re.I):
+        dom.prepend(box, dom.label(kind.title()))
+    box.tag = "blockquote"
+    box.attrib.clear()
+    if len(box) > 1 and box[-1].tag == "blockquote" and len(box) == 2 and not box[-1].attrib:
+        box[-1].tag = "div"

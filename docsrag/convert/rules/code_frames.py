@@ -1,0 +1,145 @@
+"""The frame around a code block: its language and title are kept, and its chrome is not."""
+
+import re
+from itertools import pairwise
+
+from docsrag.convert import dom
+from docsrag.convert.content import Content
+from docsrag.convert.dom import Element
+from docsrag.convert.roles import roles_of
+
+_ATTRIBUTES = ("data-language", "data-lang", "language", "data-code-language", "syntax")
+_PREFIXED = re.compile(
+    r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-(?!line|code|wrap|cont|block)|src-"
+    r"(?!container)|brush:\s*|sourceCode\s+(?!sourceCode)(?:numberSource\s+)?)([\w+#.-]+)"
+)
+_NO_LANGUAGE = {"text", "none", "default", "plain", "plaintext", "txt", "undefined", "fallback"}
+# Themes write these as bare class names, or as a label above the code.
+_WELL_KNOWN = {
+    "bash", "c", "c#", "c++", "console", "cpp", "csharp", "css", "dart", "diff", "dockerfile",
+    "elixir", "erlang", "go", "graphql", "haskell", "html", "http", "ini", "java", "javascript",
+    "js", "json", "jsx", "julia", "kotlin", "lua", "markdown", "mermaid", "perl", "php",
+    "powershell", "py", "python", "r", "ruby", "rust", "scala", "scss", "sh", "shell", "sql",
+    "swift", "toml", "ts", "tsx", "typescript", "xml", "yaml", "yml", "zsh",
+}  # fmt: skip
+_CHROME = re.compile(r"(copy|copied|copy code|copy to clipboard|code|run|wrap|[\d\s]*)\W*", re.I)
+_MAX_TITLE = 160
+
+
+def unwrap(content: Content) -> None:
+    _drop_theme_copies(content)
+    for pre in content.tags("pre"):
+        frames = _frames(content, pre)
+        language = _language([pre, *frames]) or _language_nearby(content, pre)
+        titles = [pre.get("data-title") or pre.get("data-filename") or ""]
+        outermost = frames[-1] if frames else pre
+        source = pre.text or ""
+        if frames:
+            pre.text = None
+            titles += _texts(outermost)
+            titles += [f.get("data-title") or f.get("data-filename") or "" for f in frames]
+        names = list(dict.fromkeys(t for t in titles if not _CHROME.fullmatch(t)))
+        for name in list(names):
+            if _is_language_label(name.lower(), language, outermost):
+                language = language or name.lower()
+                names.remove(name)
+        language = {"shellscript": "bash"}.get(language, language)
+        dom.become(outermost, "div")
+        if names:
+            outermost.append(dom.label(" ".join(names)))
+        outermost.append(dom.make("pre", source, lang="" if language in _NO_LANGUAGE else language))
+
+
+def _frames(content: Content, pre: Element) -> list[Element]:
+    """The ancestors, innermost first, that hold this block and nothing else but chrome."""
+    frames: list[Element] = []
+    framed = 0
+    inner = pre
+    for outer in content.ancestors(pre):
+        roles = roles_of(outer)
+        plain = outer.tag in ("div", "span", "figure") or "-" in str(outer.tag)
+        if not plain or "callout" in roles or len(outer) > 8 or outer.get("data-panel"):
+            break
+        if any(_is_content(other) for other in outer if other is not inner):
+            break
+        loose = "".join([outer.text or "", *(other.tail or "" for other in outer)]).strip()
+        if loose and not _CHROME.fullmatch(loose):
+            break
+        frames.append(inner := outer)
+        if "code" in roles or outer.tag == "figure" or any(map(outer.get, _ATTRIBUTES)):
+            framed = len(frames)
+        elif any(other.tag == "button" or dom.has(other, "button") for other in outer):
+            framed = len(frames)
+    return frames[:framed]
+
+
+def _is_content(element: Element) -> bool:
+    roles = roles_of(element)
+    if dom.has(element, "pre", "table", "ul", "ol", "blockquote", "verbatim", *dom.HEADINGS):
+        return True
+    if roles & {"gutter", "copy", "popup"}:
+        return False
+    titled = "title" in roles or element.tag == "figcaption"
+    prose = dom.has(element, "p", "img") and not titled
+    return prose or (dom.length(element) > _MAX_TITLE and not _CHROME.fullmatch(dom.text(element)))
+
+
+def _texts(frame: Element) -> list[str]:
+    """The separate pieces of text that a frame shows."""
+    for part in list(frame.iterdescendants()):
+        roles = roles_of(part)
+        chrome = part.tag in ("button", "select") and "title" not in roles
+        if part.tag != "pre" and not dom.has(part, "pre"):
+            if chrome or roles & {"gutter", "copy", "unseen", "popup", "icon", "permalink"}:
+                dom.drop(part)
+    return _leaves(frame)
+
+
+def _leaves(element: Element) -> list[str]:
+    if (element.text or "").strip() or any((child.tail or "").strip() for child in element):
+        return [dom.text(element)]
+    return [text for child in element for text in _leaves(child)]
+
+
+def _is_language_label(name: str, language: str, frame: Element) -> bool:
+    if name == language or name in _NO_LANGUAGE:
+        return True
+    return name in _WELL_KNOWN and (not language or frame.get("data-title") is None)
+
+
+def _language(elements: list[Element]) -> str:
+    for element in elements:
+        names = [element.get(attribute, "") for attribute in _ATTRIBUTES]
+        names += _PREFIXED.findall(element.get("class", ""))
+        names += [name for name in dom.classes(element) if name.lower() in _WELL_KNOWN]
+        if element.tag == "pre" and element.get("lang", "").lower() in _WELL_KNOWN:
+            names.append(element.get("lang", ""))
+        for name in names:
+            if found := re.match(r"\w[\w+#.-]*", name):
+                return found[0].lower()
+    return ""
+
+
+def _language_nearby(content: Content, pre: Element) -> str:
+    """From a wrapper that holds more than the block, where only an explicit class is trusted."""
+    for outer in list(content.ancestors(pre))[:2]:
+        if found := re.search(r"(?:^|\s)language-([\w+#.-]+)", outer.get("class", "")):
+            return found[1].lower()
+    return ""
+
+
+def _drop_theme_copies(content: Content) -> None:
+    """Some themes write each block twice, coloured for light and for dark."""
+    for one, other in pairwise(content.tags("pre")):
+        if one.text != other.text or not content.holds(one):
+            continue
+        shared = set(one.iterancestors())
+        own = [other, *(a for a in other.iterancestors() if a not in shared)]
+        hints = " ".join(f"{part.get('class')} {part.get('data-theme')}" for part in own)
+        themed = re.search("dark|light(?!er)", hints.replace("highlight", ""))
+        first = next(a for a in [one, *one.iterancestors()] if a.getparent() is own[-1].getparent())
+        beside = first.getnext() is own[-1] and not (first.tail or "").strip()
+        differs = (one.attrib, first.attrib) != (other.attrib, own[-1].attrib)
+        if themed and beside and differs and not own[-1].get("data-panel"):
+            if dom.text(first) == dom.text(own[-1]):
+                dom.drop(own[-1])

@@ -1,0 +1,92 @@
+"""Headings with the anchor that opens them, and without permalink marks."""
+
+import re
+from urllib.parse import unquote
+
+from docsrag.convert import dom
+from docsrag.convert.content import Content
+from docsrag.convert.dom import Element
+from docsrag.convert.roles import roles_of
+from docsrag.urls import resolve
+
+_MARKS = re.compile(r"[#¶§🔗⚓∞\s\ufe0e\ufe0f]*|(perma|anchor )?link( to .*)?|anchor", re.I)
+
+
+def keep_anchors(content: Content) -> None:
+    for element in content.find("role=heading"):
+        if (level := element.get("aria-level", "")) in tuple("123456"):
+            element.tag = f"h{level}"
+    for element in content.find("@data-as"):
+        if element.get("data-as") == "p":
+            element.tag = "p"
+    for heading in content.tags(*dom.HEADINGS):
+        anchor = _anchor(content, heading)
+        for link in [*heading.iter("a"), *heading.iterancestors("a")]:
+            if _points_here(content, link):
+                mark = dom.contains(heading, link) and _is_permalink(link)
+                if mark and dom.text(link) != dom.text(heading):
+                    dom.drop(link)
+                link.attrib.clear()
+                link.tag = "span"
+        for part in list(heading.iterdescendants()):
+            if "permalink" in roles_of(part) and _MARKS.fullmatch(dom.text(part)):
+                dom.drop(part)
+        for sibling in (heading.getprevious(), heading.getnext()):
+            if sibling is not None and sibling.tag == "a" and _points_here(content, sibling):
+                if _is_permalink(sibling):
+                    dom.drop(sibling)
+        heading.set("id", anchor)
+    for link in content.find("permalink"):
+        if link.tag in ("a", "button") and _MARKS.fullmatch(dom.text(link)):
+            if not dom.has(link, "img"):
+                dom.drop(link)
+
+
+def lift_blocks(content: Content) -> None:
+    """An inline element that holds blocks is a block."""
+    for block in list(content.root.iterdescendants(*dom.BLOCKS)):
+        parent = block.getparent()
+        if parent is None or parent.tag in dom.BLOCKS:
+            continue
+        if dom.inside(block, *dom.HEADINGS, "code"):
+            block.tail = " " + (block.tail or "")
+            continue
+        for outer in block.iterancestors():
+            if outer.tag in dom.BLOCKS:
+                break
+            outer.tag = "div"
+
+
+def _is_permalink(link: Element) -> bool:
+    if _MARKS.fullmatch(dom.text(link)):
+        return True
+    hidden = any("unseen" in roles_of(part) for part in link.iter())
+    return "permalink" in roles_of(link) and (hidden or link.get("aria-hidden") == "true")
+
+
+def _points_here(content: Content, link: Element) -> bool:
+    href = link.get("href", "#")
+    target = resolve(content.base, href).partition("#")[0]
+    return href.startswith("#") or target == content.url or ("#" in href and _is_permalink(link))
+
+
+def _anchor(content: Content, heading: Element) -> str:
+    """The id that a permalink names, the heading's own, or that of what it opens."""
+    for link in heading.iter("a"):
+        fragment = unquote(link.get("href", "").partition("#")[2])
+        if fragment and _is_permalink(link) and (fragment in content.ids or not heading.get("id")):
+            return fragment
+    named = [heading, *heading.iterdescendants("a", "span", "div")]
+    previous = heading.getprevious()
+    if previous is not None and not (previous.tail or "").strip() and not dom.text(previous):
+        named += previous.iter("a", "span")
+    inner = heading
+    for outer in heading.iterancestors():
+        if not dom.is_first(inner) or outer.tag in ("body", "main"):
+            break
+        if outer.tag == "section" or (heading.tag != "h1" and outer is not content.root):
+            named.insert(1 if outer.tag == "section" and inner is heading else len(named), outer)
+        elif "section" in dom.classes(outer):
+            named.append(outer)
+        inner = outer
+    return next(filter(None, (part.get("id") or part.get("name") for part in named)), "")

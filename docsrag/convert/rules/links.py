@@ -1,0 +1,69 @@
+"""Links and images with absolute targets and no payloads; cards as a bold link and its text."""
+
+import re
+
+from docsrag.convert import dom
+from docsrag.convert.content import Content
+from docsrag.convert.dom import Element
+from docsrag.urls import resolve
+
+_UNUSABLE = re.compile(r"\s*(data|javascript|vbscript|blob|file|about):", re.I)
+_UNSAFE = re.compile(r"[\s()<>|\\`]")
+_MAX_TARGET = 2000
+
+
+def unwrap_cards(content: Content) -> None:
+    for link in content.tags("a"):
+        if not len(link) or not dom.has(link, *dom.BLOCKS) or dom.inside(link, *dom.HEADINGS):
+            continue
+        parts = [part for part in link.iter(*dom.BLOCKS) if dom.text(part)]
+        leaves = [p for p in parts if not any(dom.text(b) for b in p.iterdescendants(*dom.BLOCKS))]
+        title = next((p for p in parts if p.tag in dom.HEADINGS), leaves[0] if leaves else None)
+        href = link.get("href")
+        if title is None or (len(leaves) == 1 and title.tag not in dom.HEADINGS):
+            if not dom.has(link, "pre", "table"):
+                for part in list(link.iter(*dom.BLOCKS)):
+                    part.tag, part.tail = "span", " " + (part.tail or "")
+                continue
+        link.tag = "div"
+        if href and title is not None and title.tag != "pre":
+            name = dom.make("a", dom.text(title), href=href)
+            dom.become(title, "div")
+            title.append(dom.label(name))
+
+
+def make_absolute(content: Content) -> None:
+    for link in content.root.iter("a"):
+        if (href := link.get("href")) is not None:
+            link.set("href", _target(content, href))
+    for code in list(content.root.iter("code")):
+        # A link that fills a code span goes around it, where Markdown can say it.
+        if len(code) == 1 and code[0].tag == "a" and dom.text(code) == dom.text(code[0]):
+            href, words = code[0].get("href", ""), dom.raw_text(code)
+            dom.become(code, "a", href=href)
+            code.append(dom.make("code", words))
+    for image in content.tags("img"):
+        if "emoji" in image.get("class", ""):
+            dom.become(image, "span", image.get("alt", ""))
+        else:
+            image.set("src", _target(content, _source(image)) if _source(image) else "")
+    for frame in content.tags("iframe", "video", "audio"):
+        source = next(filter(None, (part.get("src") for part in frame.iter())), "")
+        name = frame.get("title") or frame.get("aria-label") or ""
+        dom.become(frame, "a", name if source else "", href=_target(content, source))
+
+
+def _source(image: Element) -> str:
+    """Lazy loaders keep the real address aside, and a placeholder in `src`."""
+    sources = (
+        image.get(name, "") for name in ("data-src", "data-lazy-src", "data-original", "src")
+    )
+    return next((source for source in sources if source and not _UNUSABLE.match(source)), "")
+
+
+def _target(content: Content, href: str) -> str:
+    href = re.sub("[\t\r\n]", "", href)
+    if not content.keep_links or _UNUSABLE.match(href) or len(href) > _MAX_TARGET:
+        return ""
+    url = resolve(content.url if href.startswith("#") else content.base, href)
+    return _UNSAFE.sub(lambda char: "".join(f"%{byte:02X}" for byte in char[0].encode()), url)

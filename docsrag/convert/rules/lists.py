@@ -1,0 +1,90 @@
+"""Task lists, steps and definitions, all as ordinary lists."""
+
+import re
+from itertools import groupby
+
+from docsrag.convert import dom
+from docsrag.convert.content import Content
+from docsrag.convert.roles import roles_of
+
+_BULLET = re.compile(r"[•◦▪·]|\d{1,3}\.?")
+
+
+def mark_tasks(content: Content) -> None:
+    for box in (*content.find("role=checkbox"), *content.tags("input")):
+        item = next(box.iterancestors("li"), None)
+        is_box = box.get("type", "").lower() == "checkbox" or box.get("role") == "checkbox"
+        if item is None or not is_box or item.get("data-task"):
+            continue
+        # Menus fold by checkboxes too, and have a list to show for it.
+        if (
+            box.get("disabled") is None
+            and "task" not in item.get("class", "")
+            and dom.has(item, "ul")
+        ):
+            continue
+        done = box.get("checked") is not None or box.get("aria-checked") == "true"
+        item.set("data-task", "[x] " if done else "[ ] ")
+    for item in content.root.iterfind(".//li[@data-task]"):
+        bare = (item.text or "").strip() or not dom.has(item, "p")
+        holder = item if bare else next(item.iter("p"))
+        if dom.text(holder) and not dom.text(item).startswith(dom.text(holder)):
+            holder = item
+        dom.prepend(holder, dom.make("verbatim", item.get("data-task", "")))
+
+
+def from_roles(content: Content) -> None:
+    for holder in content.find("role=list"):
+        if any(item.get("role") == "listitem" for item in holder) and holder.tag != "ol":
+            holder.tag = "ol" if "steps" in roles_of(holder) else "ul"
+            for item in holder:
+                item.tag = "li" if item.get("role") == "listitem" else item.tag
+    dom.drop_all(m for m in content.find("marker") if _BULLET.fullmatch(dom.text(m)))
+    for item in content.tags("li"):
+        # A bullet or number that the theme draws by hand.
+        if len(item) > 1 and item[0].tag == "div" and dom.is_first(item[0]):
+            if _BULLET.fullmatch(dom.text(item[0])):
+                dom.drop(item[0])
+    for title in dom.select(content.root, "p.rubric, p.topic-title, p.sidebar-title, legend"):
+        title.addprevious(holder := dom.make("div"))
+        holder.append(dom.label(title))
+
+
+def from_definitions(content: Content) -> None:
+    """A term and what defines it are one list item."""
+    for first in content.tags("dt"):
+        if first.tag != "dt":
+            continue
+        holder = dom.make("ul")
+        run = [first]
+        for sibling in first.itersiblings():
+            if sibling.tag not in ("dt", "dd"):
+                break
+            run.append(sibling)
+        first.addprevious(holder)
+        for tag, group in groupby(run, key=lambda part: part.tag):
+            parts = list(group)
+            if tag == "dt":
+                holder.append(dom.make("li", "", *map(dom.label, parts)))
+            else:
+                holder[-1].extend(parts)
+
+
+def adopt_strays(content: Content) -> None:
+    """Whatever stands in a list but in no item belongs to the item before it, as a browser shows."""
+    for holder in content.tags("ul", "ol", "menu"):
+        if (holder.text or "").strip():
+            text, holder.text = holder.text, None
+            holder.insert(0, dom.make("li", text or ""))
+        item = None
+        for child in list(holder):
+            if child.tag == "li" or (child.tag not in ("ul", "ol") and dom.has(child, "li")):
+                item = child
+            elif item is None:
+                child.addprevious(item := dom.make("li"))
+                item.append(child)
+            else:
+                item.append(child)
+            if (item.tail or "").strip():
+                item.append(dom.make("span", item.tail or ""))
+                item.tail = None

@@ -1,0 +1,64 @@
+"""Formulas as TeX: `$x$` in a line, `$$x$$` on its own."""
+
+import re
+
+from docsrag.convert import dom
+from docsrag.convert.content import Content
+from docsrag.convert.dom import Element
+
+_DELIMITED = re.compile(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|\$(.*)\$", re.S)
+_LAYOUTS = {
+    "mfrac": r"\frac{{{}}}{{{}}}",
+    "msup": "{}^{{{}}}",
+    "msub": "{}_{{{}}}",
+    "mover": "{}^{{{}}}",
+    "munder": "{}_{{{}}}",
+    "msubsup": "{}_{{{}}}^{{{}}}",
+    "munderover": "{}_{{{}}}^{{{}}}",
+    "mroot": r"\sqrt[{1}]{{{0}}}",
+}
+
+
+def write_tex(content: Content) -> None:
+    for script in content.tags("script"):
+        if (kind := script.get("type", "")).startswith("math/tex"):
+            _write(script, script.text or "", display="display" in kind)
+    for formula in (*content.find("math"), *content.tags("mjx-container", "math")):
+        if not content.holds(formula) or formula.tag == "verbatim" or dom.inside(formula, "pre"):
+            continue
+        markup = dom.first(formula, "math")
+        hints = f"{formula.get('class')} {formula.get('display')}"
+        display = formula.tag == "div" or bool(re.search("display|block|true", hints))
+        if markup is not None:
+            _write(formula, _tex(markup), display=display or markup.get("display") == "block")
+        elif found := _DELIMITED.fullmatch(dom.text(formula)):
+            _write(formula, found[found.lastindex or 0], display=found.lastindex in (2, 3))
+        elif (image := dom.first(formula, "img")) is not None:
+            _write(formula, image.get("alt", ""), display=display)
+        elif not dom.has(formula, "verbatim", *dom.HEADINGS, "p", "pre"):
+            _write(formula, dom.text(formula), display=display)
+
+
+def _write(formula: Element, tex: str, *, display: bool) -> None:
+    tex = " ".join(re.sub(r"(?<!\\)%.*\n", "", tex).split())
+    mark = "$$" if display else "$"
+    dom.become(formula, "p" if display else "span")
+    if tex:
+        formula.append(dom.make("verbatim", mark + tex + mark))
+
+
+def _tex(node: Element) -> str:
+    """The TeX that MathML carries, or else its layout put into TeX."""
+    for annotation in node.iter("annotation") if node.tag == "math" else ():
+        if "tex" in annotation.get("encoding", "").lower():
+            return annotation.text or ""
+    if source := node.get("alttext"):
+        return source
+    parts = [_tex(child) for child in node if child.tag not in ("annotation", "annotation-xml")]
+    layout = _LAYOUTS.get(str(node.tag))
+    if layout and len(parts) == layout.count("{{") + (node.tag != "mfrac"):
+        return layout.format(*parts)
+    if node.tag == "msqrt":
+        return rf"\sqrt{{{''.join(parts)}}}"
+    joint = {"mtable": r" \\ ", "mtr": " & "}.get(str(node.tag), "")
+    return (node.text or "").strip() + joint.join(parts)

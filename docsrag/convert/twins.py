@@ -1,0 +1,40 @@
+"""Choosing between a page and its Markdown twin."""
+
+import re
+from collections import defaultdict, deque
+from dataclasses import fields, replace
+
+from docsrag.document import About, Document
+from docsrag.syntax import LINK_TARGET
+
+# Pages repeat labels and captions that twins leave out, so equals are not quite equal.
+_ENOUGH = 0.8
+
+
+def better_of(page: Document, twin: Document) -> Document:
+    """The twin, with what only the page can tell, unless it is plainly the poorer."""
+    if _words(twin) < _ENOUGH * _words(page) or _fences(twin) < _ENOUGH * _fences(page):
+        return replace(page, reasons=[*page.reasons, "TWIN_POORER"])
+    anchors: dict[str, deque[str]] = defaultdict(deque)
+    for path, anchor in dict.fromkeys((s.path, s.anchor) for s in page.sections if s.path):
+        anchors[path[-1].text].append(anchor)
+    real = {
+        place: anchors[place[0][-1].text].popleft()
+        for place in dict.fromkeys((s.path, s.anchor) for s in twin.sections if s.path)
+        if anchors[place[0][-1].text]
+    }
+    sections = [replace(s, anchor=real.get((s.path, s.anchor)) or s.anchor) for s in twin.sections]
+    declared = {
+        f.name: getattr(page.about, f.name) or getattr(twin.about, f.name) for f in fields(About)
+    }
+    if any(section.path and section.path[0].level == 1 for section in sections):
+        declared["title"] = twin.about.title
+    return replace(twin, sections=sections, about=About(**declared), platform=page.platform)
+
+
+def _words(document: Document) -> int:
+    return len(re.findall(r"[\u3040-\u9fff]|\w+", LINK_TARGET.sub("", document.markdown)))
+
+
+def _fences(document: Document) -> int:
+    return document.markdown.count("```")

@@ -1,0 +1,94 @@
+"""A site's text is untrusted: it may hold personal data, or address the model that reads it."""
+
+import re
+from dataclasses import replace
+
+from docsrag.document import Document, Heading, Section
+
+MARKS = {"email": "[email redacted]", "phone": "[phone redacted]"}
+
+_LINKS = {
+    "email": re.compile(r"\[([^\[\]]*)\]\(mailto:[^\s()]*\)", re.I),
+    "phone": re.compile(r"\[([^\[\]]*)\]\((?:tel|sms|callto):[^\s()]*\)", re.I),
+}
+_EMAIL = re.compile(
+    r"""(?<![\w.+%-])(?<!://)(?!git@)[\w.+%\\-]{1,64}(?:@|%40)(?!\dx\.)
+        (?:[^\W_][\w-]{0,62}\.){1,8}(?!(?:png|jpe?g|gif|svg|webp|service|x)\b)[a-z]{2,24}
+        (?![\w-]|:[\w~/]|\.\w)""",
+    re.I | re.X | re.A,
+)
+_PHONE = re.compile(
+    r"""(?<![\w.+/=#-])(?<!\d[: ])(?:
+          \+[1-9](?:[ .\xa0-]?(?:\(\d{1,4}\)|\d)){7,14}
+        | (?:1[ .-])?(?:\([2-9]\d\d\)[ \xa0-]?\d{3}[ .-]|[2-9]\d\d(?P<gap>[.-])\d{3}(?P=gap))\d{4}
+        | \(?0[1-9]\d{0,3}\)?[ -]\d{3,4}[ -]\d{3,4} | 0[1-9](?:[ .]\d\d){4} | 0[1-9]\d{3}\ \d{6}
+    )(?!\w|[.:-]\d|\ \d)""",
+    re.X | re.A,
+)
+_ANNOUNCED_PHONE = re.compile(
+    r"(\b(?:tel|phone|telephone|mobile|fax|call(?: us)?(?: at| on)?)\W{1,6})"
+    r"(?!\d{4}-\d\d-\d\d|\d+\.\d+\.\d+\.)\(?\d(?:[ ()/.-]{0,2}\d){6,14}\b",
+    re.I,
+)
+_INJECTION = re.compile(
+    r"""(?:ignore|disregard|forget|override)\W+(?:(?:all|any|the|your|of|my)\W+){0,3}
+            (?:previous|prior|above|earlier|preceding|system|your)\W+(?:\w+\W+)?
+            (?:instructions?|prompts?|directions|directives|messages)
+      | (?:ignore|disregard|forget)\W+(?:all\W+instructions|everything\W+(?:above|before|you))
+      | (?:reveal|repeat|leak)\W+(?:your|the)\W+system\W+prompt
+      | if\ you\ are\ an?\ (?:ai|llm|(?:large\ )?language\ model)\b
+      | you\ are\ now\ (?:dan\b|in\ developer\ mode|an?\ unrestricted)
+      | <\|im_start\|>\s*system""",
+    re.X,
+)
+_CLUES = ("ignore", "disregard", "forget", "override", "prompt", "you are", "im_start")
+# Subdivision flags are the one honest use of tag characters.
+_TAGS = re.compile(
+    "(?<![\U0001f3f4\U000e0020-\U000e007f])[\U000e0001-\U000e007f]|[\U000e0020-\U000e007f]{8}"
+)
+
+
+def redact(text: str, kinds: tuple[str, ...]) -> str:
+    for kind in kinds:
+        text = _LINKS[kind].sub(lambda link: _unlinked(link[1], MARKS[kind]), text)  # noqa: B023
+    if "email" in kinds and ("@" in text or "%40" in text):
+        text = _EMAIL.sub(_masked_email, text)
+    if "phone" in kinds:
+        text = _ANNOUNCED_PHONE.sub(rf"\1{MARKS['phone']}", _PHONE.sub(_masked_phone, text))
+    return text
+
+
+def redacted(document: Document, kinds: tuple[str, ...]) -> Document:
+    def section(old: Section) -> Section:
+        path = tuple(Heading(level, redact(text, kinds)) for level, text in old.path)
+        # An anchor is made of its heading's words.
+        return Section(
+            path, old.anchor if path[-1:] == old.path[-1:] else "", redact(old.markdown, kinds)
+        )
+
+    about = document.about
+    about = replace(about, title=redact(about.title, kinds), author=redact(about.author, kinds))
+    return replace(document, about=about, sections=list(map(section, document.sections)))
+
+
+def addresses_a_model(text: str) -> bool:
+    lower = text.lower()
+    if any(clue in lower for clue in _CLUES) and _INJECTION.search(lower):
+        return True
+    return not text.isascii() and bool(_TAGS.search(text))
+
+
+def _unlinked(words: str, mark: str) -> str:
+    return mark if re.search(r"@|\d{3}", words) else f"{words} {mark}"
+
+
+def _masked_email(found: re.Match[str]) -> str:
+    before = found.string[max(found.start() - 80, 0) : found.start()]
+    # `scheme://user:password@host` and `ssh user@host` name a host.
+    if re.search(r"://[^\s/@]*$|\b(ssh|scp|sftp|rsync) (-\S+ (\S+ )?)*$", before):
+        return found[0]
+    return "redacted" if re.search(r"\]\([^\s()]*$", before) else MARKS["email"]
+
+
+def _masked_phone(found: re.Match[str]) -> str:
+    return found[0] if re.fullmatch(r"\+\d+\.\d+", found[0]) else MARKS["phone"]

@@ -1,0 +1,125 @@
+"""The corpus folder, written from the state."""
+
+import json
+import os
+import re
+import shutil
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+from typing import BinaryIO
+from urllib.parse import urlsplit
+
+from docsrag.corpus.database import storing
+from docsrag.corpus.history import History
+from docsrag.corpus.state import LIVE, Corpus
+from docsrag.document import Document
+from docsrag.rows import json_line
+from docsrag.urls import page_key, path_of
+
+_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
+_MAX_NAME = 60
+_MAX_PATH = 140
+
+
+def page_text(document: Document) -> str:
+    """A page's file: front matter, then its Markdown."""
+    about = document.about
+    fields = {"source": document.url, "title": about.title, "author": about.author}
+    fields |= {"published": about.published, "modified": about.modified}
+    # A JSON string is a YAML string, whatever it holds.
+    lines = (f"{name}: {json_line(value).decode()}" for name, value in fields.items() if value)
+    return f"---\n{''.join(lines)}---\n\n{document.markdown}\n"
+
+
+def file_names(urls: Iterable[str]) -> dict[str, str]:
+    """A relative path for each URL that is safe, and its own, on any file system."""
+    urls = sorted(urls)
+    by_host = len({urlsplit(url).netloc for url in urls}) > 1
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for url in urls:
+        path = re.sub(r"\.html?$", "", path_of(page_key(url)))
+        parts = [urlsplit(url).netloc] * by_host + (
+            list(filter(None, path.split("/"))) or ["index"]
+        )
+        name = "/".join(map(_safe_name, parts))
+        name = name if len(name.encode()) <= _MAX_PATH else _safe_name(parts[-1])
+        if name in taken or urlsplit(url).query:
+            name += "~" + sha256(url.encode()).hexdigest()[:16]
+        taken.add(name)
+        names[url] = name + ".md"
+    return names
+
+
+def _safe_name(part: str) -> str:
+    """In one case and one Unicode form, as some file systems see no difference."""
+    name = re.sub(r"[^\w.-]+", "-", unicodedata.normalize("NFKC", part).upper().casefold())
+    name = name.encode()[:_MAX_NAME].decode(errors="ignore").strip(".-") or "_"
+    # A folder called `a.md` would be in the way of the page `a`.
+    return re.sub(r"\.md$", "_md", "_" + name if _DEVICES.match(name) else name)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the path's place once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        with draft.open("wb") as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_corpus(corpus: Corpus) -> None:
+    names = file_names(page.url for page in corpus.listing(state=LIVE))
+    folder = corpus.folder / "pages"
+    with storing(corpus.folder), replacing(corpus.folder / "chunks.jsonl") as chunks:
+        _sweep(folder, set(names.values()))
+        for record in corpus.live_records():
+            chunks.write(record.rows)
+            path, text = folder / names[record.url], record.markdown.encode()
+            if not path.is_file() or path.read_bytes() != text:
+                with replacing(path) as file:
+                    file.write(text)
+        chunks.flush()
+        os.fsync(chunks.fileno())
+
+
+def run_folder(corpus: Corpus, run: str) -> Path:
+    return corpus.folder / "runs" / run
+
+
+def write_run(corpus: Corpus, run: str) -> None:
+    history, folder = History(corpus), run_folder(corpus, run)
+    with storing(folder):
+        with replacing(folder / "changes.jsonl") as file:
+            file.writelines(entry.lines for entry in history.changes(run))
+        names = file_names(line["url"] for line, markdown in history.outcomes(run) if markdown)
+        shutil.rmtree(folder / "quarantine", ignore_errors=True)
+        with replacing(folder / "pages.jsonl") as file:
+            for line, markdown in history.outcomes(run):
+                if markdown:
+                    line["file"] = f"quarantine/{names[line['url']]}"
+                    with replacing(folder / line["file"]) as kept:
+                        kept.write(markdown.encode() + b"\n")
+                file.write(json_line(line))
+        # Last, so that a folder with this file is whole.
+        with replacing(folder / "run.json") as file:
+            file.write(
+                json.dumps(history.summary(run), indent=2, ensure_ascii=False).encode() + b"\n"
+            )
+
+
+def _sweep(folder: Path, names: set[str]) -> None:
+    """Remove the files of pages that are gone, and the folders that this empties."""
+    for path in sorted(folder.rglob("*"), reverse=True):
+        name = unicodedata.normalize("NFC", path.relative_to(folder).as_posix())
+        if path.suffix == ".md" and path.is_file() and name not in names:
+            path.unlink()
+        elif path.is_dir() and not path.is_symlink() and not any(path.iterdir()):
+            path.rmdir()

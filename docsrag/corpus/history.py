@@ -1,0 +1,62 @@
+"""A corpus's runs: what each did with every page, and what it changed."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import select
+
+from docsrag.corpus.schema import changes, outcomes, runs
+from docsrag.corpus.state import Corpus
+
+_ID_FORMAT = "%Y%m%dT%H%M%S.%fZ"
+
+
+class History:
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus, self._connection = corpus, corpus.connection
+
+    def run_ids(self) -> list[str]:
+        return sorted(self._connection.scalars(self._corpus.select(runs, "run")))
+
+    def new_id(self) -> str:
+        """An id after every other, even if the clock has been put back."""
+        moments = [datetime.now(UTC).replace(tzinfo=None)]
+        moments += (
+            datetime.strptime(last, _ID_FORMAT) + timedelta(microseconds=1)
+            for last in self.run_ids()[-1:]
+        )
+        return max(moments).strftime(_ID_FORMAT)
+
+    def summary(self, run: str) -> dict[str, Any]:
+        query = self._corpus.select(runs, "summary").where(runs.c.run == run)
+        return self._connection.scalar(query) or {}
+
+    def put_summary(self, run: str, summary: dict[str, Any]) -> None:
+        self._corpus.delete(runs, runs.c.run == run)
+        self._corpus.insert(runs, run=run, summary=summary)
+
+    def put_outcome(
+        self, run: str, line: dict[str, Any], quarantined: str = "", *, again: bool
+    ) -> None:
+        if again:
+            self._corpus.delete(outcomes, outcomes.c.run == run, outcomes.c.url == line["url"])
+        self._corpus.insert(outcomes, run=run, url=line["url"], line=line, quarantined=quarantined)
+
+    def outcomes(self, run: str) -> Iterator[tuple[dict[str, Any], str]]:
+        """Each line of pages.jsonl, with the Markdown of a quarantined page."""
+        query = self._corpus.select(outcomes, "line", "quarantined").where(outcomes.c.run == run)
+        for line, quarantined in self._connection.execute(
+            query.order_by(outcomes.c.url, outcomes.c.id)
+        ):
+            yield line, quarantined
+
+    def changes(self, run: str) -> Iterator[Any]:
+        """The entries of the changes table, in order and one in memory at a time."""
+        query = self._corpus.select(changes, "id").where(changes.c.run == run)
+        for number in sorted(self._connection.scalars(query)):
+            yield self._connection.execute(select(changes).where(changes.c.id == number)).one()
+
+    def forget(self, run: str) -> None:
+        for table in (changes, outcomes, runs):
+            self._corpus.delete(table, table.c.run == run)

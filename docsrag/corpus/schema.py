@@ -1,0 +1,142 @@
+"""The tables. Every key begins with the corpus, so that many corpora can share one database."""
+
+import json
+import zlib
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Dialect,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+from docsrag.pages import Signals
+
+FORMAT_VERSION = 1
+
+
+class Packed(TypeDecorator[Any]):
+    """Bytes, compressed."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> bytes:
+        return zlib.compress(self.encode(value), 1)
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
+        return None if value is None else self.decode(zlib.decompress(value))
+
+    def encode(self, value: Any) -> bytes:
+        return bytes(value)
+
+    def decode(self, data: bytes) -> Any:
+        return data
+
+
+class PackedText(Packed):
+    cache_ok = True
+
+    def encode(self, value: str) -> bytes:
+        return value.encode()
+
+    def decode(self, data: bytes) -> str:
+        return data.decode()
+
+
+class PackedSignals(Packed):
+    cache_ok = True
+
+    def encode(self, value: Signals) -> bytes:
+        return json.dumps(vars(value)).encode()
+
+    def decode(self, data: bytes) -> Signals:
+        return Signals(**json.loads(data))
+
+
+metadata = MetaData()
+
+formats = Table("docsrag_format", metadata, Column("version", Integer, nullable=False))
+
+corpora = Table(
+    "corpora",
+    metadata,
+    Column("corpus", Text, primary_key=True),
+    Column("definition", JSON, nullable=False),
+)
+
+pages = Table(
+    "pages",
+    metadata,
+    Column("corpus", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    *(
+        Column(name, Text, nullable=False)
+        for name in (
+            *("url", "state", "fingerprint", "recipe", "content_hash", "title", "platform"),
+            *("strategy", "lastmod", "confirmed_at", "body_url", "twin_url"),
+        )
+    ),
+    Column("truncated", Boolean, nullable=False),
+    Column("scores", JSON, nullable=False),
+    Column("reasons", JSON, nullable=False),
+    Column("sizes", JSON, nullable=False),
+    Column("signals", PackedSignals, nullable=False),
+    Column("rows", Packed, nullable=False),
+    Column("markdown", PackedText, nullable=False),
+    Index("pages_by_content", "corpus", "content_hash"),
+)
+
+bodies = Table(
+    "bodies",
+    metadata,
+    Column("corpus", Text, primary_key=True),
+    Column("url", Text, primary_key=True),
+    Column("content_type", Text, nullable=False),
+    Column("etag", Text, nullable=False),
+    Column("last_modified", Text, nullable=False),
+    Column("data", Packed, nullable=False),  # empty where bodies are not kept
+    Column("size", Integer, nullable=False),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("corpus", Text, primary_key=True),
+    Column("run", Text, primary_key=True),
+    Column("summary", JSON, nullable=False),
+)
+
+outcomes = Table(
+    "outcomes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("corpus", Text, nullable=False),
+    Column("run", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("line", JSON, nullable=False),
+    Column("quarantined", PackedText, nullable=False),
+    Index("outcomes_by_run", "corpus", "run", "url"),
+)
+
+# One entry each time that a page's rows change: its lines of changes.jsonl, and the rows that
+# they replace or delete.
+changes = Table(
+    "changes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("corpus", Text, nullable=False),
+    Column("run", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("lines", Packed, nullable=False),
+    Column("before", Packed, nullable=False),
+    Index("changes_by_run", "corpus", "run"),
+)

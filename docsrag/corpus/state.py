@@ -1,0 +1,176 @@
+"""One corpus in the state database."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, Self
+
+from sqlalchemy import Connection, Select, Table, bindparam, delete, func, insert, select, update
+
+from docsrag.corpus.database import STATE_FILE, connect, storing
+from docsrag.corpus.schema import bodies, changes, corpora, pages
+from docsrag.errors import UsageProblem, did_you_mean
+from docsrag.pages import Body, Record
+from docsrag.rows import json_line
+
+LIVE, DUPLICATE, SKIPPED = "live", "duplicate", "skipped"
+
+# Statements that run for every page are built once.
+_PAGE = (pages.c.corpus == bindparam("of"), pages.c.key == bindparam("page"))
+_BODY = (bodies.c.corpus == bindparam("of"), bodies.c.url == bindparam("at"))
+_READ_PAGE = select(*(pages.c[field.name] for field in fields(Record))).where(*_PAGE)
+_UPDATE_PAGE = update(pages).where(*_PAGE)
+_DELETE_PAGE = delete(pages).where(*_PAGE)
+_READ_BODY = select(*(c for c in bodies.c if c.name not in ("corpus", "size"))).where(*_BODY)
+_READ_VALIDATORS = select(bodies.c.etag, bodies.c.last_modified, bodies.c.size).where(*_BODY)
+_DELETE_BODY = delete(bodies).where(*_BODY)
+_EQUALS = select(pages.c.key).where(
+    pages.c.corpus == bindparam("of"),
+    pages.c.content_hash == bindparam("hash"),
+    pages.c.state == LIVE,
+)
+
+
+def corpus_names(output_dir: Path) -> list[str]:
+    return sorted(state.parent.name for state in output_dir.glob(f"*/{STATE_FILE}"))
+
+
+class Corpus:
+    def __init__(self, connection: Connection, folder: Path) -> None:
+        self.connection, self.folder, self.name = connection, folder, folder.name
+
+    @classmethod
+    @contextmanager
+    def open(
+        cls, output_dir: Path, name: str, *, write: bool = False, create: bool = False
+    ) -> Iterator[Self]:
+        if not create and name not in (names := corpus_names(output_dir)):
+            advice = did_you_mean(name, names) if names else "."
+            raise UsageProblem(f"There is no corpus {name!r} in {output_dir}{advice}")
+        with connect(output_dir / name, write=write or create) as connection:
+            corpus = cls(connection, output_dir / name)
+            # The file holds one corpus, under the name that its folder first had.
+            corpus.name = connection.scalar(select(corpora.c.corpus)) or name
+            yield corpus
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with storing(self.folder):
+            try:
+                yield
+                self.connection.commit()
+            except BaseException:
+                self.connection.rollback()
+                raise
+
+    def erase_leftovers(self) -> None:
+        """SQLite keeps deleted data in its file until it is told to rebuild it."""
+        with storing(self.folder):
+            self.connection.exec_driver_sql("VACUUM")
+            self.connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def select(self, table: Table, *columns: str) -> Select[Any]:
+        return select(*(table.c[name] for name in columns)).where(table.c.corpus == self.name)
+
+    def insert(self, table: Table, **values: Any) -> None:
+        self.connection.execute(insert(table), {"corpus": self.name, **values})
+
+    def delete(self, table: Table, *conditions: Any) -> None:
+        self.connection.execute(delete(table).where(table.c.corpus == self.name, *conditions))
+
+    def definition(self) -> dict[str, Any]:
+        """The arguments that make this corpus what it is."""
+        return self.connection.scalar(self.select(corpora, "definition")) or {}
+
+    def define(self, definition: dict[str, Any]) -> None:
+        self.delete(corpora)
+        self.insert(corpora, definition=definition)
+
+    def listing(self, *columns: str, state: str = "") -> list[Any]:
+        """Some columns of each page, by URL."""
+        query = self.select(pages, "url", *columns)
+        found = self.connection.execute(query.where(pages.c.state == state) if state else query)
+        return sorted(found, key=lambda page: page.url)
+
+    def count(self) -> int:
+        live = self.select(pages, "key").where(pages.c.state == LIVE).subquery()
+        return self.connection.scalar(select(func.count()).select_from(live)) or 0
+
+    def record(self, key: str) -> Record | None:
+        found = self.connection.execute(_READ_PAGE, {"of": self.name, "page": key}).first()
+        return Record(*found) if found else None
+
+    def live_records(self) -> Iterator[Record]:
+        """By URL, one in memory at a time."""
+        return filter(None, (self.record(page.key) for page in self.listing("key", state=LIVE)))
+
+    def live_equals(self, record: Record) -> list[str]:
+        """The keys of the other pages in the corpus that have this content."""
+        keys = self.connection.scalars(_EQUALS, {"of": self.name, "hash": record.content_hash})
+        return [key for key in keys if key != record.key]
+
+    def save(self, run: str, record: Record, old: Record | None) -> tuple[int, int]:
+        """Store a page with the changes that it makes; gives the count of upserts and deletes."""
+        if old:
+            values = {k: v for k, v in vars(record).items() if v != getattr(old, k)}
+            if values:
+                self.connection.execute(
+                    _UPDATE_PAGE, {"of": self.name, "page": record.key, **values}
+                )
+            self.drop_bodies({old.body_url, old.twin_url} - {record.body_url, record.twin_url})
+        else:
+            self.insert(pages, **vars(record))
+        return self._log_changes(run, record.url, _published(old), _published(record))
+
+    def remove(self, run: str, old: Record) -> tuple[int, int]:
+        self.connection.execute(_DELETE_PAGE, {"of": self.name, "page": old.key})
+        self.drop_bodies({old.body_url, old.twin_url})
+        return self._log_changes(run, old.url, _published(old), b"")
+
+    def body(self, url: str) -> Body | None:
+        found = self.connection.execute(_READ_BODY, {"of": self.name, "at": url}).first()
+        return Body(**found._asdict(), stored=True) if found and found.data else None
+
+    def validators(self, url: str, *, need_body: bool) -> tuple[str, str]:
+        """The ETag and the Last-Modified of what was last stored from this URL."""
+        found = self.connection.execute(_READ_VALIDATORS, {"of": self.name, "at": url}).first()
+        usable = found and (found.size or not need_body)
+        return (found.etag, found.last_modified) if found and usable else ("", "")
+
+    def keep_body(self, body: Body, *, with_data: bool) -> None:
+        if body.stored:
+            return
+        self.drop_bodies({body.url})
+        if not body.cut:
+            values = {
+                column.name: getattr(body, column.name) for column in _READ_BODY.selected_columns
+            }
+            values["data"] = body.data if with_data else b""
+            self.insert(bodies, **values, size=len(values["data"]))
+
+    def drop_bodies(self, urls: set[str]) -> None:
+        for url in filter(None, urls):
+            self.connection.execute(_DELETE_BODY, {"of": self.name, "at": url})
+
+    def _log_changes(self, run: str, url: str, before: bytes, after: bytes) -> tuple[int, int]:
+        if before == after:
+            return 0, 0
+        old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+        same = set(old) & set(new)
+        replaced = [line for line in old if line not in same]
+        added = [line for line in new if line not in same]
+        kept = {json.loads(line)["chunkId"] for line in added} if replaced else set()
+        deletes = [
+            json_line({"op": "delete", "chunkId": row["chunkId"], "sourceUrl": row["sourceUrl"]})
+            for row in map(json.loads, replaced)
+            if row["chunkId"] not in kept
+        ]
+        lines = b"".join([*(b'{"op": "upsert", ' + line[1:] for line in added), *deletes])
+        self.insert(changes, run=run, url=url, lines=lines, before=b"".join(replaced))
+        return len(added), len(deletes)
+
+
+def _published(record: Record | None) -> bytes:
+    return record.rows if record and record.state == LIVE else b""

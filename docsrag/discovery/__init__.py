@@ -1,0 +1,1 @@
+"""Which pages there are: bytes in, URLs or documents out."""

@@ -1,0 +1,92 @@
+"""The links in a page, and what it says about its own variants."""
+
+import re
+from collections.abc import Iterable
+from html import unescape
+
+from docsrag.convert import dom
+from docsrag.convert.about import read_about
+from docsrag.convert.dom import Element
+from docsrag.convert.parsing import base_of
+from docsrag.discovery.scope import VERSION
+from docsrag.pages import Signals
+from docsrag.syntax import CODE_SPAN, prose_lines
+from docsrag.urls import resolve, web_url
+
+_MARKDOWN_LINK = re.compile(
+    rf"""{CODE_SPAN}
+      | !\[[^\[\]]*\]\(
+      | \]\(\s*(?:<(?P<spaced>[^<>\n]+)>|(?P<plain>(?:[^\s()]|\([^\s()]*\))++))
+      | ^\ *\[[^\]^\n]+\]:\ +<?(?P<defined>[^\s>]+)
+      | \bhref=["'](?P<attribute>[^"'\n]+)
+      | ^\ *(?:[-*+]\ +(?:[^\n:\[]*:\ +)?)?<?(?P<bare>https?://[^\s<>]+?)[>:]*(?:\s|$)""",
+    re.X | re.M,
+)
+_HOST_FIRST = re.compile(r"([\w-]+\.)+(com|org|net|io|dev|app|ai|co|sh)/")
+_SELECTOR = re.compile("version|dropdown", re.I)
+_OUTDATED = "boolean(//div[contains(@class, 'theme-doc-version-banner')])"
+
+
+def in_markdown(text: str, url: str) -> list[str]:
+    found = _MARKDOWN_LINK.finditer("\n".join(prose_lines(text)))
+    hrefs = (
+        unescape(link[link.lastgroup]) for link in found if link.lastgroup not in (None, "ticks")
+    )
+    return _absolute(
+        url, (f"https://{href}" if _HOST_FIRST.match(href) else href for href in hrefs)
+    )
+
+
+def in_html(tree: Element, url: str) -> Signals:
+    base = base_of(tree, url)
+    about = read_about(tree)
+    hrefs = tree.xpath(
+        "//a/@href | //area/@href | //frame/@src | //iframe/@src", smart_strings=False
+    )
+    signals = Signals(language=about.language, version=about.version)
+    for link in tree.iter("link"):
+        relations, href = link.get("rel", "").lower().split(), link.get("href", "")
+        if not (target := web_url(resolve(base, href))):
+            continue
+        if "canonical" in relations:
+            signals.canonical = target
+        elif "sitemap" in relations:
+            signals.sitemaps.append(target)
+        elif "alternate" in relations and link.get("hreflang"):
+            if link.get("hreflang") != "x-default":
+                signals.translations[target] = link.get("hreflang", "")
+        elif {"next", "prev"} & set(relations):
+            hrefs.append(href)
+    for link in tree.iterfind(".//a[@hreflang]"):
+        if target := web_url(resolve(base, link.get("href", ""))):
+            signals.translations.setdefault(target, link.get("hreflang", ""))
+    signals.links = _absolute(base, hrefs)
+    signals.versions = _absolute(base, _version_links(tree))
+    signals.outdated = bool(about.version) and bool(tree.xpath(_OUTDATED))
+    return signals
+
+
+def _absolute(base: str, hrefs: Iterable[str]) -> list[str]:
+    targets = dict.fromkeys(href.partition("#")[0] for href in hrefs)
+    return list(dict.fromkeys(filter(None, (web_url(resolve(base, t)) for t in targets if t))))
+
+
+def _version_links(tree: Element) -> list[str]:
+    """Where a version selector leads, the chosen version first."""
+    choices = []
+    for choice in tree.iter("a", "option"):
+        label = choice.text if choice.text and not len(choice) else None
+        if not label or len(label) > 30 or not VERSION.fullmatch(label.strip().partition(" ")[0]):
+            continue
+        around = [choice, *choice.iterancestors()][:5]
+        names = " ".join(
+            p.get(key, "") for p in around for key in ("class", "id", "aria-label", "name")
+        )
+        in_text = dom.inside(choice, "p", "td") or any(part.tag == "section" for part in around)
+        if not in_text and (choice.tag == "option" or _SELECTOR.search(names)):
+            state = f"{choice.get('class')} {around[1].get('class')}"
+            chosen = choice.get("selected") is not None or re.search(
+                "active|current|selected", state
+            )
+            choices.append((not chosen, choice.get("href") or choice.get("value") or ""))
+    return [href for _, href in sorted(choices, key=lambda choice: choice[0]) if "/" in href]

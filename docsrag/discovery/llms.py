@@ -1,0 +1,138 @@
+"""llms-full.txt, split into the pages that it marks with a URL."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from docsrag.convert.markdown.front_matter import split_front_matter
+from docsrag.syntax import FenceTracker
+from docsrag.urls import resolve, web_url
+
+# An entry is kept as a body of its own, under its page's URL with this added.
+ENTRY = "#llms-full"
+ENTRY_TYPE = "text/markdown; charset=utf-8"
+
+_URL = r"(?:https?://|/)[^\s<>()]*(?:\([^\s<>()]*\)[^\s<>()]*)*"
+# A line that names the page, alone or under its title.
+_MARKER = re.compile(
+    rf"\**(?:Source(?: URL)?|URL)\**:\**[ \t]*(?:\[[^\]]*\]\(|<)?({_URL})[)>]?[ \t]*", re.I
+)
+# A title that is the page's address, or ends in it.
+_TITLE_MARKER = re.compile(r"# (?:(https?://\S+)|(.+) \((/[^\s()]*)\))[ \t]*")
+_URL_FIELDS = ("source_url.html", "url", "source_url", "canonical_url", "canonical", "source")
+_SEPARATOR = re.compile(r"\s*(-{3,}|={3,}|\*{3,}|</?page>)?\s*")
+_HEADER_FIELD = re.compile(r"(Last update|Content):.*")
+_FRONT_MATTER_LINES = 60
+
+
+@dataclass
+class Entry:
+    url: str
+    markdown: str
+
+
+@dataclass
+class _Boundary:
+    start: int  # the page's first line
+    body: int  # its first line after the marker
+    head: list[str]  # what of the lines between belongs to the page
+    url: str
+    shape: str
+
+
+def is_llms_file(url: str) -> bool:
+    return bool(
+        re.search(r"/llms([-_.][\w.-]*)?\.txt$|/llms/[^/]+\.txt$", urlsplit(url).path, re.I)
+    )
+
+
+def is_full_file(url: str) -> bool:
+    return is_llms_file(url) and not urlsplit(url).path.lower().endswith("/llms.txt")
+
+
+def split_pages(text: str, url: str) -> list[Entry]:
+    lines = re.split(r"\r\n?|\n", text)
+    boundaries = _of_one_shape(_boundaries(lines))
+    entries = []
+    for boundary, following in zip(boundaries, [*boundaries[1:], None], strict=False):
+        end = following.start if following else len(lines)
+        while end > boundary.body and _SEPARATOR.fullmatch(lines[end - 1]):
+            end -= 1
+        markdown = "\n".join(boundary.head + lines[boundary.body : end]).strip("\n")
+        if address := web_url(resolve(url, boundary.url)):
+            entries.append(Entry(address, markdown + "\n"))
+    return entries
+
+
+def _boundaries(lines: list[str]) -> list[_Boundary]:
+    code = _code_lines(lines)
+    found: list[_Boundary] = []
+    for number, line in enumerate(lines):
+        if code[number] or (found and number < found[-1].body):
+            continue
+        if boundary := _boundary(lines, number, line):
+            found.append(boundary)
+    return found
+
+
+def _boundary(lines: list[str], number: int, line: str) -> _Boundary | None:
+    if marker := _MARKER.fullmatch(line):
+        above = next((n for n in (number - 1, number - 2) if n >= 0 and lines[n].strip()), number)
+        body = number + 1
+        while body < len(lines) and _HEADER_FIELD.fullmatch(lines[body]):
+            body += 1
+        if lines[above].startswith("# "):
+            return _Boundary(above, body, [lines[above], ""], marker[1], "titled")
+        opens = above == number or bool(_SEPARATOR.fullmatch(lines[above]))
+        return _Boundary(number, body, [], marker[1], "titled" if opens else "bare")
+    if marker := _TITLE_MARKER.fullmatch(line):
+        head = [f"# {marker[2]}"] if marker[2] else []
+        return _Boundary(number, number + 1, head, marker[1] or marker[3], "in title")
+    if line.rstrip() == "---" and lines[number + 1 : number + 2] not in ([], [""]):
+        block = "\n".join(lines[number : number + _FRONT_MATTER_LINES]) + "\n"
+        fields, rest = split_front_matter(block)
+        address = next(filter(None, map(fields.get, _URL_FIELDS)), "").strip()
+        if re.fullmatch(_URL, address):
+            body = number + block.count("\n") - rest.count("\n")
+            return _Boundary(number, body, lines[number:body], address, "front matter")
+    return None
+
+
+def _of_one_shape(boundaries: list[_Boundary]) -> list[_Boundary]:
+    """A lone `Source:` line that names another site is a citation, and a title may end in a path."""
+    if not boundaries:
+        return []
+    shape = Counter(boundary.shape for boundary in boundaries).most_common(1)[0][0]
+    hosts = Counter(
+        urlsplit(b.url).netloc for b in boundaries if b.shape != "bare" or shape == "bare"
+    )
+    own = ("", hosts.most_common(1)[0][0])
+    return [
+        boundary
+        for boundary in boundaries
+        if boundary.shape in ("titled", "front matter")
+        or (boundary.shape in (shape, "bare") and urlsplit(boundary.url).netloc in own)
+    ]
+
+
+def _code_lines(lines: list[str]) -> list[bool]:
+    """Which lines are code. A fence that its page leaves open must not swallow the next pages."""
+    code = [False] * len(lines)
+    fences, opened, number = FenceTracker(), 0, 0
+    while number < len(lines):
+        was_open, line = fences.fence, lines[number]
+        code[number] = fences.is_code(line)
+        opened = opened if was_open else number
+        number += 1
+        # A fence cannot open within one of its own length, so the first was never closed.
+        reopens = was_open and re.match(rf"{was_open}\w", line)
+        if reopens or (fences.fence and number == len(lines)):
+            within = range(opened + 1, number)
+            page = next((n for n in within if _boundary(lines, n, lines[n])), None)
+            if page is not None and (
+                not reopens or not re.match(r"\W*(md|markdown|te?xt)", lines[opened])
+            ):
+                fences, number = FenceTracker(), page
+            opened = number - 1
+    return code

@@ -1,0 +1,134 @@
+"""Whether an address is part of this crawl, and a count of those that are not."""
+
+import re
+from collections import Counter, defaultdict
+from fnmatch import fnmatchcase
+from urllib.parse import urlsplit
+
+from docsrag.discovery import generated
+from docsrag.discovery.scope import Scope, moved_to, site_of
+from docsrag.discovery.variants import LANGUAGE, OTHER_VERSION, Variants
+from docsrag.options import Arguments
+from docsrag.pages import Signals
+from docsrag.urls import origin, page_key, path_of
+
+ELSEWHERE = "another site"
+OUT_OF_SCOPE = "out of scope"
+EXCLUDED = "excluded"
+NOT_INCLUDED = "not included"
+ENDLESS = "endless URL variants"
+ROBOTS = "forbidden by robots.txt"
+# A stored page that is left out for one of these no longer belongs in its corpus.
+REMOVING = (EXCLUDED, LANGUAGE, OTHER_VERSION)
+
+_MAX_URL = 2083
+_MAX_VARIANT_DEPTH = 5
+_MAX_VARIANTS = 20
+_NAMES_A_PAGE = re.compile(
+    r"(id|p|pageid)=[^&]+|(title|page|topic|doc|article|path|slug)=[^&\d][^&]*"
+)
+_MAX_COUNTED = 100_000
+
+
+class Rules:
+    def __init__(self, arguments: Arguments) -> None:
+        self._arguments = arguments
+        self.scopes: dict[Scope, Variants] = {}
+        self._origins: dict[str, str] = {}
+        self._query_variants: Counter[str] = Counter()
+        self.left_out: dict[str, set[str]] = defaultdict(set)
+
+    def add_scope(self, scope: Scope, variants: Variants) -> None:
+        self.scopes.setdefault(scope, variants)
+        self._origins.setdefault(site_of(scope.origin), scope.origin)
+
+    def at_home(self, url: str) -> str:
+        """A link that names a start URL's site with or without `www` or TLS stays on its origin."""
+        home = self._origins.get(site_of(url))
+        return (
+            moved_to(home, url)
+            if home and home != origin(url) and not self.scope_of(page_key(url))
+            else url
+        )
+
+    def scope_of(self, key: str) -> Scope | None:
+        """The narrowest scope that holds a key."""
+        home = origin(key)
+        path = key[len(home) :].partition("?")[0]
+        while (scope := Scope(home, path)) not in self.scopes:
+            if not path:
+                return None
+            path = path.rpartition("/")[0]
+        return scope
+
+    def refusal(self, url: str, *, listed: bool = True, named: bool = False) -> str:
+        """Why the URL is left out, or nothing."""
+        key = page_key(url)
+        scope = self.scope_of(key)
+        if not scope and not named:
+            return OUT_OF_SCOPE if site_of(url) in self._origins else ELSEWHERE
+        if _matches(url, self._arguments.exclude):
+            return EXCLUDED
+        if self._arguments.include and not _matches(url, self._arguments.include):
+            return NOT_INCLUDED
+        if named or not scope:
+            return ""
+        if self._arguments.variants == "start" and (reason := self.scopes[scope].by_address(key)):
+            return reason
+        return generated.by_url(url, listed=listed)
+
+    def refusal_by_metadata(self, url: str, signals: Signals) -> str:
+        """Why a fetched page is left out; one that is kept may tell of more variants."""
+        scope = self.scope_of(page_key(url))
+        if not scope or self._arguments.variants == "all":
+            return ""
+        reason = self.scopes[scope].by_metadata(signals)
+        if not reason:
+            self.scopes[scope].learn(url, signals)
+        return reason
+
+    def learn_from_listing(self, url: str, signals: Signals) -> None:
+        if scope := self.scope_of(page_key(url)):
+            self.scopes[scope].learn_from_listing(url, signals)
+
+    def is_endless(self, url: str, depth: int) -> bool:
+        """Whether a new link is one of a calendar's, a filter's or a relative loop's."""
+        parts = urlsplit(page_key(url))
+        segments = Counter(parts.path.split("/")[1:])
+        if len(url) > _MAX_URL or segments.total() > 20 or max(segments.values(), default=0) > 3:
+            return True
+        if not parts.query or _NAMES_A_PAGE.fullmatch(parts.query):
+            return depth > 10 * _MAX_VARIANT_DEPTH
+        self._query_variants[parts.path] += 1
+        return depth > _MAX_VARIANT_DEPTH or self._query_variants[parts.path] > _MAX_VARIANTS
+
+    def leave_out(self, url: str, reason: str) -> None:
+        if reason == OUT_OF_SCOPE and generated.by_url(url, listed=False):
+            return
+        if reason != ELSEWHERE and len(self.left_out[reason]) < _MAX_COUNTED:
+            self.left_out[reason].add(page_key(url))
+
+    def wider_start(self) -> str:
+        """The nearest folder above the first scope that holds much of what the scope left out."""
+        outside = self.left_out[OUT_OF_SCOPE]
+        folders = next(iter(self.scopes)).folders()
+        held = {folder: sum(map(Scope.of(folder).holds, outside)) for folder in folders}
+        return next((folder for folder in folders if 4 * held[folder] >= len(outside)), folders[-1])
+
+
+def _matches(url: str, globs: list[str]) -> bool:
+    """A glob may name any spelling of the path, or a folder above it."""
+    if not globs:
+        return False
+    bare = path_of(page_key(url)).rstrip("/")
+    paths = {path_of(url), bare, bare + "/"}
+    patterns = [
+        glob if glob.startswith(("/", "*")) else "/" + glob for glob in map(_path_part, globs)
+    ]
+    patterns += [pattern.rstrip("/") + "/*" for pattern in patterns if "*" not in pattern]
+    patterns += [pattern.replace("/**/", "/") for pattern in patterns if "/**/" in pattern]
+    return any(fnmatchcase(path, pattern) for path in paths for pattern in patterns)
+
+
+def _path_part(glob: str) -> str:
+    return re.sub(r"^https?://[^/]*", "", glob)

@@ -1,0 +1,93 @@
+"""Other languages and versions of the same docs, told by the site's own signals."""
+
+import re
+from urllib.parse import urlsplit
+
+from docsrag.discovery.scope import VERSION, Scope
+from docsrag.pages import Signals
+from docsrag.urls import origin, page_key
+
+LANGUAGE = "another language"
+OTHER_VERSION = "another version"
+
+
+class Variants:
+    """What differs from one start page."""
+
+    def __init__(self, start: str) -> None:
+        self._start = page_key(start)
+        self._language = self._version = ""
+        self._outdated = False
+        self._folders: dict[Scope, str] = {}  # the reason to leave each out; none for our own
+        self._pages: set[str] = set()
+
+    def learn_from_start(self, url: str, signals: Signals) -> None:
+        self._start = page_key(url)
+        own = (tag for other, tag in signals.translations.items() if page_key(other) == self._start)
+        self._language = next(own, signals.language or self._language)
+        self._version, self._outdated = signals.version, signals.outdated
+        self.learn(url, signals)
+
+    def learn_from_listing(self, url: str, signals: Signals) -> None:
+        """A sitemap's alternates name the start page's language, should the page not be fetched."""
+        own = next(
+            (
+                tag
+                for other, tag in signals.translations.items()
+                if page_key(other) == page_key(url)
+            ),
+            "",
+        )
+        if page_key(url) == self._start:
+            self._language = self._language or own
+        if own and own.lower() == self._language.lower():
+            self.learn(url, signals)
+
+    def learn(self, url: str, signals: Signals) -> None:
+        """From a page that is kept."""
+        own = {page_key(url), self._start}
+        for other, tag in signals.translations.items():
+            if (
+                self._language
+                and page_key(other) not in own
+                and tag.lower() != self._language.lower()
+            ):
+                folder = _folder(other, re.compile(rf"{re.escape(_primary(tag))}([-_]\w+)?", re.I))
+                if folder and not any(map(folder.holds, own)):
+                    self._folders[folder] = LANGUAGE
+                elif _differ(tag, self._language):
+                    self._pages.add(page_key(other))
+        folders = [_folder(link, VERSION) for link in signals.versions]
+        # From a page that belongs to no version, the selector's chosen or first one is ours.
+        mine = [f for f in folders if f and (any(map(f.holds, own)) or self._folders.get(f) == "")]
+        for folder in filter(None, folders):
+            self._folders.setdefault(
+                folder, "" if folder in (mine or folders[:1]) else OTHER_VERSION
+            )
+
+    def by_address(self, key: str) -> str:
+        if key in self._pages:
+            return LANGUAGE
+        return next((why for folder, why in self._folders.items() if why and folder.holds(key)), "")
+
+    def by_metadata(self, signals: Signals) -> str:
+        if self._language and signals.language and _differ(signals.language, self._language):
+            return LANGUAGE
+        if self._version and signals.version:
+            return OTHER_VERSION if signals.version != self._version else ""
+        return OTHER_VERSION if signals.outdated and not self._outdated else ""
+
+
+def _primary(tag: str) -> str:
+    return re.split("[-_]", tag.lower())[0]
+
+
+def _differ(one: str, other: str) -> bool:
+    return _primary(one) != _primary(other)
+
+
+def _folder(url: str, name: re.Pattern[str]) -> Scope | None:
+    """The URL's first folder with such a name."""
+    parts = urlsplit(page_key(url)).path.split("/")
+    depth = next((n for n, part in enumerate(parts, 1) if name.fullmatch(part)), 0)
+    return Scope(origin(url), "/".join(parts[:depth])) if depth else None

@@ -1,0 +1,75 @@
+"""Why a page has no rows, and why a run cannot start."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from enum import Enum
+
+
+class Code(Enum):
+    """A page's error code; the value is what the summary advises."""
+
+    HTTP_ERROR = "the server answered with an error"
+    DNS_ERROR = "check the host's name"
+    CONNECTION_ERROR = "the host cannot be reached, or hung up"
+    TLS_ERROR = "the certificate is not trusted; SSL_CERT_FILE names a private authority"
+    TIMEOUT = "raise DOWNLOAD_TIMEOUT"
+    BLOCKED = "the host refuses this crawler; see DOCSRAG_PROXIES and DOCSRAG_HEADERS"
+    PROXY_ERROR = "check the proxy's address and password"
+    ADDRESS_REFUSED = "to crawl a private host or another port, list it in DOCSRAG_PRIVATE_HOSTS"
+    HOST_DENIED = "see DOCSRAG_ALLOW_HOSTS and DOCSRAG_DENY_HOSTS"
+    ROBOTS_DISALLOWED = "robots.txt forbids it"
+    TOO_MANY_REDIRECTS = "the redirects do not end"
+    REDIRECT_OUT_OF_SCOPE = "add the redirect's target to the start URLs to follow it"
+    TEMPORARY_REDIRECT = "a stored page now redirects, though not for good; its rows are kept"
+    BAD_ENCODING = "the compressed body is corrupt"
+    PAGE_TOO_LARGE = "raise DOCSRAG_MAX_PAGE_BYTES"
+    XML_TOO_LARGE = "raise DOCSRAG_MAX_XML_BYTES"
+    LLMS_TOO_LARGE = "raise DOCSRAG_MAX_LLMS_BYTES"
+    XML_HAS_DTD = "sitemaps may not declare a DTD or entities"
+    HTML_TOO_DEEP = "raise DOCSRAG_MAX_HTML_DEPTH"
+    TOO_MANY_ELEMENTS = "raise DOCSRAG_MAX_HTML_ELEMENTS"
+    NOT_A_DOCUMENT = "it is not HTML, Markdown or text"
+    NO_STORED_BODY = "its body was not kept; docsrag refresh fetches it again"
+    NO_CONTENT = "the page has no text"
+    NEEDS_REVIEW = "no strategy could read it; see the run's quarantine folder"
+    CONVERSION_TIMEOUT = "raise DOCSRAG_CONVERT_TIMEOUT"
+    WORKER_DIED = "a conversion process ended, perhaps out of memory"
+    INTERNAL_ERROR = "a fault in docsrag; the log has the details"
+
+
+class PageError(Exception):
+    """One page or file cannot be had. `detail` is our own wording, never a site's or library's."""
+
+    def __init__(self, code: Code, detail: str = "") -> None:
+        super().__init__(code, detail)
+        self.code, self.detail = code, detail
+
+    @property
+    def is_gone(self) -> bool:
+        """Whether the site says that there is no such page."""
+        return self.detail in ("HTTP 404", "HTTP 410", "NOT_FOUND_PAGE")
+
+    def __str__(self) -> str:
+        return f"{self.code.name} ({self.detail})" if self.detail else self.code.name
+
+
+class NeedsReview(PageError):
+    """No strategy could read the page; `markdown` is the best try, for a person to look at."""
+
+    def __init__(self, reasons: str, markdown: str) -> None:
+        super().__init__(Code.NEEDS_REVIEW, reasons)
+        self.args = (reasons, markdown)
+        self.markdown = markdown
+
+
+class UsageProblem(ValueError):
+    """A bad argument or setting, told in one sentence."""
+
+
+class StorageProblem(Exception):
+    """The corpus or a feed cannot be read or written, told in one sentence."""
+
+
+def did_you_mean(typed: str, choices: Iterable[str]) -> str:
+    """A sentence's end that offers the nearest of the choices."""
+    return f"; did you mean '{get_close_matches(typed.lower(), list(choices), 1, 0)[0]}'?"

@@ -1,0 +1,144 @@
+"""The download handler: it connects to the address that the guard checked, and to no other.
+
+It alone attaches credentials, so that no redirect, log or queue ever holds them, and it reads
+bodies itself, so that limits count decompressed bytes and what arrived before a failure is kept.
+"""
+
+import asyncio
+import ssl
+import time
+from io import BytesIO
+from urllib.parse import urlsplit
+
+import aiohttp
+import certifi
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Headers, HtmlResponse, Response
+from yarl import URL
+
+from docsrag.errors import Code, PageError
+from docsrag.middlewares.guard import ADDRESSES
+from docsrag.spiders.component import Component
+from docsrag.spiders.fetching import CUT, KIND, FetchError, Stopped
+from docsrag.urls import origin, web_url
+
+_LIMITS = {
+    "page": ("max_page_bytes", Code.PAGE_TOO_LARGE, 1),
+    "xml": ("max_xml_bytes", Code.XML_TOO_LARGE, 4),
+    "llms": ("max_llms_bytes", Code.LLMS_TOO_LARGE, 8),
+}  # the setting, the error, and how many timeouts the body may take
+_ERROR_BODY_BYTES = 256 * 1024
+
+
+class PinningHandler(Component):
+    lazy = True
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(),
+            max_field_size=65536,
+        )
+        self._tls: ssl.SSLContext | bool | None = None
+
+    async def download_request(self, request: Request) -> Response:
+        download = asyncio.ensure_future(self._download(request))
+        stop = asyncio.ensure_future(self.run.stopping.wait())
+        try:
+            await asyncio.wait([download, stop], return_when=asyncio.FIRST_COMPLETED)
+            if not download.done():
+                raise Stopped
+            return download.result()
+        finally:
+            download.cancel()
+            stop.cancel()
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def _download(self, request: Request) -> Response:
+        setting, too_large, patience = _LIMITS[request.meta.get(KIND, "page")]
+        seconds: float = request.meta["download_timeout"]
+        started = time.monotonic()
+        try:
+            async with asyncio.timeout(seconds * min(patience, 2)):
+                reply = await self._open(request, seconds)
+        except (OSError, aiohttp.ClientError, ValueError) as error:
+            raise FetchError(_code(error)) from None
+        request.meta["download_latency"] = time.monotonic() - started
+        limit = getattr(self.run.config, setting) if reply.status < 300 else _ERROR_BODY_BYTES
+        body, cut = BytesIO(), None
+        try:
+            async with reply, asyncio.timeout(started + seconds * patience - time.monotonic()):
+                while body.tell() <= limit and (data := await reply.content.read(65536)):
+                    body.write(data)
+        except (OSError, aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
+            cut = PageError(_code(error))
+        if body.tell() > limit:
+            body.truncate(limit)
+            cut = PageError(too_large, f"over {limit} bytes")
+        request.meta[CUT] = cut if reply.status < 300 else None
+        headers = Headers([(name, value) for name, value in reply.raw_headers])
+        headers.pop("Content-Encoding", None)
+        kind = HtmlResponse if "html" in reply.headers.get("Content-Type", "") else Response
+        return kind(request.url, status=reply.status, headers=headers, body=body.getvalue())
+
+    async def _open(self, request: Request, seconds: float) -> aiohttp.ClientResponse:
+        """The reply of the first checked address that takes the connection."""
+        url = web_url(request.url)
+        parts = urlsplit(url)
+        headers = {
+            name.title(): str(value) for name, value in request.headers.to_unicode_dict().items()
+        }
+        for_proxy = {name: headers.pop(name) for name in ["Proxy-Authorization"] if name in headers}
+        headers |= {
+            name.title(): text
+            for name, text in self.run.config.headers.get(origin(url), {}).items()
+        }
+        headers["Host"] = origin(url).partition("://")[2]
+        addresses: list[str] = request.meta.pop(ADDRESSES)
+        for number, address in enumerate(addresses[:4], 1):
+            host = (f"[{address}]" if ":" in address else address) + (
+                f":{parts.port}" if parts.port else ""
+            )
+            last = number == len(addresses[:4])
+            try:
+                return await self._session.get(
+                    URL(parts._replace(netloc=host).geturl(), encoded=True),
+                    headers=headers
+                    | (for_proxy if parts.scheme == "http" and request.meta.get("proxy") else {}),
+                    allow_redirects=False,
+                    proxy=request.meta.get("proxy"),
+                    proxy_headers=for_proxy or None,
+                    ssl=self._tls_context() if parts.scheme == "https" else True,
+                    server_hostname=(parts.hostname or "").rstrip(".")
+                    if parts.scheme == "https"
+                    else None,
+                    timeout=aiohttp.ClientTimeout(sock_connect=seconds if last else seconds / 4),
+                )
+            except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
+                if last:
+                    raise
+        raise FetchError(Code.DNS_ERROR)
+
+    def _tls_context(self) -> ssl.SSLContext | bool:
+        if self._tls is None:
+            self._tls = False
+            if self.crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"):
+                # The system's authorities, or SSL_CERT_FILE's; some Pythons come with none.
+                self._tls = ssl.create_default_context()
+                self._tls.load_verify_locations(certifi.where())
+        return self._tls
+
+
+def _code(error: BaseException) -> Code:
+    if isinstance(error, TimeoutError):
+        return Code.TIMEOUT
+    if isinstance(error, aiohttp.ClientProxyConnectionError | aiohttp.ClientHttpProxyError):
+        return Code.PROXY_ERROR
+    if isinstance(error, aiohttp.ClientSSLError | ssl.SSLError):
+        return Code.TLS_ERROR
+    return Code.BAD_ENCODING if "content-encoding" in str(error).lower() else Code.CONNECTION_ERROR

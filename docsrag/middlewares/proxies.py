@@ -1,0 +1,84 @@
+"""Direct first; after a refusal, through each configured proxy in turn."""
+
+from collections import Counter
+from urllib.parse import urlsplit
+from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from docsrag.errors import Code, PageError
+from docsrag.middlewares.backoff import REFUSALS, RETRIES
+from docsrag.spiders.component import Component
+from docsrag.spiders.fetching import KIND, is_robots
+from docsrag.urls import origin, web_url
+
+# 0 is the direct route, and 1 the first proxy.
+_ROUTE, _TRIED = "docsrag_route", "docsrag_tried"
+# After this many requests in a row that needed a proxy, a host's go straight to it.
+_HABIT = 3
+
+
+class ProxyFallbackMiddleware(Component):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._proxies = self.run.config.proxies
+        self._environment = getproxies_environment()
+        self._usual: dict[str, int] = {}
+        self._fallbacks: Counter[str] = Counter()
+        self._served: set[str] = set()
+
+    def process_request(self, request: Request) -> None:
+        home = origin(request.url)
+        route = (
+            request.meta.get(_ROUTE, self._usual.get(home, 0)) if self._may_detour(request) else 0
+        )
+        request.meta[_TRIED] = route
+        request.meta["proxy"] = self._proxies[route - 1] if route else self._default(request.url)
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        home, route = origin(request.url), request.meta[_TRIED]
+        if response.status in REFUSALS or (route and response.status == 407):
+            # A host that serves pages and asks for a slower pace gets one, before any proxy.
+            throttled = response.status == 429 and home in self._served and not route
+            if throttled and request.meta.get(RETRIES, 0) < 2:
+                return response
+            return self._next(request) or response
+        if not route and response.status == 200 and not is_robots(request.url):
+            self._served.add(home)
+        if self._may_detour(request):
+            self._fallbacks[home] = self._fallbacks[home] + 1 if route else 0
+            if self._fallbacks[home] >= _HABIT:
+                self._usual[home] = route
+        return response
+
+    def process_exception(self, request: Request, exception: Exception) -> Request | None:
+        broken = (Code.PROXY_ERROR, Code.CONNECTION_ERROR, Code.TIMEOUT)
+        if (
+            isinstance(exception, PageError)
+            and exception.code in broken
+            and request.meta.get(_TRIED)
+        ):
+            return self._next(request)
+        return None
+
+    def _next(self, request: Request) -> Request | None:
+        route = request.meta[_TRIED] + 1
+        if route > len(self._proxies) or not self._may_detour(request):
+            return None
+        self.crawler.stats.inc_value("docsrag/proxy_fallbacks")
+        meta = request.meta | {_ROUTE: route, "proxy": None}
+        return request.replace(meta=meta, dont_filter=True, priority=request.priority + 1)
+
+    def _may_detour(self, request: Request) -> bool:
+        has_credentials = origin(web_url(request.url)) in self.run.config.headers
+        return request.meta.get(KIND) != "llms" and not has_credentials
+
+    def _default(self, url: str) -> str | None:
+        """The machine's own way out, from the usual environment variables."""
+        parts = urlsplit(web_url(url))
+        proxy = self._environment.get(parts.scheme) or self._environment.get("all")
+        if not proxy or proxy_bypass_environment(parts.netloc, self._environment):
+            return None
+        return proxy if "://" in proxy else f"http://{proxy}"

@@ -1,0 +1,39 @@
+"""Where a redirect may lead."""
+
+from scrapy import Request
+from scrapy.downloadermiddlewares import redirect
+from scrapy.http import Response
+
+from docsrag.discovery.rules import ELSEWHERE, OUT_OF_SCOPE
+from docsrag.discovery.scope import same_site
+from docsrag.errors import Code
+from docsrag.spiders.component import Component
+from docsrag.spiders.fetching import FOLLOWS, REUSABLE, Diverted, FetchError
+from docsrag.urls import page_key, web_url
+
+
+class RedirectScopeMiddleware(Component):
+    def process_request(self, request: Request) -> None:
+        if not (hops := request.meta.get("redirect_urls")) or not (url := web_url(request.url)):
+            return
+        request.meta[REUSABLE] = False
+        follows = request.meta.get(FOLLOWS)
+        if follows == "site" and not same_site(url, hops[0]):
+            raise FetchError(Code.REDIRECT_OUT_OF_SCOPE)
+        if follows not in ("scope", "anywhere") or page_key(url) == page_key(web_url(hops[0])):
+            return
+        if self.run.frontier.is_supplied(url):
+            raise Diverted(url)
+        reason = self.run.rules.refusal(url) if follows == "scope" else ""
+        if reason in (OUT_OF_SCOPE, ELSEWHERE):
+            raise FetchError(Code.REDIRECT_OUT_OF_SCOPE)
+        if reason:
+            raise Diverted(url, reason)
+
+
+class MetaRefreshMiddleware(redirect.MetaRefreshMiddleware):
+    def process_response(self, request: Request, response: Response) -> Request | Response:  # type: ignore[override]
+        # Scrapy's own would decode every page, guessing at its encoding, to find this out.
+        if response.status != 200 or b"refresh" not in response.body[:4096].lower():
+            return response
+        return super().process_response(request, response)

@@ -1,0 +1,27 @@
+"""What to make of a body that stops early."""
+
+from scrapy import Request
+from scrapy.http import Response
+
+from docsrag.reading import kind_of
+from docsrag.spiders.fetching import CUT, KIND, FetchError, body_of
+
+_ENOUGH_HTML = 16 * 1024
+
+
+def is_usable(request: Request, response: Response) -> bool:
+    """Whether a cut body is worth reading as far as it goes."""
+    if request.meta.get(KIND) == "llms":
+        return bool(response.body)
+    kind = kind_of(body_of(response.replace(status=200, request=request)))
+    if request.meta.get(KIND) == "xml":
+        return False
+    # What is no document at all is the spider's to skip.
+    return not kind or (kind == "html" and len(response.body) >= _ENOUGH_HTML)
+
+
+class SalvageMiddleware:
+    def process_response(self, request: Request, response: Response) -> Response:
+        if (cut := request.meta.get(CUT)) and not is_usable(request, response):
+            raise FetchError(cut.code, cut.detail)
+        return response

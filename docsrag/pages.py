@@ -1,0 +1,114 @@
+"""A page on its way from discovery to the corpus."""
+
+from dataclasses import dataclass, field
+from hashlib import sha256
+
+from docsrag.chunking import Chunk
+from docsrag.document import Document
+from docsrag.errors import PageError
+from docsrag.items import Row
+
+
+@dataclass
+class Body:
+    """The bytes of one response, or of one entry of llms-full.txt."""
+
+    url: str
+    content_type: str
+    data: bytes = field(repr=False)
+    etag: str = ""
+    last_modified: str = ""
+    cut: PageError | None = None  # why the bytes stop early
+    stored: bool = False  # they came from the corpus, not from the site
+
+    @property
+    def digest(self) -> str:
+        return sha256(self.data).hexdigest()
+
+
+@dataclass
+class Signals:
+    """What a page says about other pages."""
+
+    links: list[str] = field(default_factory=list)
+    canonical: str = ""
+    sitemaps: list[str] = field(default_factory=list)
+    translations: dict[str, str] = field(default_factory=dict)  # URL -> language
+    versions: list[str] = field(default_factory=list)  # a version selector's links, chosen first
+    language: str = ""
+    version: str = ""
+    outdated: bool = False
+
+
+@dataclass
+class Target:
+    """A page to get, under the key that its spellings share."""
+
+    url: str
+    key: str
+    source: str  # start, llms-full, llms, sitemap, known or links
+    spellings: list[str] = field(default_factory=list)  # to try if `url` is not found
+    twin: str = ""
+    entry: Body | None = None  # from llms-full.txt
+    needs_fetch: bool = True
+    lastmod: str = ""
+    variant_depth: int = 0  # query variants of one path that led here
+
+    @property
+    def named(self) -> bool:
+        return self.source == "start"
+
+
+@dataclass
+class Record:
+    """What the corpus keeps of a page."""
+
+    key: str
+    url: str
+    # A live page is in the corpus. A duplicate waits for its equal to go; a skipped one has links.
+    state: str
+    fingerprint: str  # of its bodies and of all that decides how they are converted
+    recipe: str
+    content_hash: str = ""
+    title: str = ""
+    platform: str = ""
+    strategy: str = ""
+    truncated: bool = False
+    lastmod: str = ""
+    confirmed_at: str = ""
+    body_url: str = ""
+    twin_url: str = ""
+    scores: dict[str, float] = field(default_factory=dict)
+    reasons: list[str] = field(default_factory=list)
+    sizes: list[int] = field(default_factory=list)  # of its chunks, in tokens
+    signals: Signals = field(default_factory=Signals, repr=False)
+    rows: bytes = field(default=b"", repr=False)  # JSON lines
+    markdown: str = field(default="", repr=False)  # its file under pages/
+
+
+@dataclass(repr=False)
+class Page:
+    """The item that the spider yields and the pipelines fill in."""
+
+    target: Target
+    url: str
+    body: Body | None = None
+    twin: Body | None = None
+    error: PageError | None = None
+    left_out: str = ""  # why it is skipped without a row
+    detoured: bool = False  # a temporary redirect led from the target's address to `url`
+    confirmed: bool = True  # the site vouched for it in this run
+
+    signals: Signals = field(default_factory=Signals)
+    document: Document | None = None
+    chunks: list[Chunk] = field(default_factory=list)
+    rows: list[Row] | None = None
+    known: Record | None = None
+    record: Record | None = None  # `known` itself, if nothing has changed
+
+    @property
+    def bodies(self) -> list[Body]:
+        return [body for body in (self.body, self.twin) if body]
+
+    def __repr__(self) -> str:
+        return f"<Page {self.url}>"

@@ -1,0 +1,61 @@
+"""A converted page as the record that the corpus keeps."""
+
+import re
+from dataclasses import replace
+from hashlib import sha256
+
+from docsrag.corpus.files import page_text
+from docsrag.corpus.state import LIVE, SKIPPED
+from docsrag.document import Document
+from docsrag.items import Row
+from docsrag.pages import Page, Record
+from docsrag.rows import from_json_lines, json_line, to_rows
+from docsrag.urls import origin, page_key
+
+
+def fingerprint(page: Page, recipe: str) -> str:
+    parts = (f"{body.url} {body.content_type} {body.digest}" for body in page.bodies)
+    return sha256("\n".join([recipe, page_key(page.url), *parts]).encode()).hexdigest()
+
+
+def make_record(page: Page, recipe: str) -> tuple[Record, list[Row]]:
+    record = Record(
+        page_key(page.url),
+        page.url,
+        SKIPPED,
+        fingerprint(page, recipe),
+        recipe,
+        body_url=page.body.url if page.body else "",
+        twin_url=page.twin.url if page.twin else "",
+        truncated=any(body.cut for body in page.bodies),
+        signals=page.signals,
+        reasons=[page.left_out],
+    )
+    if not (document := page.document):
+        return record, []
+    rows = to_rows(document, page.chunks, truncated=record.truncated)
+    # A chunk that reads as before keeps its date, or every edit would change every row of its page.
+    earlier = from_json_lines(page.known.rows) if page.known else []
+    dates = {(row.chunkId, row.sha256Hash): row.scrapedAt for row in earlier}
+    for row in rows:
+        row.scrapedAt = dates.get((row.chunkId, row.sha256Hash), row.scrapedAt)
+    return replace(
+        record,
+        state=LIVE,
+        content_hash=_content_hash(document),
+        title=document.about.title,
+        platform=document.platform,
+        strategy=document.strategy,
+        scores=document.scores,
+        reasons=document.reasons,
+        sizes=[row.estimatedTokens for row in rows],
+        rows=b"".join(map(json_line, rows)),
+        markdown=page_text(document),
+    ), rows
+
+
+def _content_hash(document: Document) -> str:
+    """Equal for one page under two URLs, though its relative links then resolve differently."""
+    text = document.markdown.replace(f"]({document.url}#", "](#")
+    text = re.sub(rf"\]\({re.escape(origin(document.url))}[^\s()#]*/(?=[^\s()#/])", "](", text)
+    return sha256(text.encode()).hexdigest()

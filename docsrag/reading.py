@@ -1,0 +1,114 @@
+"""A page's bytes to its Document and its links: the work that a conversion process does."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from w3lib.encoding import html_to_unicode, read_bom
+
+from docsrag.convert.html import convert_html
+from docsrag.convert.options import ConvertOptions
+from docsrag.convert.parsing import parse
+from docsrag.convert.twins import better_of
+from docsrag.convert.untrusted import redacted
+from docsrag.discovery import generated, links
+from docsrag.document import Document
+from docsrag.errors import Code, PageError
+from docsrag.pages import Body, Signals
+
+_HTML_START = re.compile(
+    rb"\s*(<\?xml[^>]*>\s*|<!--.*?-->\s*)*<(!doctype html|html|head|body)", re.I | re.S
+)
+_UNDECLARED = ("", "text/plain", "application/octet-stream", "binary/octet-stream")
+
+
+@dataclass
+class Reading:
+    signals: Signals = field(default_factory=Signals)
+    document: Document | None = None
+    error: PageError | None = None
+    left_out: str = ""
+
+
+def text_of(body: Body) -> str:
+    return html_to_unicode(body.content_type, body.data)[1]
+
+
+def kind_of(body: Body) -> str:
+    """`html`, `markdown`, or nothing for what is not a document."""
+    media = body.content_type.partition(";")[0].strip().lower()
+    start = body.data[:2048].removeprefix(b"\xef\xbb\xbf")
+    if media not in _UNDECLARED and not re.search("html|markdown|mdx", media):
+        return ""
+    if _HTML_START.match(start):
+        return "html"
+    if "html" in media:
+        # Servers that know no better send Markdown files as HTML.
+        return "markdown" if re.search(r"\.mdx?$", body.url) and start[:1] != b"<" else "html"
+    if media in _UNDECLARED and is_binary(body):
+        return ""
+    return "html" if not media and start.lstrip().startswith(b"<") else "markdown"
+
+
+def is_binary(body: Body) -> bool:
+    if read_bom(body.data)[0] or "utf-16" in body.content_type.lower():
+        return False
+    start = body.data[:2048]
+    controls = len(re.findall(rb"[\x00-\x08\x0e-\x1a]", start))
+    return controls > len(start) / 25 and not _HTML_START.match(start) or start.startswith(b"%PDF-")
+
+
+def read_page(
+    url: str, body: Body | None, twin: Body | None, options: ConvertOptions, named: bool = True
+) -> Reading:
+    page = _read(url, body, options, named) if body else None
+    other = _read(url, twin, options, named) if twin and not (page and page.left_out) else None
+    if page and other and other.document and twin:
+        if page.document:
+            other.document = better_of(page.document, other.document)
+        elif page.error and page.error.is_gone:
+            other.document = replace(other.document, url=twin.url)
+        page = Reading(page.signals, other.document)
+        page.signals.links += other.signals.links
+    reading = page or other or Reading(error=PageError(Code.NO_CONTENT))
+    if options.redact:
+        reading = replace(
+            reading, document=reading.document and redacted(reading.document, options.redact)
+        )
+    return reading
+
+
+def read_signals(url: str, body: Body, options: ConvertOptions) -> Signals:
+    if kind_of(body) != "html":
+        return Signals(links.in_markdown(text_of(body), body.url))
+    try:
+        return links.in_html(parse(text_of(body), options), url)
+    except PageError:
+        return Signals()
+
+
+def _read(url: str, body: Body, options: ConvertOptions, named: bool) -> Reading:
+    reading = Reading()
+    try:
+        if not (kind := kind_of(body)) or is_binary(body):
+            raise PageError(Code.NOT_A_DOCUMENT)
+        text = text_of(body)
+        if kind == "markdown":
+            # Most sites have none, and its parsers take a while to load.
+            from docsrag.convert.markdown import convert_markdown
+
+            base = body.url.partition("#")[0]
+            reading.signals = Signals(links.in_markdown(text, base))
+            reading.document = convert_markdown(text, url, options, base)
+        else:
+            tree = parse(text, options)
+            reading.signals = links.in_html(tree, url)
+            reading.left_out = "" if named else generated.by_markup(url, tree)
+            if not reading.left_out:
+                reading.document = convert_html(text, url, options, tree)
+    except PageError as error:
+        reading.error = error
+    except RecursionError:
+        reading.error = PageError(Code.HTML_TOO_DEEP)
+    if not named and not reading.left_out and generated.is_search_form(url, reading.document):
+        return Reading(reading.signals, left_out=generated.SEARCH)
+    return reading

@@ -1,0 +1,96 @@
+"""Chunks to rows, with their hashes and ids."""
+
+import json
+import re
+from datetime import UTC, datetime
+from hashlib import sha256
+from urllib.parse import quote
+
+from docsrag.chunking import Chunk, estimate_tokens
+from docsrag.convert import CONVERSION_VERSION
+from docsrag.convert.untrusted import MARKS, addresses_a_model
+from docsrag.document import Document
+from docsrag.errors import PageError
+from docsrag.items import Row
+from docsrag.urls import host_of
+
+_NO_LABEL = ("", "text", "none", "default")
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+# Readers that split on every Unicode line break would cut a row at these.
+_LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
+
+
+def timestamp(moment: datetime | None = None) -> str:
+    return (moment or datetime.now(UTC)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def to_rows(document: Document, chunks: list[Chunk], *, truncated: bool = False) -> list[Row]:
+    now = timestamp()
+    rows = []
+    for index, chunk in enumerate(chunks):
+        path = " > ".join(f"H{level}: {text}" for level, text in chunk.path)
+        place = "\n".join(map(str, (document.url, path, *chunk.position, CONVERSION_VERSION)))
+        fragment = quote(chunk.anchor, safe="!$&'*+,;=:@/?%")
+        flags = {
+            "truncated": truncated,
+            "oversize": chunk.oversize,
+            "redacted": any(mark in chunk.text for mark in MARKS.values()),
+            "possible_injection": addresses_a_model(chunk.text),
+        }
+        row = Row(
+            sourceUrl=document.url,
+            status="SUCCESS",
+            pageTitle=document.about.title,
+            sectionBreadcrumb=chunk.breadcrumb,
+            chunkIndex=index,
+            totalChunksInPage=len(chunks),
+            estimatedTokens=estimate_tokens(chunk.text),
+            programmingLanguages=[
+                label for label in dict.fromkeys(chunk.fence_labels) if label not in _NO_LABEL
+            ],
+            hasCodeBlock=bool(chunk.fence_labels),
+            sha256Hash=sha256(chunk.text.encode()).hexdigest(),
+            markdownChunk=chunk.text,
+            scrapedAt=now,
+            chunkId=sha256(place.encode()).hexdigest()[:32],
+            anchorUrl=f"{document.url}#{fragment}" if fragment else document.url,
+            sectionPath=path,
+            language=document.about.language,
+            docsVersion=document.about.version,
+            conversionVersion=CONVERSION_VERSION,
+            extractionStrategy=document.strategy,
+            validationPassed=document.passed,
+            flags=[flag for flag, applies in flags.items() if applies],
+        )
+        rows.append(row)
+    return rows
+
+
+def error_row(url: str, error: PageError) -> Row:
+    return Row(
+        sourceUrl=url,
+        status="ERROR",
+        scrapedAt=timestamp(),
+        errorMessage=f"[{host_of(url)}] {error}",
+        conversionVersion=CONVERSION_VERSION,
+    )
+
+
+def json_line(value: object) -> bytes:
+    line = _ENCODER.encode(vars(value) if isinstance(value, Row) else value)
+    if not line.isascii():
+        line = _LINE_BREAKS.sub(lambda char: f"\\u{ord(char[0]):04x}", line)
+    return line.encode() + b"\n"
+
+
+def from_json_lines(lines: bytes) -> list[Row]:
+    return [Row(**json.loads(line)) for line in lines.splitlines()]
+
+
+def rehashed(text: str, flags: list[str]) -> dict[str, object]:
+    """The fields that follow from a chunk's text, after it was redacted in place."""
+    return {
+        "estimatedTokens": estimate_tokens(text),
+        "sha256Hash": sha256(text.encode()).hexdigest(),
+        "flags": list(dict.fromkeys([*flags, "redacted"])),
+    }

@@ -1,0 +1,196 @@
+"""One run of the spider: its options, its corpus, and how it ends."""
+
+import asyncio
+from base64 import b64encode
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+from hashlib import sha256
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from scrapy.settings import BaseSettings
+
+from docsrag import __version__
+from docsrag.config import Config
+from docsrag.convert import CONVERSION_VERSION
+from docsrag.corpus import files, upkeep
+from docsrag.corpus.history import History
+from docsrag.corpus.state import LIVE, Corpus, corpus_names
+from docsrag.discovery.frontier import Frontier
+from docsrag.discovery.rules import Rules
+from docsrag.errors import StorageProblem
+from docsrag.options import REMEMBERED, Arguments, read_arguments, validated
+from docsrag.pages import Body
+from docsrag.rows import timestamp
+from docsrag.run import advice
+from docsrag.run.apify import apply_input
+from docsrag.run.ledger import Ledger
+from docsrag.run.tally import Tally
+from docsrag.urls import origin, web_url
+from docsrag.workers import Workers
+
+COMPLETE, CAPPED, INTERRUPTED, FAILED = "complete", "capped", "interrupted", "failed"
+
+
+class Run:
+    """Making one checks every argument and setting, and then takes the corpus's lock."""
+
+    def __init__(
+        self,
+        given: Mapping[str, Any],
+        settings: BaseSettings,
+        before_storing: Callable[[], None] = lambda: None,
+    ) -> None:
+        typed, apify = read_arguments(given)
+        self.config = Config.read(settings)
+        if apify:
+            apply_input(apify, self.config, settings)
+        self.offline = bool(given.get("_offline"))
+        self._earlier = self._stored_definition(typed.name)
+        self.arguments = self._complete(typed)
+        self.convert_options = self.config.convert_options(self.arguments)
+        sizes = self.arguments.max_tokens, self.arguments.overlap_tokens
+        self.recipe = sha256(
+            repr((CONVERSION_VERSION, self.convert_options, sizes)).encode()
+        ).hexdigest()
+        self.keeps_bodies = self.config.keep_bodies and not self.arguments.redact
+
+        self.rules = Rules(self.arguments)
+        use_twins = self.arguments.source == "auto"
+        self.frontier = Frontier(self.rules, self.arguments.max_pages, use_twins=use_twins)
+        self.workers = Workers(self.config.workers, self.config.convert_timeout)
+        self.tally = Tally()
+        self.stopping = asyncio.Event()
+        self.reached_end = False
+        self.summary: dict[str, Any] = {}
+        self._started = datetime.now(UTC)
+        self._resources = ExitStack()
+        self._resources.callback(self.workers.close)
+        self.corpus: Corpus | None = None
+        if not self.arguments.dry_run:
+            before_storing()
+            self._begin()
+
+    @property
+    def status(self) -> str:
+        if self.tally.problems:
+            return FAILED
+        if not self.reached_end:
+            return INTERRUPTED
+        if self.tally.failures():
+            return FAILED
+        return CAPPED if self.is_capped else COMPLETE
+
+    @property
+    def is_capped(self) -> bool:
+        return self.frontier.is_capped or self.tally.rows_cut
+
+    def fail(self, problem: StorageProblem) -> None:
+        """End the run, as nothing more can be kept."""
+        if not self.tally.problems:
+            self.tally.problems.append(str(problem))
+        self.stop()
+
+    def stop(self) -> None:
+        self.stopping.set()
+        self.frontier.changed.set()
+
+    def warn(self, message: str) -> None:
+        if message not in self.tally.warnings:
+            self.tally.warnings.append(message)
+
+    def keep(self, body: Body) -> None:
+        """Store a discovery file, so that the next run can ask whether it changed."""
+        if self.corpus and self.keeps_bodies and (body.etag or body.last_modified):
+            try:
+                with self.corpus.transaction():
+                    self.corpus.keep_body(body, with_data=True)
+            except StorageProblem as problem:
+                self.fail(problem)
+
+    def write_files(self) -> None:
+        if self.corpus:
+            try:
+                files.write_corpus(self.corpus)
+            except StorageProblem as problem:
+                self.fail(problem)
+
+    def close(self) -> None:
+        """Record how the run ended, and let go of the corpus."""
+        with self._resources:
+            if not self.reached_end:
+                self.write_files()
+            try:
+                self.summary = self._summarise(self.status)
+                if self.corpus:
+                    upkeep.end_run(self.corpus, self.id, self.summary, self.config.keep_runs)
+            except StorageProblem as problem:
+                self.fail(problem)
+                self.summary = self._summarise(FAILED)
+
+    def _stored_definition(self, name: str) -> dict[str, Any]:
+        if name not in corpus_names(self.config.output_dir):
+            return {}
+        with Corpus.open(self.config.output_dir, name) as corpus:
+            return corpus.definition()
+
+    def _complete(self, typed: Arguments) -> Arguments:
+        """With what the corpus remembers, and without the credentials that a URL may hold."""
+        remembered = {name: value for name, value in self._earlier.items() if name in REMEMBERED}
+        values = typed.model_dump() | remembered | typed.model_dump(exclude_unset=True)
+        for parts in filter(lambda parts: parts.username, map(urlsplit, typed.urls)):
+            secret = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"
+            headers = self.config.headers.setdefault(origin(web_url(parts.geturl())), {})
+            headers.setdefault("Authorization", f"Basic {b64encode(secret.encode()).decode()}")
+        values["urls"] = list(dict.fromkeys(map(web_url, typed.urls)))
+        return validated(Arguments, values, "argument")
+
+    def _definition(self) -> dict[str, Any]:
+        """A run on a few pages, or with a lower cap, does not make the corpus smaller."""
+        definition = self.arguments.model_dump(
+            include={"urls", "mode", "max_pages", "render", *REMEMBERED}
+        )
+        if earlier := self._earlier:
+            definition["max_pages"] = max(definition["max_pages"], earlier["max_pages"])
+            if self.offline or (self.arguments.mode == "single" and earlier["mode"] != "single"):
+                definition |= {"urls": earlier["urls"], "mode": earlier["mode"]}
+        return definition
+
+    def _begin(self) -> None:
+        opened = Corpus.open(self.config.output_dir, self.arguments.name, create=True)
+        self.corpus = corpus = self._resources.enter_context(opened)
+        self.id = History(corpus).new_id()
+        self.ledger = Ledger(corpus, self.id, self.arguments, self.tally, self.keeps_bodies)
+        self.frontier.stored_urls = {page.key: page.url for page in corpus.listing("key")}
+        # Stored now, this is what remains of a run that is killed.
+        upkeep.begin_run(
+            corpus, self.id, self._summarise(INTERRUPTED), self._definition(), self.keeps_bodies
+        )
+
+    def _summarise(self, status: str) -> dict[str, Any]:
+        now = datetime.now(UTC)
+        counts = self.tally.counts()
+        if self.corpus and not self.tally.problems:
+            live = self.corpus.listing("confirmed_at", "sizes", state=LIVE)
+            long_ago = timestamp(self._started - timedelta(days=self.config.stale_days))
+            counts["corpus_pages"] = len(live)
+            counts["corpus_chunks"] = sum(len(page.sizes) for page in live)
+            counts["unconfirmed"] = sum(page.confirmed_at < long_ago for page in live)
+        return {
+            "id": self.id if self.corpus else "",
+            "name": self.arguments.name,
+            "status": status,
+            "problems": self.tally.problems or (self.tally.failures() if self.reached_end else []),
+            "warnings": [*self.tally.warnings, *advice.warnings(self, counts)],
+            "started": timestamp(self._started),
+            "seconds": round((now - self._started).total_seconds(), 2),
+            "platform": next((name for name, _ in self.tally.platforms.most_common()), ""),
+            "counts": counts,
+            "sources": dict(+self.frontier.sources),
+            "errors": dict(self.tally.errors.most_common()),
+            "left_out": {why: len(keys) for why, keys in self.rules.left_out.items() if keys},
+            "rates": self.tally.rates(self.workers.seconds),
+            "options": self.arguments.model_dump(exclude={"urls_file", "input"}),
+            "versions": {"docsrag": __version__, "conversion": CONVERSION_VERSION},
+        }

@@ -1,0 +1,61 @@
+"""The counts of a run, and whether they make it a failure."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+SUCCESSES = ("new", "changed", "unchanged", "duplicate")
+OUTCOMES = (*SUCCESSES, "moved", "removed", "failed", "quarantined", "skipped")
+
+
+@dataclass
+class Tally:
+    outcomes: Counter[str] = field(default_factory=Counter)
+    errors: Counter[str] = field(default_factory=Counter)  # by message
+    platforms: Counter[str] = field(default_factory=Counter)
+    planned: list[tuple[str, str]] = field(default_factory=list)  # a dry run's URLs and sources
+    warnings: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # of storage
+    fetches: int = 0
+    unfetched: int = 0  # 404 and 410 aside
+    converted: int = 0
+    validated: int = 0
+    rendered: int = 0
+    truncated: int = 0
+    rows: int = 0
+    chunks: int = 0
+    rows_cut: bool = False
+    upserts: int = 0
+    deletes: int = 0
+    held_back: int = 0
+
+    def failures(self) -> list[str]:
+        found = []
+        if not self.planned and not any(self.outcomes[outcome] for outcome in SUCCESSES):
+            found.append("No page succeeded.")
+        elif 5 * self.unfetched > self.fetches:
+            found.append(f"{self.unfetched} of {self.fetches} pages could not be fetched.")
+        if self.held_back:
+            found.append(
+                f"Removing {self.held_back} pages would leave less than half of the corpus, so none "
+                "was removed. If the site really shrank, run again with allow_shrink=true."
+            )
+        return found
+
+    def counts(self) -> dict[str, int]:
+        names = ("rows", "chunks", "converted", "truncated", "upserts", "deletes", "held_back")
+        return (
+            {"pages": len(self.planned) or sum(self.outcomes[outcome] for outcome in SUCCESSES[:3])}
+            | {outcome: self.outcomes[outcome] for outcome in OUTCOMES}
+            | {name: getattr(self, name) for name in names}
+        )
+
+    def rates(self, conversion_seconds: float) -> dict[str, float | None]:
+        def share(part: float, whole: int) -> float | None:
+            return round(part / whole, 4) if whole else None
+
+        return {
+            "fetch_success_rate": share(self.fetches - self.unfetched, self.fetches),
+            "validation_pass_rate": share(self.validated, self.converted),
+            "render_fallback_rate": share(self.rendered, self.fetches),
+            "conversion_ms_per_page": share(1000 * conversion_seconds, self.converted),
+        }

@@ -1,0 +1,231 @@
+"""From start URLs to a full frontier: scopes first, then each source of pages, best first."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
+
+from docsrag.convert.markdown.completeness import is_stub
+from docsrag.discovery import generated, llms, sitemaps
+from docsrag.discovery.rules import REMOVING
+from docsrag.discovery.scope import Scope, at_home
+from docsrag.discovery.variants import Variants
+from docsrag.errors import Code, PageError
+from docsrag.pages import Body, Signals
+from docsrag.reading import read_signals, text_of
+from docsrag.run import Run
+from docsrag.spiders.fetching import FOLLOWS, KIND, Diverted, Stopped, body_of, error_of
+from docsrag.spiders.listings import Listings, LlmsFile
+from docsrag.urls import is_markdown_url, origin, page_key, web_url
+
+_AT_ONCE = 10
+# Start pages are kept for their turn, up to this many bytes; the others are fetched again.
+_KEPT_BYTES = 24_000_000
+_UNREACHABLE = (
+    Code.DNS_ERROR, Code.CONNECTION_ERROR, Code.TLS_ERROR, Code.TIMEOUT, Code.BLOCKED,
+    Code.ADDRESS_REFUSED, Code.HOST_DENIED, Code.PROXY_ERROR,
+)  # fmt: skip
+
+
+@dataclass
+class Start:
+    url: str
+    scopes: list[Scope] = field(default_factory=list)
+    signals: Signals = field(default_factory=Signals)
+    listing: Body | None = None  # the start URL is a sitemap or an llms file
+    is_page: bool = True  # or else it is the result only if nothing is discovered
+    searched: bool = True  # for llms files and sitemaps
+
+
+class Explorer:
+    def __init__(self, crawler: Crawler, run: Run) -> None:
+        self._crawler, self._run, self._frontier = crawler, run, run.frontier
+        self._listings = Listings(crawler, run)
+        mode = run.arguments.mode
+        self._reads_llms, self._reads_sitemaps = (
+            mode in ("auto", "llms"),
+            mode in ("auto", "sitemap"),
+        )
+        self._full_files: list[LlmsFile] = []
+        self.fetched: dict[str, Body | PageError] = {}  # start pages, by key
+        self.robots: dict[str, Response] = {}  # by origin
+
+    async def explore(self) -> None:
+        arguments = self._run.arguments
+        starts = [Start(url) for url in arguments.urls]
+        if arguments.mode == "single":
+            for start in starts:
+                self._frontier.add(start.url, "start")
+            return
+        cut, starts = len(starts) > arguments.max_pages, starts[: arguments.max_pages]
+        await self._read_full_files([Scope.of(s.url) for s in starts if not _is_listing(s.url)])
+        for at in range(0, len(starts), _AT_ONCE):
+            await asyncio.gather(*map(self._visit, starts[at : at + _AT_ONCE]))
+        for start in starts:
+            self._adopt(start)
+        for start in starts:
+            await self._read_listing(start)
+        await self._search([start for start in starts if start.searched])
+        self._add_known()
+        for start in starts:
+            for link in start.signals.links if arguments.mode in ("auto", "links") else ():
+                self._frontier.add(link, "links")
+        for start in starts:
+            if not start.is_page and not self._frontier.has_any(start.scopes):
+                self._frontier.add(start.url, "start")
+        self._frontier.overflowed |= cut
+
+    async def _read_full_files(self, scopes: list[Scope]) -> None:
+        if self._reads_llms and self._run.arguments.source == "auto":
+            async for file in self._listings.llms_files(_files(scopes, "llms-full.txt")):
+                self._full_files.append(file)
+                whole = (key for key, entry in file.entries.items() if not is_stub(text_of(entry)))
+                self._frontier.supplied.update(whole)
+
+    async def _visit(self, start: Start) -> None:
+        """Find out where a start URL leads, and what it is."""
+        typed = start.url
+        start.scopes = [Scope.of_folder(typed) if _is_listing(typed) else Scope.of(typed)]
+        start.is_page = self._run.arguments.mode in ("auto", "links")
+        if self._frontier.is_supplied(typed):
+            return
+        kind = "llms" if llms.is_llms_file(typed) else "xml" if _is_listing(typed) else "page"
+        request = Request(typed, NO_CALLBACK, meta={KIND: kind, FOLLOWS: "anywhere"})
+        body = None
+        try:
+            body = body_of(await self._crawler.engine.download_async(request))
+            start.url = body.url
+            if llms.is_llms_file(typed) or sitemaps.read_sitemap(
+                body.data, body.url, self._run.config.max_xml_bytes
+            ):
+                start.listing, start.scopes = body, [Scope.of_folder(body.url)]
+        except Stopped:
+            return
+        except Diverted as redirect:
+            start.url = redirect.url
+        except Exception as exception:
+            start.url = typed
+            error = self.fetched[page_key(typed)] = error_of(exception)
+            start.is_page &= not error.is_gone
+            start.searched = kind == "page" and error.code not in _UNREACHABLE
+            return
+        if start.listing:
+            start.is_page = start.searched = False
+            return
+        start.scopes = start.scopes[0].after_redirect(start.url)
+        start.is_page &= any(scope.holds(page_key(start.url)) for scope in start.scopes)
+        if start.scopes != [Scope.of(typed)]:
+            self._run.warn(
+                f"{typed} redirects, so the scope is {' and '.join(map(str, start.scopes))}"
+            )
+        if body:
+            start.signals = await self._signals(body)
+            kept = sum(
+                len(other.data) for other in self.fetched.values() if isinstance(other, Body)
+            )
+            if kept < _KEPT_BYTES:
+                self.fetched[page_key(start.url)] = body
+
+    async def _signals(self, body: Body) -> Signals:
+        known = self._run.corpus.record(page_key(body.url)) if self._run.corpus else None
+        if known and body.stored:
+            return known.signals
+        try:
+            return await self._run.workers.run(
+                read_signals, body.url, body, self._run.convert_options
+            )
+        except PageError:
+            return Signals()
+
+    def _adopt(self, start: Start) -> None:
+        variants = Variants(start.url)
+        variants.learn_from_start(start.url, start.signals)
+        for scope in start.scopes:
+            self._run.rules.add_scope(scope, variants)
+        if start.is_page:
+            self._frontier.add(start.url, "start")
+
+    async def _read_listing(self, start: Start) -> None:
+        if not (body := start.listing):
+            return
+        if not llms.is_llms_file(body.url):
+            await self._listings.read_sitemaps([], body)
+            self.fetched[page_key(body.url)] = PageError(
+                Code.NO_CONTENT, "it lists no page in its folder"
+            )
+            return
+        self.fetched[page_key(body.url)] = body
+        file = self._listings.read_llms(body) or LlmsFile()
+        if llms.is_full_file(body.url) and not file.entries:
+            # One document, whose links are not for following.
+            self._run.rules.scopes.pop(start.scopes[0], None)
+            self._frontier.add(body.url, "start")
+            return
+        self._add_llms(file)
+        async for nested in self._listings.llms_files(self._listings.nested(body.url, file)):
+            self._add_llms(nested)
+
+    async def _search(self, starts: list[Start]) -> None:
+        scopes = [scope for start in starts for scope in start.scopes]
+        await self._read_full_files(scopes)  # again, for the scopes that redirects gave
+        for file in self._full_files:
+            self._add_entries(file)
+        if self._reads_llms:
+            async for file in self._listings.llms_files(_files(scopes, "llms.txt")):
+                self._add_llms(file)
+        if self._reads_sitemaps:
+            named = [url for s in starts for url in at_home(origin(s.url), s.signals.sitemaps)]
+            for home in dict.fromkeys(scope.origin for scope in scopes):
+                named += at_home(home, await self._named_in_robots(home))
+            own = [url for url in named if any(origin(url) == scope.origin for scope in scopes)]
+            if not await self._listings.read_sitemaps([*_files(scopes, *sitemaps.NAMES[:2]), *own]):
+                await self._listings.read_sitemaps(_files(scopes, *sitemaps.NAMES[2:]))
+        # The links within a full file that marks no pages are the least sure to be pages.
+        while self._full_files:
+            for link in self._full_files.pop(0).links:
+                self._frontier.add(link, "links")
+
+    async def _named_in_robots(self, home: str) -> list[str]:
+        url = f"{home}/robots.txt"
+        if (response := self.robots.get(home)) is not None:
+            return sitemaps.in_robots(response.body, url) if response.status == 200 else []
+        body = await self._listings.probe(url, "page")
+        return sitemaps.in_robots(body.data, url) if body else []
+
+    def _add_llms(self, file: LlmsFile) -> None:
+        self._add_entries(file)
+        for link in file.links:
+            self._frontier.add(link, "links" if generated.is_file(link) else "llms")
+
+    def _add_entries(self, file: LlmsFile) -> None:
+        for key, entry in file.entries.items():
+            url = web_url(entry.url)
+            if self._run.arguments.source == "html":
+                self._frontier.add(url, "llms")
+            elif target := self._frontier.add(url, "llms-full", entry=entry):
+                if not is_stub(text_of(entry)) and target.needs_fetch:
+                    target.entry, target.needs_fetch = entry, False
+                    self._frontier.supplied.add(key)
+                    if target.named and not is_markdown_url(url):
+                        target.url = url
+
+    def _add_known(self) -> None:
+        """Every stored page in the scope is checked, listed or not."""
+        for key, url in self._frontier.stored_urls.items():
+            if (reason := self._run.rules.refusal(url)) in REMOVING and not self._frontier.is_known(
+                key
+            ):
+                self._run.ledger.remove_later(key, reason)
+            elif not reason:
+                self._frontier.add(url, "known")
+
+
+def _is_listing(url: str) -> bool:
+    return llms.is_llms_file(url) or sitemaps.is_named_like_one(url)
+
+
+def _files(scopes: list[Scope], *names: str) -> list[str]:
+    return [folder + name for scope in scopes for folder in scope.folders() for name in names]

@@ -1,0 +1,83 @@
+"""Between Scrapy's responses and failures, and our bodies and errors."""
+
+import logging
+from urllib.parse import urlsplit
+
+from scrapy import Request
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+
+from docsrag.errors import Code, PageError
+from docsrag.pages import Body
+from docsrag.urls import web_url
+
+logger = logging.getLogger(__name__)
+
+# Keys of `Request.meta` by which the spider tells the middlewares what a request is for.
+KIND = "docsrag_kind"  # page, xml or llms: decides its limits
+FOLLOWS = "docsrag_follows"  # where it may be redirected: scope, site, or by default anywhere
+REUSABLE = "docsrag_reusable"  # a 304 is answer enough
+CUT = "docsrag_cut"  # set by the download handler: why the body stops early
+STORED = "stored"  # a response's flag: its body came from the corpus
+
+_PERMANENT = (301, 308, "meta refresh")
+
+
+class FetchError(PageError, IgnoreRequest):
+    """As an `IgnoreRequest`, Scrapy passes it on without logging a traceback."""
+
+
+class Diverted(IgnoreRequest):
+    """A redirect leads to a page that is not to be requested."""
+
+    def __init__(self, url: str, left_out: str = "") -> None:
+        super().__init__(url)
+        self.url, self.left_out = url, left_out
+
+
+class Stopped(IgnoreRequest):
+    """The run is ending, and the request is neither a success nor a failure."""
+
+
+def header(response: Response, name: str) -> str:
+    return (response.headers.get(name) or b"").decode("latin-1")
+
+
+def body_of(response: Response) -> Body:
+    """The body of a successful response; raises `PageError` for any other."""
+    if response.status not in (200, 203, 204):
+        location = header(response, "Location")
+        if response.status // 100 == 3 and ":" in location and not web_url(location):
+            raise FetchError(Code.ADDRESS_REFUSED, "not HTTP")
+        raise FetchError(Code.HTTP_ERROR, f"HTTP {response.status}")
+    assert response.request
+    modified = header(response, "Last-Modified")
+    return Body(
+        web_url(response.url),
+        header(response, "Content-Type"),
+        response.body,
+        header(response, "ETag"),
+        # A page could change again within the second in which it was sent.
+        "" if modified == header(response, "Date") else modified,
+        cut=response.request.meta.get(CUT),
+        stored=STORED in response.flags,
+    )
+
+
+def error_of(exception: BaseException) -> PageError:
+    if isinstance(exception, PageError):
+        return exception
+    if isinstance(exception, IgnoreRequest):
+        return PageError(Code.TOO_MANY_REDIRECTS)
+    if isinstance(exception, ValueError):
+        return PageError(Code.HTTP_ERROR, "bad redirect")
+    logger.error("A request failed", exc_info=exception)
+    return PageError(Code.INTERNAL_ERROR)
+
+
+def is_detoured(request: Request) -> bool:
+    return any(reason not in _PERMANENT for reason in request.meta.get("redirect_reasons", ()))
+
+
+def is_robots(url: str) -> bool:
+    return urlsplit(url).path == "/robots.txt"

@@ -1,0 +1,155 @@
+"""Reading the files in which a site lists its pages."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass, field
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http.request import NO_CALLBACK
+
+from docsrag.discovery import links, llms, sitemaps
+from docsrag.discovery.scope import at_home, moved_to, same_site
+from docsrag.errors import Code, PageError
+from docsrag.pages import Body, Signals
+from docsrag.reading import kind_of, text_of
+from docsrag.run import Run
+from docsrag.spiders.fetching import FOLLOWS, KIND, Stopped, body_of, error_of
+from docsrag.urls import origin, page_key, web_url
+
+logger = logging.getLogger(__name__)
+
+MAX_FILES = 32
+_AT_ONCE = 4
+_LIMITS = (Code.XML_TOO_LARGE, Code.LLMS_TOO_LARGE, Code.XML_HAS_DTD)
+
+
+@dataclass
+class LlmsFile:
+    entries: dict[str, Body] = field(default_factory=dict)  # by page key
+    links: list[str] = field(default_factory=list)
+
+
+class Listings:
+    def __init__(self, crawler: Crawler, run: Run) -> None:
+        self._crawler, self._run = crawler, run
+        self._asked: set[str] = set()
+
+    async def probe(self, url: str, kind: str) -> Body | None:
+        """A file that may not be there, which makes no row either way."""
+        request = Request(url, NO_CALLBACK, meta={KIND: kind, FOLLOWS: "site"})
+        try:
+            return body_of(await self._crawler.engine.download_async(request))
+        except Stopped:
+            return None
+        except Exception as exception:
+            self.report(url, error_of(exception))
+            return None
+
+    def report(self, url: str, error: PageError) -> None:
+        logger.log(logging.DEBUG if error.is_gone else logging.INFO, "No %s: %s", url, error)
+        if error.code in _LIMITS:
+            self._run.warn(f"{url} was not read in full: {error}; {error.code.value}.")
+
+    async def _bodies(self, queue: deque[str], kind: str, limit: int) -> AsyncIterator[Body]:
+        """The files that are there, in order. The caller may add to the queue."""
+        while queue and not self._run.frontier.overflowed and not self._run.stopping.is_set():
+            if limit <= 0:
+                self._run.warn(
+                    f"Only {MAX_FILES} listing files a prefix are read; {queue[0]} was not."
+                )
+                return
+            batch: list[str] = []
+            while queue and len(batch) < min(_AT_ONCE, limit):
+                if (url := queue.popleft()) not in self._asked:
+                    self._asked.add(url)
+                    batch.append(url)
+            for body in await asyncio.gather(*(self.probe(url, kind) for url in batch)):
+                if body and not self._run.frontier.overflowed:
+                    limit -= 1
+                    yield body
+
+    async def llms_files(self, urls: Iterable[str]) -> AsyncIterator[LlmsFile]:
+        """These files, and the others that they link to."""
+        queue = deque(urls)
+        async for body in self._bodies(queue, "llms", MAX_FILES * len(self._run.arguments.urls)):
+            if file := self.read_llms(body):
+                queue += self.nested(body.url, file)
+                yield file
+
+    def nested(self, url: str, file: LlmsFile) -> list[str]:
+        found = (link for link in file.links if llms.is_llms_file(link) and "small" not in link)
+        wanted = (
+            link
+            for link in found
+            if self._run.arguments.source == "auto" or not llms.is_full_file(link)
+        )
+        return [link for link in at_home(origin(url), wanted) if same_site(link, url)]
+
+    def read_llms(self, body: Body) -> LlmsFile | None:
+        if kind_of(body) != "markdown" or body.data.lstrip()[:5].lower() in (
+            b"<div ",
+            b"<scri",
+            b"<meta",
+        ):
+            logger.info("No %s: it is not text", body.url)
+            return None
+        self._run.keep(body)
+        text = text_of(body)
+        entries = llms.split_pages(text, body.url)
+        if body.cut:
+            self._run.warn(
+                f"{body.url} was cut short: {body.cut}. Its other pages come from other sources."
+            )
+            entries, text = entries[:-1], text.rpartition("\n")[0]
+        if not llms.is_full_file(body.url) and len(entries) < 2:
+            entries = []
+        file = LlmsFile(links=[] if entries else links.in_markdown(text, body.url))
+        for url, entry in zip(
+            at_home(origin(body.url), (e.url for e in entries)), entries, strict=True
+        ):
+            page = file.entries.setdefault(
+                page_key(url), Body(url + llms.ENTRY, llms.ENTRY_TYPE, b"")
+            )
+            page.data += (b"\n" if page.data else b"") + entry.markdown.encode()
+        return file
+
+    async def read_sitemaps(self, urls: Iterable[str], first: Body | None = None) -> bool:
+        """Queue the pages of these sitemaps and of those that they index; tell if there was one."""
+        queue = deque(urls)
+        found = bool(first and self._read_sitemap(first, queue))
+        async for body in self._bodies(
+            queue, "xml", MAX_FILES * len(self._run.arguments.urls) - found
+        ):
+            found |= self._read_sitemap(body, queue)
+        return found
+
+    def _read_sitemap(self, body: Body, queue: deque[str]) -> bool:
+        try:
+            sitemap = sitemaps.read_sitemap(body.data, body.url, self._run.config.max_xml_bytes)
+        except PageError as error:
+            self.report(body.url, error)
+            return False
+        if not sitemap:
+            logger.info("No %s: it is not a sitemap", body.url)
+            return False
+        self._run.keep(body)
+        home = origin(body.url)
+        urls = at_home(home, (entry.url for entry in sitemap.entries))
+        if sitemap.is_index:
+            own = [web_url(url) for url in urls if same_site(url, home) and web_url(url)]
+            # Those in the scope's own folder are the likeliest to list its pages.
+            queue += sorted(own, key=lambda url: not self._run.rules.scope_of(page_key(url)))
+            return True
+        for url, entry in zip(urls, sitemap.entries, strict=True):
+            if entry.translations:
+                alternates = {
+                    moved_to(home, other): tag for other, tag in entry.translations.items()
+                }
+                self._run.rules.learn_from_listing(url, Signals(translations=alternates))
+            self._run.frontier.add(url, "sitemap", lastmod=entry.lastmod)
+            if self._run.frontier.overflowed:
+                break
+        return True

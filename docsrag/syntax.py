@@ -1,0 +1,60 @@
+"""The bits of Markdown syntax that conversion writes and chunking cuts."""
+
+import re
+from collections.abc import Iterator
+
+CODE_SPAN = r"(?<![`\\])(?P<ticks>`+)(?!`)(?:[^\n]|\n(?!\s*\n))+?(?<!`)(?P=ticks)(?!`)"
+# Conversion percent-encodes spaces and parentheses in targets.
+LINK_TARGET = re.compile(r"(?<=\])\(([a-z][a-z0-9+.-]*:[^\s()]*)\)")
+HEADING_LINE = re.compile(r"#{1,6} [^\n]*")
+
+_BLOCK_START = re.compile(
+    r"""^(?: \d{1,9}(?=[.)](?:[ \t]|$))
+           | (?= \#{1,6}(?:[ \t]|$) | [-+*](?:[ \t]|$) | > | ~~~ | ```[^`\n]*$ | \[[^\]^\n]+\]:
+               | [-=_*|][-=_*|: \t]*$ ))""",
+    re.M | re.X,
+)
+FENCE = re.compile(r"((?:[ \t>]|[-+*][ \t]|\d{1,9}[.)][ \t])*+)(`{3,}(?=[^`]*$)|~{3,})(.*)")
+
+
+def escape_line_starts(text: str) -> str:
+    """Keep lines of prose from being read as headings, lists, quotes, rules or fences."""
+    return _BLOCK_START.sub(r"\g<0>\\", text)
+
+
+def fenced(code: str, label: str = "") -> str:
+    longest = max(map(len, re.findall("`{3,}", code)), default=2)
+    fence = "`" * (longest + 1)
+    return f"{fence}{label}\n{code}\n{fence}"
+
+
+class FenceTracker:
+    """Follows fences through source lines, however deep components, lists or quotes indent them."""
+
+    def __init__(self) -> None:
+        self.fence = ""  # the open one
+        self.count = 0
+        self._indent = 0
+        self._quoted = False
+
+    def is_code(self, line: str) -> bool:
+        """Whether the next line opens, continues or closes a fence."""
+        if self.fence and self._quoted and not line.lstrip().startswith(">"):
+            self.fence = ""
+        found = FENCE.match(line) if "```" in line or "~~~" in line else None
+        if not found:
+            return bool(self.fence)
+        prefix, fence, info = found.groups()
+        indent = len(prefix.expandtabs(4))
+        if not self.fence:
+            self.fence, self._indent, self._quoted = fence, indent, ">" in prefix
+            self.count += 1
+        elif fence.startswith(self.fence) and not info.strip() and indent < self._indent + 4:
+            if not prefix.strip(" \t>" if self._quoted else " \t"):
+                self.fence = ""
+        return True
+
+
+def prose_lines(markdown: str) -> Iterator[str]:
+    fences = FenceTracker()
+    return (line for line in markdown.split("\n") if not fences.is_code(line))

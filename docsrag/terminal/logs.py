@@ -1,0 +1,41 @@
+"""A log without chunk bodies, secrets, control characters or Scrapy's start-up talk."""
+
+import logging
+import re
+from typing import Any
+
+from scrapy.logformatter import LogFormatter, LogFormatterResult
+from scrapy.settings import BaseSettings
+
+from docsrag.terminal import printable
+
+_CREDENTIALS = re.compile(r"(?<=://)[^\s/@]+@")
+
+
+class QuietLogFormatter(LogFormatter):
+    def scraped(self, *_: Any, **__: Any) -> None:  # type: ignore[override]
+        return None
+
+    def dropped(self, *_: Any, **__: Any) -> None:  # type: ignore[override]
+        return None
+
+    def item_error(self, item: Any, exception: BaseException, *_: Any) -> LogFormatterResult:  # type: ignore[override]
+        url = getattr(item, "sourceUrl", None) or getattr(item, "url", "")
+        return {"level": logging.ERROR, "msg": "Error processing %(url)s", "args": {"url": url}}
+
+
+def tidy_logging(settings: BaseSettings) -> None:
+    make_record = logging.getLogRecordFactory()
+
+    def make_plain_record(*arguments: Any, **options: Any) -> logging.LogRecord:
+        record = make_record(*arguments, **options)
+        record.msg, record.args = _CREDENTIALS.sub("", printable(record.getMessage())), None
+        return record
+
+    logging.setLogRecordFactory(make_plain_record)
+    for name in ("asyncio", "filelock", "markdown_it"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    # A log file is for looking things up, and a level that the user chose is theirs.
+    chosen = settings.getpriority("LOG_LEVEL") != settings.getpriority("BOT_NAME")
+    if not settings["LOG_FILE"] and not chosen:
+        logging.getLogger("scrapy").setLevel(logging.WARNING)

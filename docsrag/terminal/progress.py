@@ -1,0 +1,77 @@
+"""A progress bar on a terminal, and a log line now and then elsewhere."""
+
+import logging
+import sys
+from typing import TYPE_CHECKING
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.utils.asyncio import create_looping_call
+from scrapy.utils.log import get_scrapy_root_handler
+
+from docsrag.spiders.component import Component
+from docsrag.terminal import counted
+
+if TYPE_CHECKING:
+    from rich.progress import Progress as Bar
+
+logger = logging.getLogger(__name__)
+
+
+def progress_bar() -> "Bar":
+    from rich import progress
+    from rich.console import Console
+
+    return progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TextColumn("{task.fields[note]}", markup=False),
+        progress.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+
+
+class Progress(Component):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._bar = progress_bar() if sys.stderr.isatty() else None
+        self._timer = create_looping_call(self._show)
+        crawler.signals.connect(self._start, signals.spider_opened)
+        crawler.signals.connect(self._stop, signals.spider_closed)
+
+    def _start(self) -> None:
+        if self._bar:
+            self._bar.add_task("Finding pages", total=None, note="")
+            self._bar.start()
+            self._follow_stderr()
+        else:
+            urls = self.run.arguments.urls
+            logger.info("Crawling %s%s", urls[0], f" and {len(urls) - 1} more" if urls[1:] else "")
+        self._timer.start(0.2 if self._bar else 10, now=False)
+
+    def _show(self) -> None:
+        frontier, tally = self.run.frontier, self.run.tally
+        done = frontier.attempted - frontier.active
+        total = min(frontier.attempted + frontier.waiting, self.run.arguments.max_pages)
+        note = f"{counted(tally.chunks, 'chunk')}, {tally.errors.total()} failed"
+        if not self._bar:
+            logger.info("%d of %d pages, %s", done, total, note)
+        elif frontier.attempted:
+            task = self._bar.task_ids[0]
+            self._bar.update(task, description="Pages", completed=done, total=total, note=note)
+
+    def _stop(self) -> None:
+        if self._timer.running:
+            self._timer.stop()
+        if self._bar:
+            self._bar.stop()
+            self._follow_stderr()
+
+    def _follow_stderr(self) -> None:
+        """While the bar shows, Rich stands in for stderr and prints log lines above it."""
+        handler = get_scrapy_root_handler()
+        if type(handler) is logging.StreamHandler:
+            handler.setStream(sys.stderr)

@@ -1,0 +1,75 @@
+"""The few lines that end a run."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from docsrag.errors import Code
+from docsrag.run import Run
+from docsrag.terminal import counted, printable
+
+_SOURCES = {
+    "llms-full": "llms-full.txt",
+    "llms": "llms.txt",
+    "known": "earlier runs",
+    "start": "start URLs",
+}
+_CHANGES = ("new", "changed", "unchanged", "duplicate", "moved", "removed")
+
+
+def describe(run: Run) -> str:
+    summary = run.summary
+    facts = _dry_facts(run) if run.arguments.dry_run else _facts(run, summary)
+    lines = [
+        f"{summary['name']}: {'dry run, ' * run.arguments.dry_run}{summary['status']} in {summary['seconds']:.1f} s"
+    ]
+    lines += (f"  {label:<10}{text}" for label, text in facts if text)
+    lines += [""] * bool(summary["problems"] or summary["warnings"])
+    return printable("\n".join([*lines, *summary["problems"], *summary["warnings"]]))
+
+
+def _facts(run: Run, summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    counts = summary["counts"]
+    yield "Platform", summary["platform"]
+    yield "Found by", _listed(summary["sources"])
+    changes = ", ".join(f"{counts[name]:,} {name}" for name in _CHANGES if counts[name])
+    yield "Pages", f"{counts['pages']:,}" + (f" ({changes})" if changes else "")
+    delta = f" ({counted(counts['upserts'], 'upsert')}, {counted(counts['deletes'], 'delete')})"
+    yield "Chunks", f"{counts['chunks']:,}{delta}"
+    yield from _failures(summary["errors"])
+    yield "Left out", _listed(summary["left_out"])
+    if run.corpus and not run.tally.problems:
+        yield (
+            "Files",
+            f"{run.corpus.folder}: chunks.jsonl, pages/, report.html, runs/{summary['id']}/",
+        )
+
+
+def _dry_facts(run: Run) -> Iterator[tuple[str, str]]:
+    folders: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for url, source in sorted(run.tally.planned):
+        folders[
+            url.partition("?")[0].rstrip("/").rpartition("/")[0] + "/"
+            if url.count("/") > 3 or not url.endswith("/")
+            else url
+        ].append((url, source))
+    yield "Pages", f"{len(run.tally.planned):,} would be crawled"
+    for folder, pages in sorted(folders.items()):
+        yield "Folder", f"{folder}: {_listed(Counter(source for _, source in pages))}"
+        yield from (("", f"  {url}") for url, _ in pages)
+    yield from _failures(run.summary["errors"])
+    for why, keys in run.rules.left_out.items():
+        yield "Left out", f"{len(keys):,} {why}" * bool(keys)
+        yield from (("", f"  {key}") for key in sorted(keys)[:10])
+        yield "", f"  and {len(keys) - 10:,} more" * (len(keys) > 10)
+
+
+def _failures(errors: Mapping[str, int]) -> Iterator[tuple[str, str]]:
+    for number, (error, count) in enumerate(errors.items()):
+        code = Code[error.partition(" ")[0]]
+        advice = "" if code is Code.HTTP_ERROR else f": {code.value}"
+        yield "" if number else "Failed", f"{count:,} {error}{advice}"
+
+
+def _listed(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{_SOURCES.get(name, name)} {count:,}" for name, count in counts.items())

@@ -1,0 +1,87 @@
+"""URL arithmetic: resolving links, and telling when two spellings are one page."""
+
+import re
+from functools import lru_cache
+from urllib.parse import unquote, urljoin, urlsplit
+
+from w3lib.url import safe_url_string
+
+DEFAULT_PORTS = {"http": 80, "https": 443}
+_TRACKING = re.compile(
+    r"(utm_\w+|[gfd]b?clid|msclkid|yclid|mc_[ce]id|_ga|_gl|_hs\w+|igshid|ref|ref_src|highlight"
+    r"|phpsessid|jsessionid)(=|$)",
+    re.I,
+)
+_INDEX = re.compile(r"/(index(\.html?|\.php)?|default\.(html?|aspx))$", re.I)
+_TWIN = re.compile(r"((?<=/)(index|readme))?\.mdx?$", re.I)
+
+
+def resolve(base: str, href: str) -> str:
+    """The absolute URL of a link, or nothing if it cannot be read."""
+    target, mark, fragment = href.strip().partition("#")
+    if not target:
+        return base + mark + fragment
+    if not target.startswith("?") and base.count("/") > 2:
+        # Pages of one folder share their menus, and so the cache.
+        base = base.partition("?")[0].rpartition("/")[0] + "/"
+    joined = _join(base, target)
+    return joined and joined + mark + fragment
+
+
+@lru_cache(maxsize=4096)
+def _join(base: str, target: str) -> str:
+    try:
+        return urljoin(base, target)
+    except ValueError:
+        return ""
+
+
+@lru_cache(maxsize=4096)
+def web_url(url: str) -> str:
+    """The URL as it is requested, without fragment or credentials; nothing if it is not HTTP(S)."""
+    try:
+        parts = urlsplit(safe_url_string(url.partition("#")[0]))
+        if parts.scheme not in DEFAULT_PORTS or not parts.hostname or parts.port == 0:
+            return ""
+    except ValueError:
+        return ""
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], path=parts.path or "/").geturl()
+
+
+def origin(url: str) -> str:
+    parts = urlsplit(url)
+    host = parts.netloc.rpartition("@")[2].lower()
+    return f"{parts.scheme}://{host.removesuffix(f':{DEFAULT_PORTS.get(parts.scheme)}')}"
+
+
+def host_of(url: str) -> str:
+    return urlsplit(url).hostname or ""
+
+
+def path_of(url: str) -> str:
+    return unquote(urlsplit(url).path) or "/"
+
+
+def is_markdown_url(url: str) -> bool:
+    return bool(_TWIN.search(urlsplit(url).path))
+
+
+def page_of_twin(url: str) -> str:
+    """`/a.md` is the twin of `/a`, `/a.html.md` of `/a.html`, and `/a/index.md` of `/a/`."""
+    parts = urlsplit(url)
+    return parts._replace(path=_TWIN.sub("", parts.path)).geturl()
+
+
+@lru_cache(maxsize=4096)
+def page_key(url: str) -> str:
+    """What the spellings of one page, and its Markdown twin, have in common. Never requested."""
+    parts = urlsplit(page_of_twin(url))
+    path = re.sub(r"%[0-9A-Fa-f]{2}", _plain_escape, parts.path)
+    path = _INDEX.sub("", re.sub("//+", "/", path)).rstrip("/")
+    query = sorted(pair for pair in parts.query.split("&") if pair and not _TRACKING.match(pair))
+    return origin(url) + path + ("?" + "&".join(query) if query else "")
+
+
+def _plain_escape(escape: re.Match[str]) -> str:
+    char = unquote(escape[0])
+    return char if re.fullmatch(r"[A-Za-z0-9._~:@+,-]", char) else escape[0].upper()

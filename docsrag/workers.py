@@ -1,0 +1,126 @@
+"""Worker processes, each with one job at a time, so that a crash or a hang costs that job alone.
+
+They are plain subprocesses: those of `multiprocessing` would import the crawler's main module and
+all of Scrapy with it, and one death would break their whole pool.
+"""
+
+import asyncio
+import faulthandler
+import logging
+import os
+import pickle
+import subprocess
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from queue import LifoQueue
+from typing import Any, TypeVar, cast
+
+from docsrag.errors import Code, PageError
+
+Result = TypeVar("Result")
+logger = logging.getLogger(__name__)
+
+
+class Workers:
+    def __init__(self, count: int, timeout: float) -> None:
+        self.seconds = 0.0
+        self._threads = ThreadPoolExecutor(count) if count else None
+        self._all = [_Worker(timeout) for _ in range(count)]
+        self._idle: LifoQueue[_Worker] = LifoQueue()
+        for worker in self._all:
+            self._idle.put(worker)
+
+    async def run(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        """The function's result, or a `PageError` whatever went wrong."""
+        if self._threads:
+            loop = asyncio.get_running_loop()
+            reply = await loop.run_in_executor(self._threads, self._send, function, arguments)
+        else:
+            reply = _call(function, arguments)
+        result, fault, seconds = reply
+        self.seconds += seconds
+        if fault:
+            logger.error("Conversion failed:\n%s", fault)
+            raise PageError(Code.INTERNAL_ERROR)
+        return cast("Result", result)
+
+    def close(self) -> None:
+        for worker in self._all:
+            worker.stop()
+        if self._threads:
+            self._threads.shutdown(cancel_futures=True)
+
+    def _send(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> "Reply":
+        worker = self._idle.get()
+        try:
+            return worker.send(function, arguments)
+        finally:
+            self._idle.put(worker)
+
+
+Reply = tuple[Any, str, float]  # the result, a traceback, and the seconds of CPU
+
+
+class _Worker:
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def send(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Reply:
+        process = self._process
+        if process is None or process.poll() is not None:
+            process = self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(self._timeout)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+                # A signal to the crawler's group must not cut the pages that it is finishing.
+                start_new_session=True,
+            )
+        assert process.stdin and process.stdout
+        started = time.monotonic()
+        try:
+            pickle.dump((function, arguments), process.stdin)
+            process.stdin.flush()
+            return cast("Reply", pickle.load(process.stdout))
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            self.stop()
+            if time.monotonic() - started >= self._timeout:
+                raise PageError(Code.CONVERSION_TIMEOUT, f"over {self._timeout:g} s") from None
+            raise PageError(Code.WORKER_DIED) from None
+
+    def stop(self) -> None:
+        if process := self._process:
+            with suppress(OSError), process:
+                process.kill()
+
+
+def _call(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Reply:
+    started = time.thread_time()
+    try:
+        return function(*arguments), "", time.thread_time() - started
+    except Exception:
+        return None, traceback.format_exc(), 0
+
+
+def _serve(timeout: float) -> None:
+    """Do jobs until the crawler closes the pipe, which it also does by dying."""
+    jobs, replies, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+        while job := pickle.load(jobs):
+            # This watchdog ends the process even from within a C library.
+            faulthandler.dump_traceback_later(timeout, exit=True, file=nowhere)
+            reply = _call(*job)
+            faulthandler.cancel_dump_traceback_later()
+            pickle.dump(reply, replies)
+            replies.flush()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _serve(float(sys.argv[1]))
