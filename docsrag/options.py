@@ -25,6 +25,9 @@ from docsrag.urls import web_url
 
 Model = TypeVar("Model", bound=BaseModel)
 
+NO_URLS = "Give a start URL with the argument 'urls', 'urls_file' or 'input'."
+# What a corpus is crawled from, when only its name is given.
+DEFINING = ("urls", "mode", "max_pages", "render")
 REMEMBERED = (
     "max_tokens", "overlap_tokens", "exclude", "variants", "dedupe", "source", "platform",
     "content_css", "remove_css", "links", "redact",
@@ -205,8 +208,8 @@ def read_arguments(given: Mapping[str, Any]) -> tuple[Arguments, ApifyInput | No
         values["urls"] = typed.urls + _urls_in(typed.urls_file)
     apify = _read_input(typed.input) if typed.input else None
     arguments = validated(Arguments, (apify.arguments() if apify else {}) | values, "argument")
-    if not arguments.urls:
-        raise UsageProblem("Give a start URL with the argument 'urls', 'urls_file' or 'input'.")
+    if not arguments.urls and (not arguments.name or {"urls", "urls_file"} & given.keys()):
+        raise UsageProblem(NO_URLS)
     arguments.name = arguments.name or slug(arguments.urls[0])
     return arguments, apify
 

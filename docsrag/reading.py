@@ -54,7 +54,9 @@ def is_binary(body: Body) -> bool:
         return False
     start = body.data[:2048]
     controls = len(re.findall(rb"[\x00-\x08\x0e-\x1a]", start))
-    return controls > len(start) / 25 and not _HTML_START.match(start) or start.startswith(b"%PDF-")
+    return (controls > len(start) / 25 and not _HTML_START.match(start)) or start.startswith(
+        b"%PDF-"
+    )
 
 
 def read_page(

@@ -70,7 +70,8 @@ ITEM_PIPELINES = {
     "docsrag.pipelines.ExportPipeline": 500,
 }
 EXTENSIONS = {
-    "docsrag.pipelines.feeds.FeedWatch": 0,
+    "docsrag.pipelines.feeds.Feeds": 0,
+    "scrapy.extensions.feedexport.FeedExporter": None,
     "docsrag.terminal.progress.Progress": 0,
     "scrapy.extensions.logstats.LogStats": None,
 }

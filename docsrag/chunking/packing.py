@@ -93,7 +93,7 @@ def _written(pieces: list[Piece], opened: set[Container]) -> str:
     draft = Draft(opened)
     for piece in pieces:
         draft.add(piece)
-    return draft.text.rstrip(" \n>") if draft.text.endswith("> ") else draft.text.rstrip()
+    return re.sub(r"\n[> ]*\Z", "", draft.text).rstrip()
 
 
 def _cost(piece: Piece) -> int:

@@ -2,7 +2,7 @@
 
 import typer
 
-from docsrag.cli import crawling, documents
+from docsrag.cli import corpora, crawling, documents
 from docsrag.cli.common import PlainErrors
 
 app = typer.Typer(
@@ -13,7 +13,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-app.command(context_settings={"ignore_unknown_options": True}, epilog=crawling.OPTIONS)(
-    crawling.crawl
-)
+_spider_options = {"ignore_unknown_options": True}
+for _command in (crawling.crawl, crawling.refresh, crawling.reprocess):
+    app.command(context_settings=_spider_options, epilog=crawling.OPTIONS)(_command)
 app.command()(documents.convert)
+app.command("list")(corpora.list_corpora)
+app.command()(corpora.diff)
+app.command()(corpora.prune)
+app.command()(corpora.remove)

@@ -34,3 +34,14 @@ def emit(text: str) -> None:
     """Print a site's text, in UTF-8 whatever the locale."""
     sys.stdout.buffer.write((printable(text) if sys.stdout.isatty() else text).encode() + b"\n")
     sys.stdout.buffer.flush()
+
+
+def chosen(output_dir: Path, names: list[str], everything: bool) -> list[str]:
+    """The corpora that a command is to work on."""
+    from docsrag.corpus.state import check_name, corpus_names
+
+    if not names and not everything:
+        raise UsageProblem("Name a corpus, or give --all.")
+    for name in names:
+        check_name(output_dir, name)
+    return names or corpus_names(output_dir)

@@ -1,12 +1,15 @@
 """Commands that run the spider."""
 
 import os
+import signal
+import subprocess
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from docsrag.cli.common import OUTPUT, AsJson, OutputDir
+from docsrag.cli.common import OUTPUT, AsJson, OutputDir, chosen
 from docsrag.errors import UsageProblem
 
 OPTIONS = """Every spider argument is an option too:
@@ -33,11 +36,50 @@ def crawl(
     as_json: AsJson = False,
 ) -> None:
     """Crawl sites into a corpus, or bring the corpus up to date."""
-    run_spider(scrapy_options(words or []), output_dir, as_json)
+    urls, options = _split(words or [])
+    _run_spider(_command(options + [f"-aurls={' '.join(urls)}"] * bool(urls), output_dir, as_json))
 
 
-def scrapy_options(words: list[str]) -> list[str]:
-    """`URL --max-pages 5` as `scrapy crawl` takes it, which checks the names and values."""
+def refresh(
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="NAME...", show_default=False)
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Refresh every corpus.")] = False,
+    output_dir: OutputDir = OUTPUT,
+    as_json: AsJson = False,
+) -> None:
+    """Crawl corpora again, as they were defined."""
+    names, options = _split(words or [])
+    statuses = [0]
+    for name in chosen(output_dir, names, everything):
+        command = _command([f"-aname={name}", *options], output_dir, as_json)
+        # Twisted's reactor runs once in a process.
+        with subprocess.Popen([sys.executable, "-m", *command], start_new_session=True) as crawler:
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(
+                    number, lambda number, _, crawler=crawler: crawler.send_signal(number)
+                )  # type: ignore[misc]
+        statuses.append(crawler.returncode if crawler.returncode >= 0 else 128 - crawler.returncode)
+        if statuses[-1] > 2:
+            break
+    raise typer.Exit(max(statuses))
+
+
+def reprocess(
+    words: Annotated[list[str], typer.Argument(metavar="NAME", show_default=False)],
+    output_dir: OutputDir = OUTPUT,
+    as_json: AsJson = False,
+) -> None:
+    """Convert and chunk a corpus again from its stored bodies, with no network."""
+    names, options = _split(words)
+    if len(names) != 1:
+        raise UsageProblem("Name one corpus to reprocess.")
+    (name,) = chosen(output_dir, names, everything=False)
+    _run_spider(_command([f"-aname={name}", "-a_offline=1", *options], output_dir, as_json))
+
+
+def _split(words: list[str]) -> tuple[list[str], list[str]]:
+    """The plain words, and the options as `scrapy crawl` takes them, which checks them."""
     options: list[str] = []
     urls: list[str] = []
     remaining = iter(words)
@@ -59,21 +101,17 @@ def scrapy_options(words: list[str]) -> list[str]:
             urls.append(value)
         else:
             options.append(f"-a{name}={value}")
-    return options + [f"-aurls={' '.join(urls)}"] * bool(urls)
+    return urls, options
 
 
-def run_spider(options: list[str], output_dir: Path, as_json: bool) -> None:
+def _command(options: list[str], output_dir: Path, as_json: bool) -> list[str]:
+    os.environ["SCRAPY_SETTINGS_MODULE"] = "docsrag.settings"
+    options = [f"-sDOCSRAG_OUTPUT_DIR={output_dir}", *options, *["--json"] * as_json]
+    return ["scrapy", "crawl", "docs", *options]
+
+
+def _run_spider(command: list[str]) -> None:
     """Exits with the run's status."""
     from scrapy.cmdline import execute
 
-    os.environ["SCRAPY_SETTINGS_MODULE"] = "docsrag.settings"
-    execute(
-        [
-            "scrapy",
-            "crawl",
-            "docs",
-            f"-sDOCSRAG_OUTPUT_DIR={output_dir}",
-            *options,
-            *["--json"] * as_json,
-        ]
-    )
+    execute(command)

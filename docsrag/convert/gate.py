@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from docsrag.convert import dom, phrases
+from docsrag.convert import phrases
 from docsrag.convert.dom import Element
 from docsrag.convert.options import ConvertOptions
 from docsrag.document import Document, Heading, Section

@@ -94,17 +94,22 @@ def run_folder(corpus: Corpus, run: str) -> Path:
     return corpus.folder / "runs" / run
 
 
+def quarantine_names(history: History, run: str) -> dict[str, str]:
+    names = file_names(line["url"] for line, markdown in history.outcomes(run) if markdown)
+    return {url: f"quarantine/{name}" for url, name in names.items()}
+
+
 def write_run(corpus: Corpus, run: str) -> None:
     history, folder = History(corpus), run_folder(corpus, run)
     with storing(folder):
         with replacing(folder / "changes.jsonl") as file:
             file.writelines(entry.lines for entry in history.changes(run))
-        names = file_names(line["url"] for line, markdown in history.outcomes(run) if markdown)
+        names = quarantine_names(history, run)
         shutil.rmtree(folder / "quarantine", ignore_errors=True)
         with replacing(folder / "pages.jsonl") as file:
             for line, markdown in history.outcomes(run):
                 if markdown:
-                    line["file"] = f"quarantine/{names[line['url']]}"
+                    line["file"] = names[line["url"]]
                     with replacing(folder / line["file"]) as kept:
                         kept.write(markdown.encode() + b"\n")
                 file.write(json_line(line))

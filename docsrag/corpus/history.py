@@ -7,7 +7,8 @@ from typing import Any
 from sqlalchemy import select
 
 from docsrag.corpus.schema import changes, outcomes, runs
-from docsrag.corpus.state import Corpus
+from docsrag.corpus.state import LIVE, Corpus
+from docsrag.pages import Record
 
 _ID_FORMAT = "%Y%m%dT%H%M%S.%fZ"
 
@@ -32,24 +33,41 @@ class History:
         query = self._corpus.select(runs, "summary").where(runs.c.run == run)
         return self._connection.scalar(query) or {}
 
+    def last_summary(self) -> dict[str, Any]:
+        return self.summary(max(self.run_ids(), default=""))
+
     def put_summary(self, run: str, summary: dict[str, Any]) -> None:
         self._corpus.delete(runs, runs.c.run == run)
         self._corpus.insert(runs, run=run, summary=summary)
 
     def put_outcome(
-        self, run: str, line: dict[str, Any], quarantined: str = "", *, again: bool
+        self,
+        run: str,
+        url: str,
+        outcome: str,
+        record: Record | None = None,
+        why: str = "",
+        markdown: str = "",
     ) -> None:
-        if again:
-            self._corpus.delete(outcomes, outcomes.c.run == run, outcomes.c.url == line["url"])
-        self._corpus.insert(outcomes, run=run, url=line["url"], line=line, quarantined=quarantined)
+        """A page's line of pages.jsonl; `markdown` is that of a quarantined page."""
+        line = {
+            "url": url,
+            "outcome": outcome,
+            "strategy": record.strategy if record else "",
+            "scores": record.scores if record else {},
+            "reasons": (record.reasons if record else []) + ([why] if why else []),
+            "chunks": len(record.sizes) if record and record.state == LIVE else 0,
+        }
+        self._corpus.insert(outcomes, run=run, url=url, line=line, quarantined=markdown)
+
+    def drop_outcome(self, run: str, url: str) -> None:
+        self._corpus.delete(outcomes, outcomes.c.run == run, outcomes.c.url == url)
 
     def outcomes(self, run: str) -> Iterator[tuple[dict[str, Any], str]]:
         """Each line of pages.jsonl, with the Markdown of a quarantined page."""
         query = self._corpus.select(outcomes, "line", "quarantined").where(outcomes.c.run == run)
-        for line, quarantined in self._connection.execute(
-            query.order_by(outcomes.c.url, outcomes.c.id)
-        ):
-            yield line, quarantined
+        found = self._connection.execute(query.order_by(outcomes.c.url))
+        return ((row.line, row.quarantined) for row in found)
 
     def changes(self, run: str) -> Iterator[Any]:
         """The entries of the changes table, in order and one in memory at a time."""

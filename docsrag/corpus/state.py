@@ -37,6 +37,12 @@ def corpus_names(output_dir: Path) -> list[str]:
     return sorted(state.parent.name for state in output_dir.glob(f"*/{STATE_FILE}"))
 
 
+def check_name(output_dir: Path, name: str) -> None:
+    if name not in (names := corpus_names(output_dir)):
+        advice = did_you_mean(name, names) if names else "."
+        raise UsageProblem(f"There is no corpus {name!r} in {output_dir}{advice}")
+
+
 class Corpus:
     def __init__(self, connection: Connection, folder: Path) -> None:
         self.connection, self.folder, self.name = connection, folder, folder.name
@@ -46,9 +52,8 @@ class Corpus:
     def open(
         cls, output_dir: Path, name: str, *, write: bool = False, create: bool = False
     ) -> Iterator[Self]:
-        if not create and name not in (names := corpus_names(output_dir)):
-            advice = did_you_mean(name, names) if names else "."
-            raise UsageProblem(f"There is no corpus {name!r} in {output_dir}{advice}")
+        if not create:
+            check_name(output_dir, name)
         with connect(output_dir / name, write=write or create) as connection:
             corpus = cls(connection, output_dir / name)
             # The file holds one corpus, under the name that its folder first had.

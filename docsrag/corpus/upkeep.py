@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import update
@@ -9,10 +11,11 @@ from sqlalchemy import update
 from docsrag.convert.untrusted import redact
 from docsrag.corpus import files
 from docsrag.corpus.history import History
+from docsrag.corpus.report import write_report
 from docsrag.corpus.schema import bodies, changes, outcomes
-from docsrag.corpus.state import Corpus
-from docsrag.pages import Record
-from docsrag.rows import json_line, rehashed
+from docsrag.corpus.state import LIVE, Corpus
+from docsrag.errors import StorageProblem
+from docsrag.rows import json_line, rehashed, timestamp
 
 
 def begin_run(
@@ -47,7 +50,49 @@ def end_run(corpus: Corpus, run: str, summary: dict[str, Any], keep_runs: int = 
             history.forget(other)
     for other in expired:
         shutil.rmtree(files.run_folder(corpus, other), ignore_errors=True)
+    write_report(corpus, run)
     files.write_run(corpus, run)
+
+
+def totals(corpus: Corpus) -> dict[str, int]:
+    live = corpus.listing("sizes", state=LIVE)
+    return {"corpus_pages": len(live), "corpus_chunks": sum(len(page.sizes) for page in live)}
+
+
+def unconfirmed(corpus: Corpus, days: float) -> list[str]:
+    """The keys of the pages that the site stopped vouching for this long before any other.
+
+    Time in which nobody crawled, or the whole site was down, is no evidence against a page.
+    """
+    live = corpus.listing("key", "confirmed_at", state=LIVE)
+    if not live:
+        return []
+    latest = max(page.confirmed_at for page in live)
+    history = History(corpus)
+    starts = (history.summary(run)["started"] for run in reversed(history.run_ids()))
+    then = datetime.fromisoformat(next((start for start in starts if start <= latest), latest))
+    return [page.key for page in live if page.confirmed_at < timestamp(then - timedelta(days=days))]
+
+
+def prune(corpus: Corpus, days: float, *, allow_shrink: bool) -> dict[str, Any]:
+    """Remove the unconfirmed pages in a run of its own, and give its summary."""
+    keys, history = unconfirmed(corpus, days), History(corpus)
+    if 2 * len(keys) > corpus.count() and not allow_shrink:
+        raise StorageProblem(
+            f"Removing {len(keys)} of {corpus.count()} pages would leave less than half of the "
+            "corpus, so none was removed. To go ahead, add --allow-shrink."
+        )
+    run, deletes = history.new_id(), 0
+    summary: dict[str, Any] = {"id": run, "name": corpus.name, "started": timestamp()}
+    with corpus.transaction():
+        for record in filter(None, map(corpus.record, keys)):
+            deletes += corpus.remove(run, record)[1]
+            history.put_outcome(run, record.url, "removed", why="unconfirmed")
+        counts = {"removed": len(keys), "deletes": deletes} | totals(corpus)
+        history.put_summary(run, summary := summary | {"status": "complete", "counts": counts})
+    files.write_corpus(corpus)
+    end_run(corpus, run, summary)
+    return summary
 
 
 def _scrub(corpus: Corpus, run: str, earlier: list[str], kinds: tuple[str, ...]) -> None:
@@ -61,8 +106,8 @@ def _scrub(corpus: Corpus, run: str, earlier: list[str], kinds: tuple[str, ...])
     for page in corpus.listing("key"):
         old = corpus.record(page.key)
         assert old
-        texts = {name: redact(getattr(old, name), kinds) for name in ("title", "markdown")}
-        corpus.save(run, Record(**vars(old) | texts | {"rows": clean(old.rows)}), old)
+        title, markdown = redact(old.title, kinds), redact(old.markdown, kinds)
+        corpus.save(run, replace(old, title=title, markdown=markdown, rows=clean(old.rows)), old)
     for other in [*earlier, run]:
         for entry in History(corpus).changes(other):
             cleaned = {"lines": clean(entry.lines), "before": clean(entry.before)}

@@ -1,11 +1,12 @@
 """Scrapy logs a feed that cannot be written and goes on; here that fails the run."""
 
-from collections import Counter
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
-from scrapy import signals
+from scrapy import Spider
 from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 from scrapy.extensions.feedexport import FeedExporter, FeedSlot
 from scrapy.settings import BaseSettings
 from w3lib.url import file_uri_to_path
@@ -36,36 +37,44 @@ def check_feeds(settings: BaseSettings) -> None:
             path.unlink()
 
 
-class FeedWatch(Component):
-    """It closes the run once the feeds are stored, which is the last thing that can fail."""
+class Feeds(FeedExporter):
+    """It also closes the run, since storing the feeds is the last thing that can fail."""
 
     def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._stored: Counter[str] = Counter()
-        crawler.signals.connect(self._slot_closed, signals.feed_slot_closed)
-        crawler.signals.connect(self._close, signals.feed_exporter_closed)
-        crawler.signals.connect(self._spider_closed, signals.spider_closed)
+        self._run = Component(crawler).run
+        try:
+            super().__init__(crawler)
+        except NotConfigured:
+            if self.feeds:
+                self._run.fail(StorageProblem("Cannot write the feed; the log says why."))
+            self.feeds = {}
 
-    def _slot_closed(self, slot: FeedSlot) -> None:
-        self._stored[slot.uri_template] += slot.itemcount
+    def item_scraped(self, item: Any, spider: Spider) -> None:
+        try:
+            super().item_scraped(item, spider)
+        except Exception as error:
+            self._fail(error)
 
-    def _spider_closed(self) -> None:
-        if not self.crawler.get_extension(FeedExporter):
-            self._close()
-
-    def _close(self) -> None:
+    async def close_spider(self, spider: Spider) -> None:
+        await super().close_spider(spider)
         stats = self.crawler.stats
-        rows = stats.get_value("item_scraped_count", 0)
-        refused = any(key.startswith("feedexport/failed_count") for key in stats.get_stats())
-        for uri, options in self.crawler.settings.getdict("FEEDS").items():
-            filtered = options.get("item_classes") or options.get("item_filter")
-            if refused or (self._stored[str(uri)] < rows and not filtered):
-                shown = urlsplit(str(uri)).path or "to standard output"
-                self.run.fail(StorageProblem(f"Cannot write the feed {shown}."))
-        self.run.close()
-        summary = self.run.summary
+        if any(key.startswith("feedexport/failed_count") for key in stats.get_stats()):
+            self._fail(None)
+        self._run.close()
+        summary = self._run.summary
         stats.set_value("docsrag/status", summary["status"])
         for name, value in (summary["counts"] | summary["rates"]).items():
             stats.set_value(f"docsrag/{name}", value)
         for error, count in summary["errors"].items():
             stats.inc_value(f"docsrag/errors/{error.partition(' ')[0]}", count)
+
+    async def _close_slot(self, slot: FeedSlot, spider: Spider) -> None:
+        try:
+            await super()._close_slot(slot, spider)
+        except Exception as error:
+            self._fail(error)
+
+    def _fail(self, error: Exception | None) -> None:
+        names = " or ".join(urlsplit(uri).path or uri for uri in self.feeds)
+        cause = getattr(error, "strerror", None) or error or "it could not be stored"
+        self._run.fail(StorageProblem(f"Cannot write the feed {names}: {cause}."))

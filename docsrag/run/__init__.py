@@ -1,6 +1,7 @@
 """One run of the spider: its options, its corpus, and how it ends."""
 
 import asyncio
+import sys
 from base64 import b64encode
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
@@ -18,9 +19,9 @@ from docsrag.corpus import files, upkeep
 from docsrag.corpus.history import History
 from docsrag.corpus.state import LIVE, Corpus, corpus_names
 from docsrag.discovery.frontier import Frontier
-from docsrag.discovery.rules import Rules
-from docsrag.errors import StorageProblem
-from docsrag.options import REMEMBERED, Arguments, read_arguments, validated
+from docsrag.discovery.rules import EXCLUDED, Rules
+from docsrag.errors import StorageProblem, UsageProblem
+from docsrag.options import DEFINING, NO_URLS, REMEMBERED, Arguments, read_arguments, validated
 from docsrag.pages import Body
 from docsrag.rows import timestamp
 from docsrag.run import advice
@@ -50,15 +51,16 @@ class Run:
         self._earlier = self._stored_definition(typed.name)
         self.arguments = self._complete(typed)
         self.convert_options = self.config.convert_options(self.arguments)
-        sizes = self.arguments.max_tokens, self.arguments.overlap_tokens
+        rest = self.arguments.max_tokens, self.arguments.overlap_tokens, self.arguments.source
         self.recipe = sha256(
-            repr((CONVERSION_VERSION, self.convert_options, sizes)).encode()
+            repr((CONVERSION_VERSION, self.convert_options, rest)).encode()
         ).hexdigest()
         self.keeps_bodies = self.config.keep_bodies and not self.arguments.redact
 
         self.rules = Rules(self.arguments)
         use_twins = self.arguments.source == "auto"
-        self.frontier = Frontier(self.rules, self.arguments.max_pages, use_twins=use_twins)
+        max_pages = sys.maxsize if self.offline else self.arguments.max_pages
+        self.frontier = Frontier(self.rules, max_pages, use_twins=use_twins)
         self.workers = Workers(self.config.workers, self.config.convert_timeout)
         self.tally = Tally()
         self.stopping = asyncio.Event()
@@ -137,23 +139,24 @@ class Run:
 
     def _complete(self, typed: Arguments) -> Arguments:
         """With what the corpus remembers, and without the credentials that a URL may hold."""
-        remembered = {name: value for name, value in self._earlier.items() if name in REMEMBERED}
+        if not typed.urls and not self._earlier:
+            raise UsageProblem(NO_URLS)
+        names = REMEMBERED if typed.urls else (*REMEMBERED, *DEFINING)
+        remembered = {name: value for name, value in self._earlier.items() if name in names}
         values = typed.model_dump() | remembered | typed.model_dump(exclude_unset=True)
         for parts in filter(lambda parts: parts.username, map(urlsplit, typed.urls)):
             secret = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"
             headers = self.config.headers.setdefault(origin(web_url(parts.geturl())), {})
             headers.setdefault("Authorization", f"Basic {b64encode(secret.encode()).decode()}")
-        values["urls"] = list(dict.fromkeys(map(web_url, typed.urls)))
+        values["urls"] = list(dict.fromkeys(map(web_url, values["urls"])))
         return validated(Arguments, values, "argument")
 
     def _definition(self) -> dict[str, Any]:
         """A run on a few pages, or with a lower cap, does not make the corpus smaller."""
-        definition = self.arguments.model_dump(
-            include={"urls", "mode", "max_pages", "render", *REMEMBERED}
-        )
+        definition = self.arguments.model_dump(include={*DEFINING, *REMEMBERED})
         if earlier := self._earlier:
             definition["max_pages"] = max(definition["max_pages"], earlier["max_pages"])
-            if self.offline or (self.arguments.mode == "single" and earlier["mode"] != "single"):
+            if self.arguments.mode == "single" and earlier["mode"] != "single":
                 definition |= {"urls": earlier["urls"], "mode": earlier["mode"]}
         return definition
 
@@ -163,6 +166,9 @@ class Run:
         self.id = History(corpus).new_id()
         self.ledger = Ledger(corpus, self.id, self.arguments, self.tally, self.keeps_bodies)
         self.frontier.stored_urls = {page.key: page.url for page in corpus.listing("key")}
+        for key, url in self.frontier.stored_urls.items():
+            if self.rules.refusal(url, named=True) == EXCLUDED:
+                self.ledger.remove_later(key, EXCLUDED)
         # Stored now, this is what remains of a run that is killed.
         upkeep.begin_run(
             corpus, self.id, self._summarise(INTERRUPTED), self._definition(), self.keeps_bodies
@@ -172,11 +178,8 @@ class Run:
         now = datetime.now(UTC)
         counts = self.tally.counts()
         if self.corpus and not self.tally.problems:
-            live = self.corpus.listing("confirmed_at", "sizes", state=LIVE)
-            long_ago = timestamp(self._started - timedelta(days=self.config.stale_days))
-            counts["corpus_pages"] = len(live)
-            counts["corpus_chunks"] = sum(len(page.sizes) for page in live)
-            counts["unconfirmed"] = sum(page.confirmed_at < long_ago for page in live)
+            counts |= upkeep.totals(self.corpus)
+            counts["unconfirmed"] = len(upkeep.unconfirmed(self.corpus, self.config.stale_days))
         return {
             "id": self.id if self.corpus else "",
             "name": self.arguments.name,

@@ -22,7 +22,11 @@ def warnings(run: "Run", counts: dict[str, int]) -> Iterator[str]:
             f"more found. To get more, run again with max_pages={enough}."
         )
     outside = len(left_out.get(OUT_OF_SCOPE, ()))
-    if run.reached_end and outside >= max(frontier.attempted + frontier.waiting, 1):
+    if (
+        run.reached_end
+        and run.rules.scopes
+        and outside >= max(frontier.attempted + frontier.waiting, 1)
+    ):
         yield (
             f"The scope {next(iter(run.rules.scopes))} left out {outside} of the site's links. "
             f"To take them in, start from {run.rules.wider_start()}"

@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import dataclass, replace
-from typing import Any
 
 from docsrag.corpus.history import History
 from docsrag.corpus.state import DUPLICATE, LIVE, SKIPPED, Corpus
@@ -200,17 +199,10 @@ class Ledger:
     def _note(
         self, url: str, outcome: str, record: Record | None, why: str = "", markdown: str = ""
     ) -> None:
-        """A page's line of pages.jsonl, in place of any that this run gave it before."""
+        """A page's outcome, in place of any that this run gave it before."""
         if earlier := self._outcomes.get(url):
             self._tally.outcomes[earlier] -= 1
+            self._history.drop_outcome(self._run, url)
         self._outcomes[url] = outcome
         self._tally.outcomes[outcome] += 1
-        line: dict[str, Any] = {
-            "url": url,
-            "outcome": outcome,
-            "strategy": record.strategy if record else "",
-            "scores": record.scores if record else {},
-            "reasons": (record.reasons if record else []) + ([why] if why else []),
-            "chunks": len(record.sizes) if record and record.state == LIVE else 0,
-        }
-        self._history.put_outcome(self._run, line, markdown, again=bool(earlier))
+        self._history.put_outcome(self._run, url, outcome, record, why, markdown)

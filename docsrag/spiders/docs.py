@@ -12,7 +12,7 @@ from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from docsrag.corpus.state import LIVE
+from docsrag.corpus.state import DUPLICATE, LIVE
 from docsrag.discovery import generated
 from docsrag.discovery.rules import ROBOTS
 from docsrag.discovery.scope import at_home
@@ -97,8 +97,10 @@ class DocsSpider(Spider):
                 self.run.keep(body_of(response))
 
     async def _add_stored(self) -> None:
-        for url in self.run.frontier.stored_urls.values():
-            self.run.frontier.add(url, "start")
+        assert self.run.corpus
+        for state in (LIVE, DUPLICATE):
+            for page in self.run.corpus.listing(state=state):
+                self.run.frontier.add(page.url, "start")
 
     def _known(self, key: str) -> Record | None:
         stored = self.run.corpus and key in self.run.frontier.stored_urls
@@ -111,30 +113,34 @@ class DocsSpider(Spider):
         if page.left_out or (run.arguments.dry_run and target.source not in ("start", "links")):
             return page
         known = self._known(target.key)
-        if run.offline and known and run.corpus:
-            page.body, page.twin = run.corpus.body(known.body_url), run.corpus.body(known.twin_url)
-            page.confirmed = False
-            if len(page.bodies) < bool(known.body_url) + bool(known.twin_url):
-                page.body, page.twin, page.error = None, None, PageError(Code.NO_STORED_BODY)
-            return page
+        if run.offline and known:
+            return self._from_storage(page, known)
         if target.entry and not target.needs_fetch:
             page.twin = target.entry
             return page
         if fetched := self._explorer.fetched.pop(target.key, None):
             return self._fetched(target, fetched, detoured=False)
-        current = bool(known and known.recipe == run.recipe and (known.rows or not target.named))
-        dated = run.arguments.refresh == "lastmod" and known and target.lastmod
-        if (
-            current
-            and dated
-            and known
-            and known.state == LIVE
-            and not is_newer(target.lastmod, known.lastmod)
-        ):
+        if not known or known.recipe != run.recipe or (target.named and not known.rows):
+            return self._request(target, target.url)
+        trusts_dates = run.arguments.refresh == "lastmod" and not known.truncated
+        if trusts_dates and not is_newer(target.lastmod, known.lastmod):
             page.record = known
             return page
-        alone = current and known and not known.twin_url and not target.twin and not target.entry
-        return self._request(target, target.url, reusable=bool(alone))
+        alone = not (known.twin_url or target.twin or target.entry)
+        return self._request(target, target.url, reusable=alone and known.body_url == target.url)
+
+    def _from_storage(self, page: Page, known: Record) -> Page:
+        corpus = self.run.corpus
+        assert corpus
+        page.confirmed = False
+        body, twin = corpus.body(known.body_url), corpus.body(known.twin_url)
+        if known.recipe == self.run.recipe:
+            page.record = known
+        elif bool(body) == bool(known.body_url) and bool(twin) == bool(known.twin_url):
+            page.body, page.twin = body, twin
+        else:
+            page.error = PageError(Code.NO_STORED_BODY)
+        return page
 
     def _request(self, target: Target, url: str, *, reusable: bool = False) -> Request:
         meta = {FOLLOWS: "anywhere" if target.named else "scope", REUSABLE: reusable}
@@ -149,7 +155,11 @@ class DocsSpider(Spider):
 
     def parse(self, response: Response, target: Target) -> Result:
         assert response.request
-        if response.status == 304 and (known := self._known(target.key)):
+        if (
+            response.status == 304
+            and response.meta[REUSABLE]
+            and (known := self._known(target.key))
+        ):
             return Page(target, known.url, record=known)
         try:
             result: Body | PageError = body_of(response)

@@ -30,6 +30,8 @@ def tidy_logging(settings: BaseSettings) -> None:
     def make_plain_record(*arguments: Any, **options: Any) -> logging.LogRecord:
         record = make_record(*arguments, **options)
         record.msg, record.args = _CREDENTIALS.sub("", printable(record.getMessage())), None
+        if record.exc_info and isinstance(record.exc_info[1], OSError):
+            record.msg, record.exc_info = f"{record.msg}: {record.exc_info[1]}", None
         return record
 
     logging.setLogRecordFactory(make_plain_record)

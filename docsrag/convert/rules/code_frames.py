@@ -66,9 +66,12 @@ def _frames(content: Content, pre: Element) -> list[Element]:
         if loose and not _CHROME.fullmatch(loose):
             break
         frames.append(inner := outer)
-        if "code" in roles or outer.tag == "figure" or any(map(outer.get, _ATTRIBUTES)):
-            framed = len(frames)
-        elif any(other.tag == "button" or dom.has(other, "button") for other in outer):
+        if (
+            "code" in roles
+            or outer.tag == "figure"
+            or any(map(outer.get, _ATTRIBUTES))
+            or any(other.tag == "button" or dom.has(other, "button") for other in outer)
+        ):
             framed = len(frames)
     return frames[:framed]
 

@@ -80,10 +80,8 @@ def drop_navigation(content: Content) -> None:
             continue
         size = dom.length(element)
         marked = element.tag == "nav" or element.get("role") in _LANDMARKS + _OVERLAYS
-        if marked and (size < _SHORT or dom.link_density(element) > 0.3):
-            menus.append(element)
-        elif ("menu" in roles or element.tag in ("aside", "header", "footer")) and _is_menu(
-            element
+        if (marked and (size < _SHORT or dom.link_density(element) > 0.3)) or (
+            ("menu" in roles or element.tag in ("aside", "header", "footer")) and _is_menu(element)
         ):
             menus.append(element)
         elif "extra" in roles and size < 0.8 * total:

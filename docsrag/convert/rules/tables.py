@@ -97,9 +97,9 @@ def _css_rows(table: Element) -> list[list[Element]]:
             len(cell.findall(".//p")) + len(cell.findall("div")) > 1 for cell in cells
         ):
             return []
-    elif not (_DISPLAY.search(style) or re.search(r"(^|[ -])table( |$)", spelt)):
-        return []
-    elif any((row.text or "").strip() or row.tag != "div" for row in table):
+    elif not (_DISPLAY.search(style) or re.search(r"(^|[ -])table( |$)", spelt)) or any(
+        (row.text or "").strip() or row.tag != "div" for row in table
+    ):
         return []
     regular = len(rows) > 1 and len(rows[0]) > 1 and len(set(map(len, rows))) == 1
     whole = regular and sum(dom.length(cell) for row in rows for cell in row) == dom.length(table)

@@ -1,0 +1,120 @@
+"""Commands that look after stored corpora."""
+
+import json
+import shutil
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from docsrag.cli.common import OUTPUT, AsJson, OutputDir, emit
+from docsrag.errors import StorageProblem, UsageProblem
+from docsrag.terminal import counted
+
+Name = Annotated[str, typer.Argument(help="The corpus.")]
+
+
+def list_corpora(output_dir: OutputDir = OUTPUT, as_json: AsJson = False) -> None:
+    """List the corpora, with their sizes and last runs."""
+    from docsrag.corpus import upkeep
+    from docsrag.corpus.history import History
+    from docsrag.corpus.state import Corpus, corpus_names
+
+    found: list[dict[str, Any]] = []
+    for name in corpus_names(output_dir):
+        entry: dict[str, Any] = {"name": name, "pages": 0, "chunks": 0, "last_run": "", "urls": []}
+        try:
+            with Corpus.open(output_dir, name) as corpus:
+                last = History(corpus).last_summary()
+                entry["pages"], entry["chunks"] = upkeep.totals(corpus).values()
+                entry["urls"] = corpus.definition().get("urls", [])
+                entry |= {"last_run": last.get("started", ""), "status": last.get("status", "")}
+        except StorageProblem as problem:
+            entry["status"] = str(problem)
+        found.append(entry)
+    if as_json:
+        return emit(json.dumps(found))
+    table = [("NAME", "PAGES", "CHUNKS", "LAST RUN", "STATUS", "FROM")]
+    table += (
+        (
+            e["name"],
+            f"{e['pages']:,}",
+            f"{e['chunks']:,}",
+            e["last_run"][:16],
+            e["status"],
+            "".join(e["urls"][:1]),
+        )
+        for e in found
+    )
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+    return emit("\n".join(lines) if found else f"There is no corpus in {output_dir}.")
+
+
+def diff(
+    name: Name,
+    run: Annotated[str, typer.Option(help="A run's id, instead of the last.")] = "",
+    output_dir: OutputDir = OUTPUT,
+    as_json: AsJson = False,
+) -> None:
+    """Show what the last run changed, by page and section."""
+    from docsrag.corpus.diff import as_markdown, page_changes
+    from docsrag.corpus.history import History
+    from docsrag.corpus.state import Corpus
+
+    with Corpus.open(output_dir, name) as corpus:
+        runs = History(corpus).run_ids()
+        if not runs or (run and run not in runs):
+            raise UsageProblem(f"The corpus {name!r} has no such run; see its runs folder.")
+        pages = page_changes(corpus, run := run or runs[-1])
+        if as_json:
+            return emit(json.dumps({"name": name, "run": run, "pages": list(pages)}))
+        emit(f"# Changes in {name}, run {run}\n")
+        page = None
+        for page in pages:
+            emit(as_markdown(page))
+        if not page:
+            emit("Nothing changed.")
+    return None
+
+
+def prune(
+    name: Name,
+    days: Annotated[
+        float, typer.Option(envvar="DOCSRAG_STALE_DAYS", min=0, help="How long unconfirmed.")
+    ] = 30,
+    allow_shrink: Annotated[
+        bool, typer.Option("--allow-shrink", help="Even if over half go.")
+    ] = False,
+    output_dir: OutputDir = OUTPUT,
+    as_json: AsJson = False,
+) -> None:
+    """Remove the pages that have long gone unconfirmed."""
+    from docsrag.corpus import upkeep
+    from docsrag.corpus.state import Corpus
+
+    with Corpus.open(output_dir, name, write=True) as corpus:
+        summary = upkeep.prune(corpus, days, allow_shrink=allow_shrink)
+    pages, chunks = summary["counts"]["removed"], summary["counts"]["deletes"]
+    text = f"Removed {counted(pages, 'page')} and {counted(chunks, 'chunk')} from {name}."
+    emit(json.dumps(summary) if as_json else text)
+
+
+def remove(
+    name: Name,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask, at a terminal.")] = False,
+    output_dir: OutputDir = OUTPUT,
+    as_json: AsJson = False,
+) -> None:
+    """Delete a corpus with its files and history."""
+    from docsrag.corpus.database import storing
+    from docsrag.corpus.state import Corpus
+
+    with Corpus.open(output_dir, name, write=True) as corpus:
+        if not yes and sys.stdin.isatty():
+            typer.confirm(
+                f"Delete {corpus.folder}, with {counted(corpus.count(), 'page')}?", abort=True
+            )
+    with storing(corpus.folder):
+        shutil.rmtree(corpus.folder)
+    emit(json.dumps({"removed": name}) if as_json else f"Removed {corpus.folder}.")

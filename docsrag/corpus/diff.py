@@ -1,0 +1,55 @@
+"""What a run changed, as people read it: by page and section."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from difflib import unified_diff
+from typing import TypedDict
+
+from docsrag.convert.escaping import escape, settle
+from docsrag.corpus.history import History
+from docsrag.corpus.state import Corpus
+from docsrag.syntax import fenced
+
+
+class SectionChange(TypedDict):
+    section: str
+    diff: str
+
+
+class PageChange(TypedDict):
+    url: str
+    outcome: str
+    sections: list[SectionChange]
+
+
+def page_changes(corpus: Corpus, run: str) -> Iterator[PageChange]:
+    history = History(corpus)
+    outcomes = {line["url"]: line["outcome"] for line, _ in history.outcomes(run)}
+    for entry in history.changes(run):
+        before, after = _sections(entry.before), _sections(entry.lines)
+        sections = []
+        for name in after | before:
+            lines = list(unified_diff(before[name], after[name], n=2, lineterm=""))[3:]
+            if lines:
+                text = "\n".join("…" if line.startswith("@@") else line for line in lines)
+                sections.append(SectionChange(section=name, diff=text))
+        if sections:
+            yield PageChange(
+                url=entry.url, outcome=outcomes.get(entry.url, "changed"), sections=sections
+            )
+
+
+def as_markdown(page: PageChange) -> str:
+    parts = [f"## {page['outcome'].title()}: <{page['url']}>"]
+    for change in page["sections"]:
+        parts += f"### {settle(escape(change['section']))}", fenced(change["diff"], "diff")
+    return "\n\n".join(parts) + "\n"
+
+
+def _sections(lines: bytes) -> dict[str, list[str]]:
+    sections = defaultdict(list)
+    for row in map(json.loads, lines.splitlines()):
+        if "markdownChunk" in row:
+            sections[row["sectionBreadcrumb"]] += row["markdownChunk"].split("\n")[2:]
+    return sections

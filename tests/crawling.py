@@ -1,0 +1,134 @@
+"""Running the product as a user does, in a process of its own."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+ROOT = Path(__file__).parent.parent
+BIN = Path(sys.executable).parent
+
+
+def environment(**more):
+    kept = {k: v for k, v in os.environ.items() if "PROXY" not in k.upper() and "DOCSRAG" not in k}
+    return kept | {"PYTHONPATH": str(ROOT / "tests/sandbox")} | more
+
+
+def json_lines(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()] if path.exists() else []
+
+
+def path_of(url):
+    parts = urlsplit(url)
+    return parts.path + (f"?{parts.query}" if parts.query else "")
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+
+
+def children(pid):
+    listing = subprocess.run(
+        ["ps", "-A", "-o", "pid=,ppid="], capture_output=True, text=True
+    ).stdout
+    return [int(line.split()[0]) for line in listing.splitlines() if int(line.split()[1]) == pid]
+
+
+@dataclass
+class Result:
+    code: int
+    output: str
+    rows: list
+    folder: Path
+
+    @property
+    def pages(self):
+        """The path of each page that has rows, as often as it has them."""
+        good = (row for row in self.rows if row["status"] == "SUCCESS" and not row["chunkIndex"])
+        return sorted(path_of(row["sourceUrl"]) for row in good)
+
+    @property
+    def errors(self):
+        bad = [row for row in self.rows if row["status"] == "ERROR"]
+        errors = {path_of(row["sourceUrl"]): row["errorMessage"].partition("] ")[2] for row in bad}
+        assert len(errors) == len({row["sourceUrl"] for row in bad}) == len(bad)
+        return errors
+
+    def text(self, path):
+        rows = (row for row in self.rows if path_of(row["sourceUrl"]) == path)
+        return "\n\n".join(row["markdownChunk"] for row in rows)
+
+    def __post_init__(self):
+        self.runs = sorted(self.folder.glob("runs/*"))
+        self.chunks = json_lines(self.folder / "chunks.jsonl")
+        self.stored = sorted({path_of(row["sourceUrl"]) for row in self.chunks})
+        if self.runs and (self.runs[-1] / "run.json").exists():
+            self.run = json.loads((self.runs[-1] / "run.json").read_text())
+            self.changes = json_lines(self.runs[-1] / "changes.jsonl")
+            lines = json_lines(self.runs[-1] / "pages.jsonl")
+            self.outcomes = {path_of(line["url"]): line for line in lines}
+
+
+class Crawls:
+    """Crawls into one corpus, `site`. Upper-case options are settings, the others arguments."""
+
+    def __init__(self, folder, servers):
+        self.output, self.feed, self._servers = folder / "output", folder / "rows.jsonl", servers
+        self.folder = self.output / "site"
+
+    def __call__(self, urls=None, *flags, **options):
+        return self.finish(self.start(urls, *flags, **options))
+
+    def start(self, urls=None, *flags, env=None, **options):
+        defaults = {"name": "site", "DOCSRAG_WORKERS": 0, "DOCSRAG_OUTPUT_DIR": self.output}
+        options = defaults | ({"urls": urls} if urls else {}) | options
+        words = [
+            f"-{'s' if k.isupper() else 'a'}{k}={v}" for k, v in options.items() if v is not None
+        ]
+        self.feed.unlink(missing_ok=True)
+        return subprocess.Popen(
+            [BIN / "scrapy", "crawl", "docs", "-O", self.feed, *words, *flags],
+            cwd=ROOT,
+            env=self.environment(**env or {}),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def finish(self, process):
+        try:
+            output = process.communicate(timeout=150)[0]
+        finally:
+            process.kill()
+        assert "Traceback" not in output and "LEFT LOOPBACK" not in output, output
+        return Result(process.returncode, output, json_lines(self.feed), self.folder)
+
+    def environment(self, **more):
+        hosts = ",".join(server.host for server in self._servers)
+        ours = {"DOCSRAG_PRIVATE_HOSTS": hosts, "DOCSRAG_OUTPUT_DIR": str(self.output)}
+        return environment(**ours | more)
+
+    def docsrag(self, *words, env=None, input=None):
+        done = subprocess.run(
+            [BIN / "docsrag", *map(str, words)],
+            cwd=self.output.parent,
+            env=self.environment(**env or {}),
+            input=input,
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        assert "Traceback" not in done.stderr and "LEFT LOOPBACK" not in done.stderr, done.stderr
+        return done
+
+    def look(self):
+        """The corpus as it stands."""
+        return Result(0, "", [], self.folder)
