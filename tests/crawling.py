@@ -105,7 +105,7 @@ class Crawls:
 
     def finish(self, process):
         try:
-            output = process.communicate(timeout=150)[0]
+            output = process.communicate(timeout=90)[0]
         finally:
             process.kill()
         assert "Traceback" not in output and "LEFT LOOPBACK" not in output, output

@@ -161,6 +161,12 @@ def test_a_start_page_that_robots_txt_forbids(serve, crawl):
     ]
 
 
+def test_robots_txt_binds_all_the_requests_that_waited_for_it(serve, crawl):
+    site = serve({"/robots.txt": "User-agent: *\nDisallow: /", "*": page("Home")})
+    crawl(" ".join(f"{site.origin}/{n}" for n in range(8)), mode="single")
+    assert site.paths() == ["/robots.txt"]
+
+
 @pytest.fixture
 def picky(serve, servers):
     """A site that answers only the second of two proxies."""

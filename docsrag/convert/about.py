@@ -32,6 +32,9 @@ def read_about(tree: Element) -> About:
     declared = {
         field: next(filter(None, map(meta.get, keys)), "")[:200] for field, keys in _META.items()
     }
+    for field, name in (("published", "datePublished"), ("modified", "dateModified")):
+        dates = (t.get("datetime", "") for t in tree.iter("time") if name in t.get("itemprop", ""))
+        declared[field] = declared[field] or next(dates, "")[:200]
     language = (
         tree.get("lang") or tree.get("xml:lang") or meta.get("content-language", "")
     ).strip()

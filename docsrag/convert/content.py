@@ -16,6 +16,7 @@ class Content:
     keep_links: bool = True
     # Markdown has no furniture, and hides nothing.
     authored: bool = False
+    typesets: bool = False  # its scripts look for formulas in the text
     reasons: list[str] = field(default_factory=list)
 
     @cached_property

@@ -93,6 +93,12 @@ def label(title: str | Element) -> Element:
     return make("p", "", make("strong", "", title))
 
 
+def make_label(title: Element) -> None:
+    """Turn an element into a label, in its place."""
+    title.addprevious(holder := make("div"))
+    holder.append(label(title))
+
+
 def drop(element: Element) -> None:
     """Take an element out of its tree, leaving the text that follows it."""
     parent = element.getparent()

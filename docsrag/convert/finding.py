@@ -1,5 +1,6 @@
 """Where a page's content is: each strategy, best first."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from docsrag.convert.roles import roles_in, roles_of
 
 _CONTAINERS = ("div", "section", "article", "main", "form", "center", "span", "body")
 _LAYOUT = (*_CONTAINERS, "table", "tbody", "tr", "td")
+_TITLE_CLASS = re.compile(r"(^|\s)((page|post|article|entry|doc)[-_]?)?title(\s|$)", re.I)
 _WRITTEN = ("p", "pre", "blockquote", "dl", "h2", "h3")
 
 
@@ -40,6 +42,24 @@ def gathered(parts: list[Element]) -> Element:
     return dom.make("div", "", *outermost)
 
 
+def promote_title(body: Element, title: str) -> None:
+    """Some themes write the page's title in a `div`, and leave `h1` to its sections."""
+    parts = {title, *re.split(r"\s+[|·•–—-]\s+|:\s+", title)}
+    if any(dom.text(heading) in title for heading in body.iter("h1") if dom.text(heading)):
+        return
+    for element in body.iterfind(".//*[@class]"):
+        named = element.tag in ("div", "p", "span") and _TITLE_CLASS.search(
+            element.get("class", "")
+        )
+        if (
+            named
+            and dom.text(element) in parts - {""}
+            and not dom.inside(element, "a", "nav", "li")
+        ):
+            element.tag = "h1"
+            return
+
+
 def prose_length(element: Element) -> float:
     return dom.length(element) * (1 - dom.link_density(element))
 
@@ -53,7 +73,7 @@ def _landmarks(body: Element) -> list[Element]:
     main = max(candidates, key=prose_length)
     titles = [title for title in body.iter("h1") if dom.text(title) and dom.link_density(title) < 1]
     # Some themes set the title in a band of its own, above the landmark.
-    above = [t for t in titles if t.sourceline is not None and not dom.inside(t, "nav", "footer")]
+    above = [title for title in titles if not dom.inside(title, "nav", "footer")]
     if not dom.has(main, "h1") and len(above) == 1 and _comes_before(above[0], main):
         return [above[0], main]
     return [main]
@@ -97,6 +117,8 @@ def _is_frame(element: Element, column: Element, titled: list[Element]) -> bool:
     if column not in titled and titled and _follows(element, titled[0]):
         # Between the title and the text, or after a text that has no frame of its own.
         return bool(roles & {"menu", "frame"}) and linked > 0.3
+    if "menu" in roles and column in titled and not dom.has(element, "p", "table"):
+        return dom.has(element, "li", "a") or dom.length(element) < 100
     if "frame" in roles or element.tag in ("aside", "header", "footer") or linked > 0.4:
         return True
     if column.tag in ("article", "main") and element.tag != column.tag:

@@ -1,5 +1,6 @@
 """An HTML page to a Document: each strategy in turn, until one passes the gate."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -47,9 +48,13 @@ def _attempts(
     html: str, tree: Element, url: str, about: About, platform: Platform, options: ConvertOptions
 ) -> Iterator[tuple[Document, list[str]]]:
     base = base_of(tree, url)
+    typesets = "\\(" in html or "\\[" in html
+    typesets = typesets and bool(re.search("mathjax|katex", html, re.I))
     body: Element | None = _body(tree, options)
     for strategy in finding.strategies(platform, options):
         body = _body(parse(html, options), options) if body is None else body
+        if strategy.narrows:
+            finding.promote_title(body, about.title)
         if not (parts := strategy.find(body)):
             continue
         # What a user or a platform names is the content, however little of the page it is.
@@ -60,7 +65,7 @@ def _attempts(
         dom.drop_all(dom.select(root, platform.furniture))
         if platform.prepare:
             platform.prepare(root)
-        content = Content(root, url, base, keep_links=options.links == "keep")
+        content = Content(root, url, base, keep_links=options.links == "keep", typesets=typesets)
         document, failed = finish(content, about, options, outside, narrows=strategy.narrows)
         document.platform, document.strategy = platform.name, strategy.name
         yield document, [reason for reason in failed if guessed or reason != "LITTLE_OF_PAGE"]

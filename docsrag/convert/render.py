@@ -52,7 +52,9 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
                 kept = len(outer[-1]) if outer else 0
                 above = [entry for entry in path[kept:] if entry[0].level < event[0].level]
                 path = (*path[:kept], *above, event)
-            if markdown := markdown.strip("\n"):
+            # A rule between sections says what their headings say already.
+            markdown = markdown.strip("\n").removeprefix("---\n\n").removesuffix("\n\n---")
+            if markdown and markdown != "---":
                 self._add_section(path, markdown, starts=isinstance(event, tuple))
         return self.result
 

@@ -35,6 +35,8 @@ _PATTERNS = {
     "copy": "~(copy|copybtn|copybutton|clipboard|copied)~",
     "theme": "~(dark|light)~",
     "dark": "~(only-dark|dark-only|(image|img|logo|component|theme|mode)-dark|dark-(image|img))~",
+    "diagram": "mermaid",
+    "caption": "~(card-(title|heading))~|rubric|(topic|sidebar)-title",
     "signature": "(member|type|tsd|function|method|api)-signature|signature|sig",
     "math": "math|arithmatex|katex|katex-display|math-(inline|display|block)|mwe-math-element",
     "tabs": "~(tabs?|tabbed|tabset|tablist|tabpanel?|tabber|code-?group|code-?tabs|switcher)~",
@@ -53,7 +55,8 @@ _PATTERNS = {
     "menu": """
         ~(toc|toctree|table-?of-?contents|on-this-page|outline|nav|navbar|navigation|navheader
           |navfooter|subnav|sidenav|menu|sidebar|breadcrumbs?|crumbs?|pagination|paginator|pager
-          |prev|previous|next|prevnext|tags|social|toolbar)~|contents""",
+          |prev|previous|next|prevnext|tags|social|toolbar|dropdown-(panel|trigger))~
+        |contents|dropdown""",
     # Furniture if it is also short.
     "widget": """
         ~(breadcrumbs?|feedback|helpful|rating|edit-(this|link|page|on|meta|button|url)|editsection
@@ -62,7 +65,8 @@ _PATTERNS = {
           |advertisement|ads|carbonads|sponsored|cookies?-(banner|consent|notice|bar|popup)
           |consent|gdpr|reading-time|read-time|version-(banner|badge|warning)|viewcode-link
           |source-link|view-source|announcement|announce|search-(box|bar|form|results|modal)
-          |(site|page|doc|docs|post|entry|article|content)-footer|contributors)~
+          |(site|page|doc|docs|post|entry|article|content)-footer|contributors|copyright
+          |(post|entry|article)-meta)~
         |footer""",
     # Furniture unless it is most of the content.
     "extra": """
@@ -79,8 +83,9 @@ _ROLES = {
     )
     for role, pattern in _PATTERNS.items()
 }
-# These describe the layout around an element, or are utility classes with a condition or colour.
-_NO_ROLE = re.compile(r"(.*-)?(has|with|no|not|show|without)-(?!for-sr).*|(bg|text|border)-.*")
+# Colours, and names like `has-sidebar`, which tell what an element holds and not what it is.
+_NO_ROLE = re.compile(r"(bg|text|border)-.*")
+_QUALIFIER = re.compile(r"(^|-)(has|with|no|not|show|without)-(?!for-sr).*")
 _SHOWN_WHEN_WIDE = re.compile(
     r"(sm|md|lg|xl):(block|flex|grid|inline|table)|d-(sm|md|lg|xl)-(?!no)"
 )
@@ -103,7 +108,7 @@ def names(value: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def roles_in(value: str) -> frozenset[str]:
     found: set[str] = set()
-    for name in names(value):
+    for name in (_QUALIFIER.sub("", name) for name in names(value)):
         if not _NO_ROLE.fullmatch(name):
             roles = {role for role, pattern in _ROLES.items() if pattern.fullmatch(name)}
             found |= roles - {"callout"} if "part" in roles else roles

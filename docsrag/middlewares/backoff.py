@@ -24,11 +24,13 @@ _NOT_BEFORE, _SENT = "docsrag_not_before", "docsrag_sent"
 _TRANSIENT = (Code.CONNECTION_ERROR, Code.TIMEOUT, Code.PROXY_ERROR, Code.DNS_ERROR)
 _FIRST_WAIT, _LONGEST_WAIT = 0.25, 8.0
 _FIRST_GAP, _WIDEST_GAP = 0.1, 5.0
+_WARY_GAP = 0.2  # for a host that has done nothing but refuse
 _RECOVERY = 0.97  # of the gap, with each success
 _LONGEST_RETRY_AFTER = 120
 _THROTTLED_RETRIES = 10
 # Refusals and failures in a row before a host is given up: one that has served nothing, any other.
-_PATIENCE = {False: 24, True: 120}
+_PATIENCE = {False: 20, True: 120}
+_LEAST_PATIENCE_SECONDS = 4
 
 
 @dataclass
@@ -38,6 +40,7 @@ class _Host:
     last_sent: float = 0
     slowed_at: float = 0
     streak: int = 0
+    streak_began: float = 0
     answered: bool = False
     served: bool = False
     given_up: Code | None = None
@@ -56,7 +59,8 @@ class BackoffMiddleware(Component):
         host = self._hosts[origin(request.url)]
         await self._sleep_until(request.meta.pop(_NOT_BEFORE, 0))
         async with host.line:
-            delay = request.meta.get(CRAWL_DELAY, 0)
+            wary = host.answered and host.streak and not host.served
+            delay = max(request.meta.get(CRAWL_DELAY, 0), _WARY_GAP if wary else 0)
             while not host.given_up:
                 due = max(host.free_at, host.last_sent + max(host.gap, delay))
                 if due <= time.monotonic():
@@ -105,8 +109,11 @@ class BackoffMiddleware(Component):
         return self._retry(request, min(self._retries, 1) if slow else self._retries)
 
     def _count_failure(self, host: _Host, code: Code) -> None:
+        host.streak_began = host.streak_began if host.streak else time.monotonic()
         host.streak += 1
-        if host.streak >= _PATIENCE[host.served]:
+        # One burst of requests can all be refused by a host that only wants them slower.
+        lasting = time.monotonic() - host.streak_began >= _LEAST_PATIENCE_SECONDS
+        if lasting and host.streak >= _PATIENCE[host.served]:
             host.given_up = code
 
     def _slow_down(self, host: _Host, request: Request, seconds: float) -> None:

@@ -13,6 +13,10 @@ CRAWL_DELAY = "docsrag_crawl_delay"
 
 
 class RobotsMiddleware(RobotsTxtMiddleware):
+    async def robot_parser(self, request: Request) -> RobotParser | None:
+        # Of the requests that wait for one robots.txt, Scrapy hands its rules only to the first.
+        return await super().robot_parser(request) or await super().robot_parser(request)
+
     def process_request_2(self, rp: RobotParser | None, request: Request) -> None:
         try:
             super().process_request_2(rp, request)

@@ -70,7 +70,7 @@ class ConvertPipeline(PagePipeline):
                 read_page, page.url, page.body, page.twin, run.convert_options, page.target.named
             )
             page.signals, page.document = reading.signals, reading.document
-            page.error, page.left_out = reading.error, reading.left_out
+            page.error, page.left_out = reading.error and (cut or reading.error), reading.left_out
             page.url = page.document.url if page.document else page.url
             run.tally.converted += not page.left_out
             run.tally.validated += bool(page.document and page.document.passed)

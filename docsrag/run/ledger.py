@@ -188,6 +188,10 @@ class Ledger:
     def _save(self, page: Page, record: Record) -> None:
         if page.confirmed:
             record = replace(record, confirmed_at=timestamp(), lastmod=page.target.lastmod)
+        elif page.known:
+            record = replace(
+                record, confirmed_at=page.known.confirmed_at, lastmod=page.known.lastmod
+            )
         self._count(self._corpus.save(self._run, record, page.known))
         for body in page.bodies:
             self._corpus.keep_body(body, with_data=self._keeps_bodies)

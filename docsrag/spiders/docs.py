@@ -1,5 +1,6 @@
 """The spider: the frontier's targets become requests, and responses become pages."""
 
+import asyncio
 import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
@@ -58,6 +59,7 @@ class DocsSpider(Spider):
         run, frontier = self.run, self.run.frontier
         # Pages being fetched or converted: beyond this many, the site waits for the workers.
         window = self.settings.getint("CONCURRENT_REQUESTS") + 2 * run.config.workers
+        watch = asyncio.ensure_future(self._stop_with_engine())
         try:
             await (self._add_stored() if run.offline else self._explorer.explore())
             while not run.stopping.is_set():
@@ -74,6 +76,13 @@ class DocsSpider(Spider):
             run.fail(problem)
         finally:
             run.stop()
+            watch.cancel()
+
+    async def _stop_with_engine(self) -> None:
+        """After a signal Scrapy waits for every request under way, and sends no word of it."""
+        while self.crawler.engine.running:
+            await asyncio.sleep(0.1)
+        self.run.stop()
 
     def _finish(self) -> Iterator[Row]:
         run = self.run

@@ -4,7 +4,7 @@ from docsrag.convert.platforms.base import Platform
 
 
 def _drop_added_main(root: Element) -> None:
-    """mdBook wraps a Rust snippet in a hidden `main` of its own; other hidden lines are the author's."""
+    """mdBook wraps Rust in a hidden `main` of its own; other hidden lines are the author's."""
     for code in root.iter("code"):
         hidden = {dom.text(line): line for line in code if "boring" in dom.classes(line)}
         if "#![allow(unused)]" in hidden:

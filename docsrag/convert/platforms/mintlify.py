@@ -13,9 +13,9 @@ def _parts(element: Element, *names: str) -> list[Element]:
 def _prepare(root: Element) -> None:
     for title in _parts(root, "step-title", "card-title"):
         if not dom.inside(title, "a"):
-            title.addprevious(holder := dom.make("div"))
             title.tag = "span"
-            holder.append(dom.label(title))
+            title.attrib.clear()
+            dom.make_label(title)
     for field in reversed(dom.select(root, "div.field")):
         if names := _parts(field, "field-name"):
             pills = _parts(
@@ -38,6 +38,6 @@ MINTLIFY = Platform(
     furniture="""#page-context-menu, .eyebrow, [data-floating-buttons], [data-agent-docs-index],
         [data-component-part=step-number]""",
     prepare=_prepare,
-    markdown_mark=r"theme=\{null\}|> ## Documentation Index|</(ParamField|CardGroup|AccordionGroup)>",
+    markdown_mark=r"theme=\{null\}|> ## Documentation Index|</(ParamField|\w+Group)>",
     slug=_slug,
 )

@@ -8,6 +8,7 @@ from docsrag.convert.rules import (
     callouts,
     code,
     code_frames,
+    edges,
     footnotes,
     furniture,
     headings,
@@ -16,14 +17,17 @@ from docsrag.convert.rules import (
     maths,
     tables,
     tabs,
+    unseen,
 )
 
 Rule = Callable[[Content], None]
 
 # Content that looks like furniture (hidden panels, buttons that are labels) is claimed first.
 RECOGNISE: tuple[Rule, ...] = (
+    headings.restore_tags,
     maths.write_tex,
-    furniture.drop_machinery,
+    unseen.drop_machinery,
+    maths.read_delimiters,
     code.find_blocks,
     code.flatten,
     tabs.label_panels,
@@ -33,9 +37,11 @@ RECOGNISE: tuple[Rule, ...] = (
     callouts.quote_callouts,
     callouts.open_folds,
     headings.keep_anchors,
-    furniture.drop_unseen,
-    furniture.drop_controls,
+    unseen.drop_unseen,
+    unseen.drop_controls,
     furniture.drop_navigation,
+    edges.drop_above_title,
+    edges.trim_ends,
 )
 
 SIMPLIFY: tuple[Rule, ...] = (

@@ -5,6 +5,7 @@ import re
 from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
+from docsrag.convert.phrases import CONTROL
 from docsrag.convert.render import SCOPE
 from docsrag.convert.roles import KINDS, names, roles_of
 
@@ -21,7 +22,11 @@ def quote_callouts(content: Content) -> None:
             opening.text = (opening.text or "")[alert.end() :]
             _quote(quote, alert[1].lower(), dom.make("span", alert[2]) if alert[2] else None)
     folds = (fold for fold in content.tags("details") if _kind(fold) and fold.get("class"))
-    for box in (*content.find("callout", "role=note"), *folds):
+    # Themes of utility classes name nothing, but for a variable that holds the colour.
+    tinted = [box for box in content.find("@style") if "--callout" in box.get("style", "")]
+    for box in tinted:
+        box.set("data-type", re.sub(r"[^a-z]+", " ", box.get("style", "")))
+    for box in (*content.find("callout", "role=note"), *folds, *tinted):
         if _is_callout(box):
             _quote(box, _kind(box), _title(box))
 
@@ -38,16 +43,17 @@ def open_folds(content: Content) -> None:
         opens = panel is not None and dom.text(panel) and dom.link_density(panel) < 0.5
         if panel is not None and opens and not dom.has(panel, "h1", "input", "nav"):
             panel.set("data-panel", "true")
-            if dom.inside(button, *dom.HEADINGS, "p"):
+            if dom.inside(button, *dom.HEADINGS, "p") or (button.tail or "").strip():
                 button.tag = "span"
             else:
                 _replace_with_label(button)
 
 
 def _replace_with_label(title: Element) -> None:
-    holder = dom.make("div")
-    title.addprevious(holder)
-    holder.append(dom.label(title))
+    if CONTROL.fullmatch(dom.text(title)):
+        dom.drop(title)
+    else:
+        dom.make_label(title)
 
 
 def _is_callout(box: Element) -> bool:
@@ -65,12 +71,9 @@ def _is_callout(box: Element) -> bool:
 def _kind(box: Element) -> str:
     spelt = " ".join(names(" ".join(box.get(name, "") for name in _ATTRIBUTES)))
     words = re.split("[ -]", re.sub(r"\bwarn\b", "warning", spelt))
-    found = [word for word in words if word in KINDS]
-    # `hint` is a kind, and also what some themes call every callout.
-    return next(
-        (word for word in found if word != "hint"),
-        "hint" if "admonition" in words and found else "",
-    )
+    # `note` and `hint` are kinds, and also what some themes call every callout.
+    found = [word for word in words if word in KINDS and (word != "hint" or "admonition" in words)]
+    return min(found, key=lambda kind: kind in ("note", "hint"), default="")
 
 
 def _title(box: Element) -> Element | None:
@@ -90,11 +93,11 @@ def _title(box: Element) -> Element | None:
 
 def _quote(box: Element, kind: str, title: Element | None) -> None:
     for icon in list(box.iterdescendants("span", "i", "div")):
-        if "icon" in roles_of(icon) or (
-            dom.is_first(icon) and re.fullmatch(r"\W{1,3}", dom.text(icon))
-        ):
-            if icon.tag == "div" or "icon" in roles_of(icon):
-                dom.drop(icon)
+        symbol = (
+            icon.tag == "div" and dom.is_first(icon) and re.fullmatch(r"\W{1,3}", dom.text(icon))
+        )
+        if symbol or "icon" in roles_of(icon):
+            dom.drop(icon)
     name = dom.text(title) if title is not None else ""
     if title is not None and name.lower().rstrip(":") not in KINDS:
         if title.tag in dom.HEADINGS:
@@ -110,5 +113,3 @@ def _quote(box: Element, kind: str, title: Element | None) -> None:
         dom.prepend(box, dom.label(kind.title()))
     box.tag = "blockquote"
     box.attrib.clear()
-    if len(box) > 1 and box[-1].tag == "blockquote" and len(box) == 2 and not box[-1].attrib:
-        box[-1].tag = "div"

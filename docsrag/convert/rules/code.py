@@ -1,6 +1,8 @@
 """Code blocks as a `pre` that holds exactly the author's characters."""
 
 import re
+from collections.abc import Iterator
+from itertools import takewhile
 
 from docsrag.convert import dom, grid
 from docsrag.convert.content import Content
@@ -10,6 +12,7 @@ from docsrag.convert.roles import roles_of
 _KEEPS_SPACE = re.compile(r"white-space:\s*pre(-wrap)?\s*(;|$)")
 _UNSELECTABLE = re.compile(r"user-select:\s*none")
 _NUMBERS = re.compile(r"[\d\s.:|]*")
+_CHROME = {"title", "code"}
 _NOT_CODE = (*dom.HEADINGS, "pre", "p", "ul", "ol", "table", "img")
 
 
@@ -17,44 +20,42 @@ def find_blocks(content: Content) -> None:
     """Take line numbers out, and make a `pre` of code that is not in one."""
     for table in content.tags("table"):
         _unnumber_table(content, table)
-    for line in content.find("line"):
-        holder = line.getparent()
-        if holder is not None and not dom.inside(line, "pre") and line.tag == "div":
-            if _is_codeish(content, holder) and not dom.has(holder, *_NOT_CODE):
-                _make_pre(holder)
     for code in content.tags("code"):
-        if dom.inside(code, "pre"):
-            continue
-        if dom.has(code, "pre"):
+        if len(code) and dom.has(code, "pre") and not dom.inside(code, "pre"):
             code.tag = "div"
-        elif _stands_as_block(content, code):
+        elif _stands_as_block(code) and not dom.inside(code, "pre"):
             _make_pre(code)
+    for element in _look_alikes(content):
+        if not dom.inside(element, "pre") and not dom.has(element, *_NOT_CODE):
+            _make_pre(element)
+
+
+def _look_alikes(content: Content) -> Iterator[Element]:
+    for line in content.find("line"):
+        holder = next(line.iterancestors())
+        if line.tag == "div" and _is_codeish(content, holder):
+            yield holder
     for element in content.find("@style"):
         style = element.get("style", "")
-        spaced = _KEEPS_SPACE.search(style) and element.tag == "div"
-        if spaced and not dom.inside(element, "pre") and not dom.has(element, *_NOT_CODE):
-            if re.search("mono|courier|consol", style, re.I) or _is_codeish(content, element):
-                _make_pre(element)
-    for element in (*content.find("signature"), *content.tags("xmp", "listing", "textarea")):
-        named = element.tag != "textarea" or "code" in roles_of(element)
-        if named and element.tag in ("div", "xmp", "listing", "textarea"):
-            if not dom.has(element, *_NOT_CODE) and not dom.inside(element, "pre"):
-                _make_pre(element)
-    for diagram in dom.select(content.root, "div.mermaid"):
-        if not dom.has(diagram, "pre"):
-            diagram.tag = "pre"
+        fixed_width = re.search("mono|courier|consol", style, re.I)
+        spaced = element.tag == "div" and _KEEPS_SPACE.search(style)
+        if spaced and (fixed_width or _is_codeish(content, element)):
+            yield element
+    yield from (part for part in content.find("signature", "diagram") if part.tag == "div")
+    yield from (area for area in content.tags("textarea") if "code" in roles_of(area))
+    yield from content.tags("xmp", "listing")
 
 
 def flatten(content: Content) -> None:
     for element in content.find("gutter", "popup", "copy", "unseen", "role=tooltip", "@style"):
-        if element.tag not in ("pre", "code") and dom.inside(element, "pre"):
-            if _is_decoration(element):
-                dom.drop(element)
+        within = element.tag not in ("pre", "code") and dom.inside(element, "pre")
+        if within and _is_decoration(element):
+            dom.drop(element)
     lines = set(content.find("line"))
     for pre in content.tags("pre"):
         dom.drop_all(pre.iter("button"))
-        blocks = [code for code in pre if code.tag == "code"]
-        if len(blocks) == 1 and not (pre.text or "").strip():
+        blocks = list(pre.iter("code"))
+        if len(blocks) == 1:
             _move_chrome_out(pre, blocks[0])
         inner = dom.first(pre, "code")
         source = _source(pre, lines)
@@ -76,7 +77,7 @@ def _is_codeish(content: Content, element: Element) -> bool:
     return any(other.tag == "code" or "code" in roles_of(other) for other in near)
 
 
-def _stands_as_block(content: Content, code: Element) -> bool:
+def _stands_as_block(code: Element) -> bool:
     """A `code` of several lines, or a marked one, with a block to itself."""
     parent = code.getparent()
     if parent is None or (code.tail or "").strip() or parent.tag in (*dom.HEADINGS, "a", "dt"):
@@ -93,7 +94,7 @@ def _stands_as_block(content: Content, code: Element) -> bool:
 
 
 def _make_pre(element: Element) -> None:
-    """Outside a `pre`, spaces are written as no-break ones and the HTML's own newlines are layout."""
+    """Outside a `pre`, spaces are no-break ones and the HTML's own newlines are layout."""
     element.tag = "pre"
     by_breaks = dom.has(element, "br")
     for part in element.iter():
@@ -116,7 +117,8 @@ def _unnumber_table(content: Content, table: Element) -> None:
         dom.drop(row[0])
     for part in table.iter("table", "tbody", "tr", "td", "th"):
         part.tag = "div" if part.tag == "tr" or part is table else "span"
-        part.attrib.pop("class", None) if part is not table else None
+        if part is not table:
+            part.attrib.pop("class", None)
     if len(rows) > 1 or not dom.has(table, "pre"):
         for part in table.iter("pre"):
             part.tag = "span"
@@ -137,17 +139,19 @@ def _is_decoration(element: Element) -> bool:
 
 
 def _move_chrome_out(pre: Element, code: Element) -> None:
-    """What a theme puts in the `pre` beside the `code` is a title or a label, not code."""
-    if (code.tail or "").strip():
-        return
-    for other in list(pre):
-        if other is not code and (other.tag == "div" or roles_of(other) & {"title", "code"}):
-            if "title" in roles_of(other):
-                pre.set("data-title", dom.text(other))
-            if dom.length(other) < 80:
-                dom.drop(other)
-    if all(other is code or not dom.text(other) for other in pre):
-        pre.text = code.tail = None
+    """What a theme puts in the `pre` beside the `code` is a title, a label or a link."""
+    for inner in (code, *takewhile(lambda outer: outer is not pre, code.iterancestors())):
+        holder = next(inner.iterancestors())
+        if (holder.text or "").strip() or any((child.tail or "").strip() for child in holder):
+            return
+        for other in [child for child in holder if child is not inner]:
+            roles, words = roles_of(other), dom.text(other)
+            if words and (len(words) > 80 or not (other.tag in ("div", "a") or roles & _CHROME)):
+                return
+            if words and roles & {"title", "code"}:
+                pre.set("data-title" if "title" in roles else "data-language", words)
+            dom.drop(other)
+        holder.text = inner.tail = None
 
 
 def _source(pre: Element, marked: set[Element]) -> str:
@@ -155,6 +159,13 @@ def _source(pre: Element, marked: set[Element]) -> str:
         line_break.text = "\n"
     candidates = pre.iter() if marked else pre.iter("div", "p", "li")
     lines = [part for part in candidates if part.tag in ("div", "p", "li") or part in marked]
+    # Some highlighters also call the rest of a line, after a diff's sign, a line.
+    lines = [line for line in lines if line.tag != "span" or "token" not in dom.classes(line)]
+    if (
+        all(line.tag == "span" for line in lines)
+        and dom.raw_text(pre).count("\n") >= len(lines) - 1
+    ):
+        lines = []  # the newlines are all there
     outer = {ancestor for line in lines for ancestor in line.iterancestors()}
     for line in lines:
         if line not in outer and line is not pre:

@@ -65,13 +65,10 @@ def _frames(content: Content, pre: Element) -> list[Element]:
         loose = "".join([outer.text or "", *(other.tail or "" for other in outer)]).strip()
         if loose and not _CHROME.fullmatch(loose):
             break
-        frames.append(inner := outer)
-        if (
-            "code" in roles
-            or outer.tag == "figure"
-            or any(map(outer.get, _ATTRIBUTES))
-            or any(other.tag == "button" or dom.has(other, "button") for other in outer)
-        ):
+        frames.append(outer)
+        below, inner = inner, outer
+        named = "code" in roles or outer.tag == "figure" or any(map(outer.get, _ATTRIBUTES))
+        if named or any(dom.has(other, "button") for other in outer if other is not below):
             framed = len(frames)
     return frames[:framed]
 
@@ -80,11 +77,10 @@ def _is_content(element: Element) -> bool:
     roles = roles_of(element)
     if dom.has(element, "pre", "table", "ul", "ol", "blockquote", "verbatim", *dom.HEADINGS):
         return True
-    if roles & {"gutter", "copy", "popup"}:
+    if roles & {"gutter", "copy", "popup"} or _CHROME.fullmatch(dom.text(element)):
         return False
     titled = "title" in roles or element.tag == "figcaption"
-    prose = dom.has(element, "p", "img") and not titled
-    return prose or (dom.length(element) > _MAX_TITLE and not _CHROME.fullmatch(dom.text(element)))
+    return dom.length(element) > _MAX_TITLE or (dom.has(element, "p", "img") and not titled)
 
 
 def _texts(frame: Element) -> list[str]:
@@ -92,9 +88,9 @@ def _texts(frame: Element) -> list[str]:
     for part in list(frame.iterdescendants()):
         roles = roles_of(part)
         chrome = part.tag in ("button", "select") and "title" not in roles
-        if part.tag != "pre" and not dom.has(part, "pre"):
-            if chrome or roles & {"gutter", "copy", "unseen", "popup", "icon", "permalink"}:
-                dom.drop(part)
+        chrome |= bool(roles & {"gutter", "copy", "unseen", "popup", "icon", "permalink"})
+        if chrome and not dom.has(part, "pre"):
+            dom.drop(part)
     return _leaves(frame)
 
 
@@ -143,6 +139,6 @@ def _drop_theme_copies(content: Content) -> None:
         first = next(a for a in [one, *one.iterancestors()] if a.getparent() is own[-1].getparent())
         beside = first.getnext() is own[-1] and not (first.tail or "").strip()
         differs = (one.attrib, first.attrib) != (other.attrib, own[-1].attrib)
-        if themed and beside and differs and not own[-1].get("data-panel"):
-            if dom.text(first) == dom.text(own[-1]):
-                dom.drop(own[-1])
+        same = dom.text(first) == dom.text(own[-1]) and not own[-1].get("data-panel")
+        if themed and beside and differs and same:
+            dom.drop(own[-1])

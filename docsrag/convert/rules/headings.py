@@ -12,13 +12,17 @@ from docsrag.urls import resolve
 _MARKS = re.compile(r"[#¶§🔗⚓∞\s\ufe0e\ufe0f]*|(perma|anchor )?link( to .*)?|anchor", re.I)
 
 
-def keep_anchors(content: Content) -> None:
+def restore_tags(content: Content) -> None:
+    """Headings and paragraphs that are other elements, and only say what they stand for."""
     for element in content.find("role=heading"):
         if (level := element.get("aria-level", "")) in tuple("123456"):
             element.tag = f"h{level}"
     for element in content.find("@data-as"):
         if element.get("data-as") == "p":
             element.tag = "p"
+
+
+def keep_anchors(content: Content) -> None:
     for heading in content.tags(*dom.HEADINGS):
         anchor = _anchor(content, heading)
         for link in [*heading.iter("a"), *heading.iterancestors("a")]:
@@ -32,14 +36,19 @@ def keep_anchors(content: Content) -> None:
             if "permalink" in roles_of(part) and _MARKS.fullmatch(dom.text(part)):
                 dom.drop(part)
         for sibling in (heading.getprevious(), heading.getnext()):
-            if sibling is not None and sibling.tag == "a" and _points_here(content, sibling):
-                if _is_permalink(sibling):
-                    dom.drop(sibling)
+            beside = sibling is not None and sibling.tag == "a" and _points_here(content, sibling)
+            if sibling is not None and beside and _is_permalink(sibling):
+                dom.drop(sibling)
+        dom.drop_all(
+            b
+            for b in heading.iter("button")
+            if dom.text(b) != dom.text(heading) and not b.get("aria-expanded")
+        )
         heading.set("id", anchor)
     for link in content.find("permalink"):
-        if link.tag in ("a", "button") and _MARKS.fullmatch(dom.text(link)):
-            if not dom.has(link, "img"):
-                dom.drop(link)
+        bare = link.tag in ("a", "button") and not dom.has(link, "img")
+        if bare and _MARKS.fullmatch(dom.text(link)):
+            dom.drop(link)
 
 
 def lift_blocks(content: Content) -> None:

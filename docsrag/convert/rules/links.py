@@ -20,11 +20,11 @@ def unwrap_cards(content: Content) -> None:
         leaves = [p for p in parts if not any(dom.text(b) for b in p.iterdescendants(*dom.BLOCKS))]
         title = next((p for p in parts if p.tag in dom.HEADINGS), leaves[0] if leaves else None)
         href = link.get("href")
-        if title is None or (len(leaves) == 1 and title.tag not in dom.HEADINGS):
-            if not dom.has(link, "pre", "table"):
-                for part in list(link.iter(*dom.BLOCKS)):
-                    part.tag, part.tail = "span", " " + (part.tail or "")
-                continue
+        one_line = title is None or (len(leaves) == 1 and title.tag not in dom.HEADINGS)
+        if one_line and not dom.has(link, "pre", "table"):
+            for part in list(link.iter(*dom.BLOCKS)):
+                part.tag, part.tail = "span", " " + (part.tail or "")
+            continue
         link.tag = "div"
         if href and title is not None and title.tag != "pre":
             name = dom.make("a", dom.text(title), href=href)
@@ -63,7 +63,12 @@ def _source(image: Element) -> str:
 
 def _target(content: Content, href: str) -> str:
     href = re.sub("[\t\r\n]", "", href)
-    if not content.keep_links or _UNUSABLE.match(href) or len(href) > _MAX_TARGET:
+    if (
+        not content.keep_links
+        or href in ("", "#")
+        or _UNUSABLE.match(href)
+        or len(href) > _MAX_TARGET
+    ):
         return ""
     url = resolve(content.url if href.startswith("#") else content.base, href)
     return _UNSAFE.sub(lambda char: "".join(f"%{byte:02X}" for byte in char[0].encode()), url)

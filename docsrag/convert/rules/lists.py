@@ -42,12 +42,12 @@ def from_roles(content: Content) -> None:
     dom.drop_all(m for m in content.find("marker") if _BULLET.fullmatch(dom.text(m)))
     for item in content.tags("li"):
         # A bullet or number that the theme draws by hand.
-        if len(item) > 1 and item[0].tag == "div" and dom.is_first(item[0]):
-            if _BULLET.fullmatch(dom.text(item[0])):
-                dom.drop(item[0])
-    for title in dom.select(content.root, "p.rubric, p.topic-title, p.sidebar-title, legend"):
-        title.addprevious(holder := dom.make("div"))
-        holder.append(dom.label(title))
+        opens = len(item) > 1 and item[0].tag == "div" and dom.is_first(item[0])
+        if opens and _BULLET.fullmatch(dom.text(item[0])):
+            dom.drop(item[0])
+    for title in (*content.find("caption"), *content.tags("legend")):
+        if title.tag not in dom.HEADINGS and not dom.inside(title, "a", "strong"):
+            dom.make_label(title)
 
 
 def from_definitions(content: Content) -> None:
@@ -71,7 +71,7 @@ def from_definitions(content: Content) -> None:
 
 
 def adopt_strays(content: Content) -> None:
-    """Whatever stands in a list but in no item belongs to the item before it, as a browser shows."""
+    """What stands in a list but in no item belongs to the item before it."""
     for holder in content.tags("ul", "ol", "menu"):
         if (holder.text or "").strip():
             text, holder.text = holder.text, None

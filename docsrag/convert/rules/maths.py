@@ -7,6 +7,8 @@ from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 
 _DELIMITED = re.compile(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|\$(.*)\$", re.S)
+_IN_TEXT = re.compile(r"(\\\(.{1,2000}?\\\)|\\\[.{1,2000}?\\\])", re.S)
+_LITERAL = ("pre", "code", "script", "style", "verbatim")
 _LAYOUTS = {
     "mfrac": r"\frac{{{}}}{{{}}}",
     "msup": "{}^{{{}}}",
@@ -37,6 +39,24 @@ def write_tex(content: Content) -> None:
             _write(formula, image.get("alt", ""), display=display)
         elif not dom.has(formula, "verbatim", *dom.HEADINGS, "p", "pre"):
             _write(formula, dom.text(formula), display=display)
+
+
+def read_delimiters(content: Content) -> None:
+    """On a page that loads a typesetter, `\\(x\\)` in running text is a formula."""
+    if not content.typesets:
+        return
+    for piece in content.root.xpath(r".//text()[contains(., '\(') or contains(., '\[')]"):
+        owner = piece.getparent()
+        holder = owner.getparent() if piece.is_tail else owner
+        if holder.tag in _LITERAL or dom.inside(holder, *_LITERAL):
+            continue
+        before, *rest = _IN_TEXT.split(piece)
+        setattr(owner, "tail" if piece.is_tail else "text", before)
+        place = holder.index(owner) + 1 if piece.is_tail else 0
+        for formula, after in reversed(list(zip(rest[::2], rest[1::2], strict=True))):
+            holder.insert(place, element := dom.make("span"))
+            _write(element, formula[2:-2], display=formula[1] == "[")
+            element.tail = after
 
 
 def _write(formula: Element, tex: str, *, display: bool) -> None:

@@ -1,6 +1,7 @@
 """Tabs and code groups: every panel, hidden or not, under its label."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 
 from docsrag.convert import dom
 from docsrag.convert.content import Content
@@ -19,18 +20,30 @@ def label_panels(content: Content) -> None:
             continue
         panels = _by_reference(content, tabs) or _by_position(content, tabs)
         for tab, panel in panels.items():
-            _label(panel, dom.text(tab) or tab.get("aria-label", ""))
+            _label(panel, dom.text(tab) or tab.get("aria-label", ""), _wording(tab))
         if panels:
             dom.drop_all(tabs)
     # Where a script builds the strip, each panel names itself.
     for panel in content.find("tabs", "role=tabpanel"):
         name = next(filter(None, map(panel.get, _LABELS)), "")
-        if not panel.get("data-panel") and panel.tag not in ("a", "button", "label", "li", "input"):
-            if panel.get("role") == "tabpanel" or (name and dom.text(panel) not in ("", name)):
-                _label(panel, name)
+        if panel.get("data-panel") or panel.tag in ("a", "button", "label", "li", "input"):
+            continue
+        if panel.get("role") == "tabpanel" or (name and dom.text(panel) not in ("", name)):
+            _label(panel, name)
 
 
-def _label(panel: Element, name: str) -> None:
+def _wording(tab: Element) -> Element | None:
+    """A label that has code in it, without the tab's own link and state."""
+    if not dom.has(tab, "code"):
+        return None
+    wording = deepcopy(tab)
+    for part in wording.iter():
+        part.attrib.clear()
+    wording.tag, wording.tail = "span", None
+    return wording
+
+
+def _label(panel: Element, name: str, wording: Element | None = None) -> None:
     keep = {key: value for key, value in panel.items() if key in ("data-lang", "data-language")}
     # The panel may be a code block or its frame, whose classes still have to be read.
     inner = dom.make("pre" if panel.tag == "pre" else "div", panel.text or "", **keep)
@@ -43,7 +56,7 @@ def _label(panel: Element, name: str) -> None:
     repeated = next((part for part in inner.iterdescendants() if dom.text(part)), None)
     if repeated is not None and "title" in roles_of(repeated) and dom.text(repeated) == name:
         dom.drop(repeated)
-    panel.extend([dom.label(name), inner] if name else [inner])
+    panel.extend([dom.label(name if wording is None else wording), inner] if name else [inner])
 
 
 def _strips(content: Content) -> Iterator[list[Element]]:
@@ -117,8 +130,13 @@ def _by_position(content: Content, tabs: list[Element]) -> dict[Element, Element
     if len(panels) == len(tabs):
         return dict(zip(tabs, panels, strict=True))
     # Only the chosen panel was sent.
-    chosen = [tab for tab in tabs if tab.get("aria-selected") == "true"]
+    chosen = [tab for tab in tabs if _is_chosen(tab)]
     return {chosen[0]: panels[0]} if chosen and len(panels) == 1 else {}
+
+
+def _is_chosen(tab: Element) -> bool:
+    marked = re.search(r"(?<!in)(?<!not-)(active|selected|current)", tab.get("class", ""))
+    return tab.get("aria-selected", "true" if marked else "") == "true"
 
 
 def _inner_panels(holder: Element, count: int) -> list[Element]:
@@ -135,5 +153,6 @@ def _inner_panels(holder: Element, count: int) -> list[Element]:
 def _could_be_panel(element: Element) -> bool:
     if element.tag in ("input", "button", "label") or "copy" in roles_of(element):
         return False
-    marked = element.get("role") == "tabpanel" or dom.has(element, "img", "pre")
+    named = re.search("tab.*(block|pane|content)", element.get("class", ""))
+    marked = element.get("role") == "tabpanel" or bool(named) or dom.has(element, "img", "pre")
     return marked or any(piece.strip() for piece in element.itertext())
