@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: crawl test lint
+.PHONY: crawl test test-all lint
 
 # URLS reaches the command through the environment, so that the shell never reads a URL.
 export DOCS_URLS := $(value URLS)
@@ -9,7 +9,10 @@ crawl: .venv/core
 	@$(BIN)/scrapy crawl docs -a urls="$$DOCS_URLS" $(ARGS)
 
 test: .venv/dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto -m "not service"
+
+test-all: test
+	$(BIN)/pytest -n auto -m service
 
 lint: .venv/dev
 	$(BIN)/ruff check .

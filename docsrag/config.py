@@ -75,7 +75,8 @@ class Config(BaseModel):
     def convert_options(self, arguments: Arguments) -> ConvertOptions:
         names = set(ConvertOptions.__dataclass_fields__)
         values = self.model_dump(include=names) | arguments.model_dump(include=names)
-        return ConvertOptions(**values | {"redact": tuple(sorted(set(arguments.redact)))})
+        values["redact"] = tuple(sorted(set(arguments.redact)))
+        return ConvertOptions(**values)
 
     @field_validator("output_dir")
     @classmethod

@@ -19,6 +19,8 @@ FENCE = re.compile(r"((?:[ \t>]|[-+*][ \t]|\d{1,9}[.)][ \t])*+)(`{3,}(?=[^`]*$)|
 
 def escape_line_starts(text: str) -> str:
     """Keep lines of prose from being read as headings, lists, quotes, rules or fences."""
+    if text[:1].isalpha() and "\n" not in text:
+        return text
     return _BLOCK_START.sub(r"\g<0>\\", text)
 
 
@@ -35,11 +37,11 @@ class FenceTracker:
         self.fence = ""  # the open one
         self.count = 0
         self._indent = 0
-        self._quoted = False
+        self._quotes = 0
 
     def is_code(self, line: str) -> bool:
         """Whether the next line opens, continues or closes a fence."""
-        if self.fence and self._quoted and not line.lstrip().startswith(">"):
+        if self.fence and self._quotes and not line.lstrip().startswith(">"):
             self.fence = ""
         found = FENCE.match(line) if "```" in line or "~~~" in line else None
         if not found:
@@ -47,14 +49,24 @@ class FenceTracker:
         prefix, fence, info = found.groups()
         indent = len(prefix.expandtabs(4))
         if not self.fence:
-            self.fence, self._indent, self._quoted = fence, indent, ">" in prefix
+            self.fence, self._indent, self._quotes = fence, indent, prefix.count(">")
             self.count += 1
-        elif fence.startswith(self.fence) and not info.strip() and indent < self._indent + 4:
-            if not prefix.strip(" \t>" if self._quoted else " \t"):
-                self.fence = ""
+        elif fence.startswith(self.fence) and indent < self._indent + 4:
+            alone = "".join((prefix + info).split()) == ">" * self._quotes
+            self.fence = "" if alone else self.fence
         return True
 
 
 def prose_lines(markdown: str) -> Iterator[str]:
     fences = FenceTracker()
     return (line for line in markdown.split("\n") if not fences.is_code(line))
+
+
+def fence_labels(markdown: str) -> tuple[str, ...]:
+    """The label, if only an empty one, of each code block in Markdown that we wrote."""
+    fences = FenceTracker()
+    labels: list[str] = []
+    for line in markdown.split("\n") if "```" in markdown else ():
+        if "```" in line and fences.is_code(line) and fences.count > len(labels):
+            labels.append(line.rpartition("`")[2])
+    return tuple(labels)

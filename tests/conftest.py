@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from hypothesis import settings
 
@@ -37,3 +39,13 @@ def listener():
 @pytest.fixture
 def crawl(tmp_path, servers):
     return Crawls(tmp_path, servers)
+
+
+@pytest.fixture
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    path = shutil.which("chromium") or pytest.fail("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND"
+        yield playwright.chromium.launch(executable_path=path, args=[offline])

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from docsrag.chunking.blocks import read_blocks, size
 from docsrag.chunking.packing import pack
 from docsrag.document import Document, Heading, Section
-from docsrag.syntax import HEADING_LINE
+from docsrag.syntax import HEADING_LINE, fence_labels
 
 BYTES_PER_TOKEN = 4
 
@@ -36,12 +36,13 @@ def chunk(document: Document, max_tokens: int = 500, overlap_tokens: int = 50) -
         breadcrumb = " > ".join(heading.text for heading in section.path) or document.about.title
         header = f"Section: {_shortened(breadcrumb, budget // 4)}\n\n"
         room = budget - size(header)
-        if size(markdown) <= room and "```" not in markdown and "~~~" not in markdown:
-            pieces: list[tuple[str, tuple[str, ...]]] = [(markdown, ())]
-        else:
-            pieces = pack(read_blocks(markdown), room, overlap_tokens * BYTES_PER_TOKEN)
-        for index, (body, labels) in enumerate(pieces):
+        overlap = overlap_tokens * BYTES_PER_TOKEN
+        fits = size(markdown) <= room
+        for index, body in enumerate(
+            [markdown] if fits else pack(read_blocks(markdown), room, overlap)
+        ):
             place = section.path, section.anchor, (occurrence, index)
+            labels = fence_labels(body)
             chunks.append(Chunk(header + body, breadcrumb, *place, labels, size(body) > room))
     return chunks
 

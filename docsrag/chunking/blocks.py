@@ -1,8 +1,7 @@
 """A section's Markdown as a flat run of blocks that know the lists and quotes around them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cached_property
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -39,12 +38,11 @@ class Block:
     text: str
     containers: tuple[Container, ...]
     tight: bool  # no blank line comes before it
-    label: str = ""  # of a fence
     header: str = ""  # of a row's table
+    indent: int = field(init=False)
 
-    @cached_property
-    def indent(self) -> int:
-        return sum(len(container.rest) for container in self.containers)
+    def __post_init__(self) -> None:
+        self.indent = sum(len(container.rest) for container in self.containers)
 
 
 def size(text: str) -> int:
@@ -58,10 +56,10 @@ def read_blocks(markdown: str) -> list[Block]:
     tokens = _PARSER.parse(markdown)
     header = ""
 
-    def add(kind: Kind, text: str, token: Token, **details: str) -> None:
+    def add(kind: Kind, text: str, token: Token) -> None:
         assert token.map
         before = lines[token.map[0] - 1].strip("> ") if token.map[0] else ""
-        blocks.append(Block(kind, text, tuple(containers), tight=bool(before), **details))
+        blocks.append(Block(kind, text, tuple(containers), tight=bool(before)))
 
     def row(number: int) -> str:
         return lines[number][max(lines[number].find("|"), 0) :]
@@ -83,7 +81,7 @@ def read_blocks(markdown: str) -> list[Block]:
                 add(Kind.PROSE, "---", token)
             case "fence", _:
                 code = f"{token.markup}{token.info}\n{token.content}{token.markup}"
-                add(Kind.CODE, code, token, label=token.info.strip().partition(" ")[0])
+                add(Kind.CODE, code, token)
             case "table_open", _:
                 assert token.map
                 start, end = token.map

@@ -68,11 +68,11 @@ class Draft:
         self.text, self._last = self.extended(piece), piece.block
 
 
-def pack(blocks: list[Block], room: int, overlap: int) -> list[tuple[str, tuple[str, ...]]]:
-    """The Markdown and the fence labels of each chunk."""
+def pack(blocks: list[Block], room: int, overlap: int) -> list[str]:
+    """The Markdown of each chunk."""
     pieces = list(_pieces(blocks, room))
     _bind(pieces, room)
-    chunks: list[tuple[str, tuple[str, ...]]] = []
+    chunks: list[str] = []
     opened: set[Container] = set()
     taken: list[Piece] = []
     start = 0
@@ -82,8 +82,7 @@ def pack(blocks: list[Block], room: int, overlap: int) -> list[tuple[str, tuple[
         if lead:
             end = _break(pieces, start, lead, opened, room)
         taken = pieces[start:end]
-        labels = tuple(piece.block.label for piece in taken if piece.block.kind is Kind.CODE)
-        chunks.append((_written(lead + taken, opened), labels))
+        chunks.append(_written(lead + taken, opened))
         opened.update(container for piece in taken for container in piece.block.containers)
         start = end
     return chunks

@@ -52,14 +52,7 @@ def refresh(
     names, options = _split(words or [])
     statuses = [0]
     for name in chosen(output_dir, names, everything):
-        command = _command([f"-aname={name}", *options], output_dir, as_json)
-        # Twisted's reactor runs once in a process.
-        with subprocess.Popen([sys.executable, "-m", *command], start_new_session=True) as crawler:
-            for number in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(
-                    number, lambda number, _, crawler=crawler: crawler.send_signal(number)
-                )  # type: ignore[misc]
-        statuses.append(crawler.returncode if crawler.returncode >= 0 else 128 - crawler.returncode)
+        statuses.append(_run_apart(_command([f"-aname={name}", *options], output_dir, as_json)))
         if statuses[-1] > 2:
             break
     raise typer.Exit(max(statuses))
@@ -115,3 +108,11 @@ def _run_spider(command: list[str]) -> None:
     from scrapy.cmdline import execute
 
     execute(command)
+
+
+def _run_apart(command: list[str]) -> int:
+    """In a process of its own, since Twisted's reactor runs only once in each."""
+    with subprocess.Popen([sys.executable, "-m", *command], start_new_session=True) as crawler:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda received, _: crawler.send_signal(received))
+    return crawler.returncode if crawler.returncode >= 0 else 128 - crawler.returncode

@@ -2,10 +2,13 @@
 
 import re
 
+from lxml import etree
+
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
 from docsrag.document import About
 
+_AUTHORS = etree.XPath("//@itemprop[. = 'author']/..")
 _META = {
     "version": (
         "docsearch:version", "docusaurus_version", "readthedocs-version-slug", "docs-version",
@@ -35,6 +38,8 @@ def read_about(tree: Element) -> About:
     for field, name in (("published", "datePublished"), ("modified", "dateModified")):
         dates = (t.get("datetime", "") for t in tree.iter("time") if name in t.get("itemprop", ""))
         declared[field] = declared[field] or next(dates, "")[:200]
+    authors = map(dom.text, _AUTHORS(tree))
+    declared["author"] = declared["author"] or next(authors, "")[:200]
     language = (
         tree.get("lang") or tree.get("xml:lang") or meta.get("content-language", "")
     ).strip()

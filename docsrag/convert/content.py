@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from urllib.parse import unquote
 
 from docsrag.convert import dom, roles
 from docsrag.convert.dom import Element
+from docsrag.urls import page_key, resolve
 
 
 @dataclass
@@ -35,6 +37,12 @@ class Content:
 
     def tags(self, *tags: str) -> Iterator[Element]:
         return filter(self.holds, list(self.root.iterdescendants(*tags)))
+
+    def fragment(self, link: Element) -> str:
+        """The id that a link within this page leads to."""
+        target, _, fragment = link.get("href", "").partition("#")
+        here = not target or page_key(resolve(self.base, target)) == page_key(self.url)
+        return unquote(fragment) if here else ""
 
     def holds(self, element: Element) -> bool:
         return element is not self.root and dom.contains(self.root, element)

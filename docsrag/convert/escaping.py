@@ -8,9 +8,9 @@ from docsrag.syntax import escape_line_starts
 _MAYBE = "\x01"
 _SPECIAL = re.compile(r"[*_`<&\\~\]!\[]")
 _ALWAYS = re.compile(
-    r"(?=`|<[A-Za-z/!?]|<$|&#?\w+;|\\[!-/:-@\[-`{-~]|\\ ?$|~~)|(?<=\])(?=\()", re.A
+    r"(?=`|<[A-Za-z/!?]|<$|&#?\w+;|\\[!-/:-@\[-`{-~]|\\ *$|~~)|(?<=\])(?=\()", re.A
 )
-_DEPENDS = re.compile(r"(?<!\w)_+(?=\w|$)|(?<! )\*+|\*+(?! )|[!\]]$")
+_DEPENDS = re.compile(r"(?<!\w)_++(?! )|(?<! )\*+|\*+(?! )|[!\]]$")
 _CLOSERS = {
     "*": re.compile(r"[^\s*\x01]\x01?\*"),
     "_": re.compile(r"[^\s_\x01]\x01?_+(?!\w)"),
@@ -29,6 +29,8 @@ def escape(text: str, *, in_link: bool = False) -> str:
 
 def settle(text: str, *, starts_line: bool = True) -> str:
     """Finish a paragraph: decide the open escapes, and trim its lines."""
+    if not text.strip():
+        return ""
     if _MAYBE in text:
         for mark, closer in _CLOSERS.items():
             if _MAYBE + mark in text and closer.search(text, text.index(mark) + 1):

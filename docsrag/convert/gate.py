@@ -1,4 +1,4 @@
-"""The validation gate: scores for what a strategy extracted, and pages that are not pages."""
+"""The validation gate: scores for what a strategy extracted."""
 
 import re
 from collections import Counter
@@ -14,9 +14,6 @@ from docsrag.syntax import HEADING_LINE, LINK_TARGET, FenceTracker
 _ITEM = re.compile(r"(?:^|<br>|\| )[> ]*(?:(?:-|\d+\.) )+", re.M)
 _ROW = re.compile(r"^[> \d.-]*\|.*\|$", re.M)
 _WORD = re.compile(r"[^\W_]{2,}")
-_CHALLENGE_MARKS = re.compile("challenge-platform|cf-chl|cf_chl|captcha|turnstile|anubis", re.I)
-# An impostor has little to say; a page about errors or logins has more, or has code or sections.
-_IMPOSTOR_WORDS = 70
 
 
 @dataclass(frozen=True)
@@ -33,12 +30,16 @@ class Evidence:
     def of(cls, root: Element, page_prose: float, own_prose: float) -> "Evidence":
         in_cells = {part for table in root.iter("table") for part in table.iter("pre", "li")}
         return cls(
-            frozenset(_WORD.findall(" ".join(root.itertext()))),
+            frozenset(_words(" ".join(root.itertext()))),
             [pre.text or "" for pre in root.iter("pre") if pre not in in_cells],
             sum(1 for item in root.iter("li") if item not in in_cells and _has_text(item)),
             sum(1 for row in root.iter("tr") if _has_text(row)),
             min(own_prose / page_prose, 1.0) if page_prose else 1.0,
         )
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(" ".join(set(text.split())))
 
 
 def _has_text(element: Element) -> bool:
@@ -57,9 +58,10 @@ def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> li
         lines[fences.is_code(line)].append(line)
     prose = "\n".join(lines[False])
     code = "".join("".join(lines[True]).split()).replace(">", "")
-    missing = evidence.words.difference(_WORD.findall(markdown))
+    missing = evidence.words.difference(_words(markdown))
     # Markup inside a word splits it in the tree, though not in the Markdown.
-    covered = len(evidence.words) - sum(1 for word in list(missing)[:2000] if word not in markdown)
+    lost = sum(word not in markdown for word in missing) if len(missing) < 2000 else len(missing)
+    covered = len(evidence.words) - lost
     scores = {
         "content_ratio": evidence.share,
         "boilerplate_ratio": _boilerplate(lines[False], len(markdown)),
@@ -86,62 +88,6 @@ def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> li
         "LOW_COVERAGE": scores["evidence_coverage"] < options.min_evidence_coverage,
     }
     return [reason for reason, fails in failed.items() if fails]
-
-
-def impostor(document: Document, title: str, html: str) -> str:
-    """The reason code of a page that stands in for the one asked for, or nothing."""
-    markdown = document.markdown
-    if len(markdown) > 4000 or "```" in markdown or len(document.sections) > 3:
-        return ""
-    text = LINK_TARGET.sub("", markdown)
-    lines = [line.strip("#*>[] ") for line in text.split("\n") if line.strip()]
-    body = [line for line in text.split("\n") if line.strip() and not HEADING_LINE.fullmatch(line)]
-    if len(text.split()) > _IMPOSTOR_WORDS:
-        return ""
-    names = [*re.split(r"\s+[|·•–—-]\s+", title)[:1], *lines[:2]]
-
-    def says(phrase: re.Pattern[str], among: list[str]) -> bool:
-        return any(phrase.fullmatch(name) for name in among if name)
-
-    if says(phrases.CHALLENGE, names) and (
-        _CHALLENGE_MARKS.search(html)
-        or says(phrases.CHALLENGE, lines[1:])
-        or len(text.split()) < 30
-    ):
-        return "BOT_CHALLENGE"
-    asks_password = re.search(r"""<input[^>]+type=["']?password""", html, re.I)
-    sends_away = len(text.split()) < 25 and any(
-        re.search(r"(?i)(sign|log)\W?in to (continue|view|access|read|see)", line) for line in lines
-    )
-    if (asks_password and (says(phrases.LOGIN, names) or not body)) or (
-        says(phrases.LOGIN, names) and sends_away
-    ):
-        return "LOGIN_WALL"
-    if says(phrases.NOT_FOUND, names) and not _explains(body):
-        return "NOT_FOUND_PAGE"
-    scripted = "<script" in html.lower()
-    if scripted and all(phrases.PLACEHOLDER.fullmatch(line) for line in body or lines[1:]):
-        if (
-            body
-            or not lines
-            or re.search(r"""id=["']?(app|root|__next|__nuxt)\b[^>]*>\s*</""", html)
-        ):
-            return "EMPTY_SHELL"
-    return ""
-
-
-def _explains(body: list[str]) -> bool:
-    """Whether the text under a title like "404" documents that error, instead of being it."""
-    text = " ".join(body)
-    apology = r"(?i)sorry|looking for|home|go back|broken|moved|exist|check the|could ?n.?t|search"
-    return "`" in text or (
-        bool(
-            re.search(
-                r"(?i)\b(API|return(s|ed)|status code|endpoint|respon(ds|se)|means|occurs)\b", text
-            )
-        )
-        or (len(text.split()) > 25 and not re.search(apology, text))
-    )
 
 
 def _share(part: float, whole: int) -> float:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from docsrag.convert import dom, finding, gate, rules
+from docsrag.convert import dom, finding, gate, impostors, rules
 from docsrag.convert.about import read_about
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
@@ -28,9 +28,9 @@ def convert_html(
     platform = PLATFORMS[options.platform] if options.platform else detect(tree, html)
     failures: list[tuple[Document, list[str]]] = []
     for document, failed in _attempts(html, tree, url, about, platform, options):
-        if reason := gate.impostor(document, about.title, html):
+        if reason := impostors.unmask(document, about.title, html):
             failed = [reason]
-            if reason != "EMPTY_SHELL" or document.strategy == "density":
+            if reason != impostors.EMPTY_SHELL or document.strategy == "density":
                 raise NeedsReview(reason, document.markdown)
         if document.sections and not failed:
             return document
@@ -120,11 +120,13 @@ def _title(sections: list[Section]) -> str:
 
 
 def _without_repeated_title(sections: list[Section]) -> list[Section]:
-    """Platforms write the title above a text that begins with it already."""
-    if len(sections) < 2 or len(sections[0].path) != 1 or sections[0].path != sections[1].path:
+    """Platforms write the title, and a description, above a text that begins with its own."""
+    if len(sections) < 2 or any([h.level for h in s.path] != [1] for s in sections[:2]):
         return sections
     first, second, *rest = sections
-    if first.path[0].level != 1 or first.markdown.count("\n\n") > 1:
+    _, *description = first.markdown.split("\n\n")
+    heading, *text = second.markdown.split("\n\n", 1)
+    titles = {re.sub(r"\W", "", section.path[0].text).lower() for section in (first, second)}
+    if len(titles) > 1 or len(description) > 1:
         return sections
-    markdown = "\n\n".join([first.markdown, *second.markdown.split("\n\n", 1)[1:]])
-    return [replace(first, markdown=markdown), *rest]
+    return [replace(second, markdown="\n\n".join([heading, *description, *text])), *rest]

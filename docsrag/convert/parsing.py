@@ -49,6 +49,7 @@ def parse(html: str, options: ConvertOptions) -> Element:
     for stray in reversed(tree.findall("head/*")):
         if stray.tag not in _HEAD_TAGS:
             dom.prepend(body, stray)
+    etree.strip_tags(body, "wbr")  # libxml2 waits for its end tag
     if "$R" in html:
         _place_streamed(tree, html)
     return tree

@@ -52,8 +52,9 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
                 kept = len(outer[-1]) if outer else 0
                 above = [entry for entry in path[kept:] if entry[0].level < event[0].level]
                 path = (*path[:kept], *above, event)
-            # A rule between sections says what their headings say already.
+            # A rule at a section's edge, or above the footnotes, says nothing.
             markdown = markdown.strip("\n").removeprefix("---\n\n").removesuffix("\n\n---")
+            markdown = markdown.replace("\n\n---\n\n[^", "\n\n[^")
             if markdown and markdown != "---":
                 self._add_section(path, markdown, starts=isinstance(event, tuple))
         return self.result
@@ -79,7 +80,7 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
         previous = ""
         for child in element:
             if child.tag in dom.BLOCKS:
-                parts.append(settle("".join(run)) if any(run) else "")
+                parts.append(settle("".join(run)))
                 block = self.block(child, tags).strip("\n")
                 # A list right under its item's first line keeps the item tight.
                 tight = element.tag == "li" and child.tag in ("ul", "ol") and previous != child.tag
@@ -91,7 +92,7 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
             else:
                 run.append(self.process_tag(child, tags))
             run.append(self.process_text(child.tail, tags))
-        parts.append(settle("".join(run)) if any(run) else "")
+        parts.append(settle("".join(run)))
         return "\n\n".join(filter(None, parts))
 
     def block(self, element: Element, tags: Tags) -> str:
@@ -133,7 +134,10 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
         return convert(element, text, tags) if convert else text
 
     def process_text(self, text: str | None, tags: Tags) -> str:
-        return escape(_SPACE.sub(" ", dom.visible(text)), in_link="a" in tags) if text else ""
+        if not text or not text.strip(" \t\r\n"):
+            return " " if text else ""
+        words = dom.visible(text).replace("\n", " ").replace("\t", " ").replace("\r", " ")
+        return escape(words, in_link="a" in tags)
 
     def convert_br(self, element: Element, text: str, tags: Tags) -> str:
         return " " if tags & {"_inline", "a"} else "\n"

@@ -14,11 +14,11 @@ KINDS = (
 # Each is matched against whole class names, spelt in lower case with hyphens between words.
 # `~` stands for any other words.
 _PATTERNS = {
-    "callout": """
+    "callout": r"""
         ~(admonition(block)?|callout|alert|aside|hint|notice|notices|notecard|custom-block
           |custom-container|blockquote-tag|infobox|pageinfo)~
         | (note|tip|info|important|warning|warn|caution|danger|attention)(-?(box|block|panel))?
-        | hint-container""",
+        | hint-container | \w{1,4}-note""",
     "part": """
         ~(title|heading|header|head|content|body|icon|text|label|inner|link|list|arrow|emoji
           |description|button)~""",
@@ -66,7 +66,7 @@ _PATTERNS = {
           |consent|gdpr|reading-time|read-time|version-(banner|badge|warning)|viewcode-link
           |source-link|view-source|announcement|announce|search-(box|bar|form|results|modal)
           |(site|page|doc|docs|post|entry|article|content)-footer|contributors|copyright
-          |(post|entry|article)-meta)~
+          |(post|entry|article)-meta|byline|dateline)~
         |footer""",
     # Furniture unless it is most of the content.
     "extra": """

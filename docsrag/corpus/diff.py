@@ -48,7 +48,7 @@ def as_markdown(page: PageChange) -> str:
 
 
 def _sections(lines: bytes) -> dict[str, list[str]]:
-    sections = defaultdict(list)
+    sections: dict[str, list[str]] = defaultdict(list)
     for row in map(json.loads, lines.splitlines()):
         if "markdownChunk" in row:
             sections[row["sectionBreadcrumb"]] += row["markdownChunk"].split("\n")[2:]

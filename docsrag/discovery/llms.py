@@ -100,7 +100,7 @@ def _boundary(lines: list[str], number: int, line: str) -> _Boundary | None:
 
 
 def _of_one_shape(boundaries: list[_Boundary]) -> list[_Boundary]:
-    """A lone `Source:` line that names another site is a citation, and a title may end in a path."""
+    """A lone `Source:` line that names another site is a citation, not a page."""
     if not boundaries:
         return []
     shape = Counter(boundary.shape for boundary in boundaries).most_common(1)[0][0]

@@ -1,4 +1,4 @@
-"""Politeness that still finishes: pace each host, retry what is transient, and know when to stop."""
+"""Politeness that still finishes: pace each host, retry what is transient, know when to stop."""
 
 import asyncio
 import time

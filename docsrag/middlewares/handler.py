@@ -91,7 +91,8 @@ class PinningHandler(Component):
         url = web_url(request.url)
         parts = urlsplit(url)
         headers = {
-            name.title(): str(value) for name, value in request.headers.to_unicode_dict().items()
+            str(name).title(): str(value)
+            for name, value in request.headers.to_unicode_dict().items()
         }
         for_proxy = {name: headers.pop(name) for name in ["Proxy-Authorization"] if name in headers}
         headers |= {

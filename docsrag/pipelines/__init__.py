@@ -23,7 +23,7 @@ Item = Page | Row
 
 
 class PagePipeline(Component):
-    """Whatever goes wrong with a page, it must reach the last pipeline, which the crawl waits for."""
+    """Whatever goes wrong, a page must reach the last pipeline: the crawl waits for it there."""
 
     async def process_item(self, item: Item) -> Item:
         if isinstance(item, Page):
@@ -50,10 +50,10 @@ class ConvertPipeline(PagePipeline):
                 )
             return
         known = page.known = page.record or run.corpus.record(page_key(page.url))
-        if cut := next((body.cut for body in page.bodies if body.cut), None):
-            if known and known.state == LIVE and not known.truncated:
-                page.body = page.twin = None
-                raise cut
+        cut = next((body.cut for body in page.bodies if body.cut), None)
+        if cut and known and known.state == LIVE and not known.truncated:
+            page.body = page.twin = None
+            raise cut
         reusable = known and (known.rows or not page.target.named)
         if (
             known
@@ -104,7 +104,7 @@ class DedupePipeline(PagePipeline):
         page.record = replace(record, state=DUPLICATE if hidden else LIVE)
 
     def _may_yield(self, page: Page) -> bool:
-        """A new page that names another as canonical is published at the end, if that one differs."""
+        """A new page that names a coming one as canonical waits until the end to be published."""
         run, canonical = self.run, page.signals.canonical
         if not canonical or (page.known and page.known.state == LIVE) or run.arguments.max_items:
             return False

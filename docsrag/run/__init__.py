@@ -5,7 +5,7 @@ import sys
 from base64 import b64encode
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -17,7 +17,7 @@ from docsrag.config import Config
 from docsrag.convert import CONVERSION_VERSION
 from docsrag.corpus import files, upkeep
 from docsrag.corpus.history import History
-from docsrag.corpus.state import LIVE, Corpus, corpus_names
+from docsrag.corpus.state import Corpus, corpus_names
 from docsrag.discovery.frontier import Frontier
 from docsrag.discovery.rules import EXCLUDED, Rules
 from docsrag.errors import StorageProblem, UsageProblem

@@ -18,8 +18,8 @@ def warnings(run: "Run", counts: dict[str, int]) -> Iterator[str]:
         waiting = frontier.attempted + frontier.waiting
         enough = 10 ** len(str(waiting)) * (10 if frontier.overflowed else 1)
         yield (
-            f"max_pages={arguments.max_pages} cut the run, with at least {max(frontier.waiting, 1)} "
-            f"more found. To get more, run again with max_pages={enough}."
+            f"max_pages={arguments.max_pages} cut the run, with at least "
+            f"{max(frontier.waiting, 1)} more found. To get more, run again with max_pages={enough}."
         )
     outside = len(left_out.get(OUT_OF_SCOPE, ()))
     if (
@@ -32,7 +32,7 @@ def warnings(run: "Run", counts: dict[str, int]) -> Iterator[str]:
             f"To take them in, start from {run.rules.wider_start()}"
         )
     if variants := sum(len(left_out.get(why, ())) for why in (LANGUAGE, OTHER_VERSION)):
-        yield f"{variants} pages in other languages or versions were left out; variants=all takes them."
+        yield f"{variants} pages are in other languages or versions; variants=all takes them in."
     if counts["truncated"]:
         yield f"{counts['truncated']} pages were cut short; their rows are flagged truncated."
     if counts.get("unconfirmed"):

@@ -32,6 +32,5 @@ def _proxies(wanted: ProxyConfiguration) -> list[str]:
     user += [f"country-{wanted.apify_proxy_country}"] if wanted.apify_proxy_country else []
     host = os.environ.get("APIFY_PROXY_HOSTNAME", "proxy.apify.com")
     port = os.environ.get("APIFY_PROXY_PORT", "8000")
-    return [
-        f"http://{quote(','.join(user) or 'auto', safe=',+')}:{quote(password, safe='')}@{host}:{port}"
-    ]
+    login = quote(",".join(user) or "auto", safe=",+") + ":" + quote(password, safe="")
+    return [f"http://{login}@{host}:{port}"]

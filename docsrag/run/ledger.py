@@ -1,4 +1,4 @@
-"""What each finished page does to the corpus. A page is removed only on evidence about that page."""
+"""What each finished page does to the corpus. Only evidence about a page removes it."""
 
 import logging
 from dataclasses import dataclass, replace

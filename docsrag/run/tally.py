@@ -36,8 +36,8 @@ class Tally:
             found.append(f"{self.unfetched} of {self.fetches} pages could not be fetched.")
         if self.held_back:
             found.append(
-                f"Removing {self.held_back} pages would leave less than half of the corpus, so none "
-                "was removed. If the site really shrank, run again with allow_shrink=true."
+                f"Removing {self.held_back} pages would leave less than half of the corpus, so "
+                "none was removed. If the site really shrank, run again with allow_shrink=true."
             )
         return found
 

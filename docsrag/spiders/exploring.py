@@ -205,12 +205,13 @@ class Explorer:
             url = web_url(entry.url)
             if self._run.arguments.source == "html":
                 self._frontier.add(url, "llms")
-            elif target := self._frontier.add(url, "llms-full", entry=entry):
-                if not is_stub(text_of(entry)) and target.needs_fetch:
-                    target.entry, target.needs_fetch = entry, False
-                    self._frontier.supplied.add(key)
-                    if target.named and not is_markdown_url(url):
-                        target.url = url
+                continue
+            target = self._frontier.add(url, "llms-full", entry=entry)
+            if target and target.needs_fetch and not is_stub(text_of(entry)):
+                target.entry, target.needs_fetch = entry, False
+                self._frontier.supplied.add(key)
+                if target.named and not is_markdown_url(url):
+                    target.url = url
 
     def _add_known(self) -> None:
         """Every stored page in the scope is checked, listed or not."""

@@ -19,7 +19,7 @@ class QuietLogFormatter(LogFormatter):
     def dropped(self, *_: Any, **__: Any) -> None:  # type: ignore[override]
         return None
 
-    def item_error(self, item: Any, exception: BaseException, *_: Any) -> LogFormatterResult:  # type: ignore[override]
+    def item_error(self, item: Any, exception: BaseException, *_: Any) -> LogFormatterResult:
         url = getattr(item, "sourceUrl", None) or getattr(item, "url", "")
         return {"level": logging.ERROR, "msg": "Error processing %(url)s", "args": {"url": url}}
 

@@ -4,9 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from docsrag.discovery.scope import Scope
 from docsrag.errors import Code
 from docsrag.run import Run
 from docsrag.terminal import counted, printable
+from docsrag.urls import page_key
 
 _SOURCES = {
     "llms-full": "llms-full.txt",
@@ -18,14 +20,13 @@ _CHANGES = ("new", "changed", "unchanged", "duplicate", "moved", "removed")
 
 
 def describe(run: Run) -> str:
-    summary = run.summary
-    facts = _dry_facts(run) if run.arguments.dry_run else _facts(run, summary)
-    lines = [
-        f"{summary['name']}: {'dry run, ' * run.arguments.dry_run}{summary['status']} in {summary['seconds']:.1f} s"
-    ]
+    summary, dry = run.summary, run.arguments.dry_run
+    status = f"dry run, {summary['status']}" if dry else summary["status"]
+    lines = [f"{summary['name']}: {status} in {summary['seconds']:.1f} s"]
+    facts = _dry_facts(run) if dry else _facts(run, summary)
     lines += (f"  {label:<10}{text}" for label, text in facts if text)
-    lines += [""] * bool(summary["problems"] or summary["warnings"])
-    return printable("\n".join([*lines, *summary["problems"], *summary["warnings"]]))
+    notes = summary["problems"] + summary["warnings"]
+    return printable("\n".join([*lines, "", *notes]).rstrip())
 
 
 def _facts(run: Run, summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -48,11 +49,7 @@ def _facts(run: Run, summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
 def _dry_facts(run: Run) -> Iterator[tuple[str, str]]:
     folders: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for url, source in sorted(run.tally.planned):
-        folders[
-            url.partition("?")[0].rstrip("/").rpartition("/")[0] + "/"
-            if url.count("/") > 3 or not url.endswith("/")
-            else url
-        ].append((url, source))
+        folders[str(Scope.of_folder(page_key(url)))].append((url, source))
     yield "Pages", f"{len(run.tally.planned):,} would be crawled"
     for folder, pages in sorted(folders.items()):
         yield "Folder", f"{folder}: {_listed(Counter(source for _, source in pages))}"

@@ -14,7 +14,7 @@ _BLOCKS = MarkdownIt("commonmark").disable(["inline", "text_join"])
 _NESTS = re.compile(
     r"^ {0,3}(</[A-Z][\w.]*>|</(div|details|table)>|!!!|\?\?\?|=== |:::|\{%|\[\^\w+\]:|: )", re.M
 )
-_SPAN = re.compile(rf"<pre\b.*?</pre>|{CODE_SPAN}", re.S)
+_SPAN = re.compile(rf"<pre\b(?:(?!<pre).)*?</pre>|{CODE_SPAN}", re.S)
 _MATHS = re.compile(
     r"(?<![\\$])\$\$(?:[^$\n]|\n(?!\s*\n)){1,4000}\$\$"
     r"|(?<![\\$\w])\$(?=[^$\n]*[\\^_])[^\s$\ue000{(][^$\n\ue000]{0,400}(?<![\s\\/:])\$(?![\w{(])"

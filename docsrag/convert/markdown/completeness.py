@@ -7,7 +7,8 @@ from docsrag.convert.markdown.front_matter import split_front_matter
 from docsrag.syntax import CODE_SPAN, FenceTracker
 
 _UNRESOLVED = re.compile(
-    r"""^[ \t]*(?: <!--\s*@include | \{%-?\s*(?:include|openapi|swagger) | --8<-- | <<<\ | \{\{[\#<%]\ ?include
+    r"""^[ \t]*(?: <!--\s*@include | \{%-?\s*(?:include|openapi|swagger) | --8<-- | <<<[ ]
+                 | \{\{[\#<%]\ ?include
                  | <(?:Snippet|Include|Partial|Render|APIPage|OpenAPI)\b[^>]*/> | :::\ \w+\.\w
                  | \{/\*\ This\ file\ was\ generated )""",
     re.X | re.M,

@@ -8,7 +8,8 @@ from docsrag.convert.roles import KINDS
 # What publishers tell language models before, after and within a page.
 _PREAMBLE = re.compile(
     r"""\A\s*(?: <SYSTEM>.*?</SYSTEM>
-               | (?=(?:>[^\n]*\n)*?>[^\n]*(?:llms(?:-full)?\.txt|clean\ Markdown))(?:>[^\n]*(?:\n|\Z))+ )""",
+               | (?=(?:>[^\n]*\n){0,5}?>[^\n]*(?:llms(?:-full)?\.txt|clean\ Markdown))
+                 (?:>[^\n]*(?:\n|\Z))+ )""",
     re.X | re.S,
 )
 _NOISE = re.compile(
@@ -17,9 +18,10 @@ _NOISE = re.compile(
       | ^\[Section\ titled\ .*\]\(\#.*\)$
       | ^(?:\\?\[){1,2}(?:toc|TOC)\]{1,2}$
       | ^\*\*\*\n\n\#\#\ title:\ .*$
-      | ^import\ (?:(?:type\ )?[\w*\s,]*(?:\{[^{}]*\})?\s*from\ )?['"][^'"\n]+['"];?[ \t]*$
-      | ^export\ (?:const|let|var|default|(?:async\ )?function)\b.*(?:\n+(?:[ \t\])}].*|export\ .*))*
-      | \{/\*(?s:.{0,5000}?)\*/\} | <!--(?s:.{0,5000}?)-->
+      | ^import\ (?:[\w*\ ,]*(?:\{[^{}]*\}\s*)?from\ )?['"][^'"\n]+['"];?[ \t]*$
+      | ^export\ (?:const|let|var|default|(?:async\ )?function)\b.*
+            (?:\n+(?:[ \t\])}].*|export\ .*))*
+      | \{/\*(?s:(?!\{/\*).)*?\*/\} | <!--(?s:(?!<!--).)*?-->
       | ^[ \t]*\{:[^{}\n]*\}[ \t]*$ | (?<=[)\]])\{:?\ ?(?:[.\#]|\w+=)[^{}\n]*\}
     """,
     re.X | re.M,
@@ -57,7 +59,8 @@ def _opening(name: str, kind: str, title: str) -> str:
 
 
 def _legacy_callout(found: re.Match[str]) -> str:
-    return f"{_opening('Callout', 'important' if found[1] == '!' else 'tip', '')}\n{found[2]}\n</Callout>"
+    kind = "important" if found[1] == "!" else "tip"
+    return f"{_opening('Callout', kind, '')}\n{found[2]}\n</Callout>"
 
 
 def _gitbook_tag(tag: re.Match[str]) -> str:

@@ -100,7 +100,7 @@ def _tags(text: str) -> Iterator[Tag]:
 
 def _read_tag(text: str, start: re.Match[str]) -> Tag | None:
     position, limit = start.end(), start.end() + _MAX_TAG
-    attributes = {}
+    attributes: dict[str, str] = {}
     while not (end := _END.match(text, position, limit)):
         found = _ATTRIBUTE.match(text, position, limit)
         if not found or len(attributes) > 40:

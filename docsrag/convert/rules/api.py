@@ -37,7 +37,8 @@ def _is_glossary_term(term: Element) -> bool:
 
 
 def _make_section(first: Element, level: int) -> Element:
-    terms, bodies = [first], []
+    terms = [first]
+    bodies: list[Element] = []
     for sibling in first.itersiblings():
         if sibling.tag == "dt" and not bodies:
             terms.append(sibling)

@@ -9,7 +9,7 @@ from docsrag.convert.phrases import CONTROL
 from docsrag.convert.render import SCOPE
 from docsrag.convert.roles import KINDS, names, roles_of
 
-_ALERT = re.compile(r"\s*\[!(\w+)\][+-]?[ \t]*([^\n]*)\n?")
+_ALERT = re.compile(r"\s*\[!(\w+)\][+-]?[ \t]*(?:([^\n]*)\n)?")
 _ALARMS = ("warning", "caution", "danger")
 _HOLDERS = ("div", "aside", "blockquote", "section", "p", "details", "dl")
 _ATTRIBUTES = ("class", "data-callout-type", "data-callout", "data-type", "data-variant", "type")

@@ -107,6 +107,7 @@ def _make_pre(element: Element) -> None:
 def _unnumber_table(content: Content, table: Element) -> None:
     """A table of line numbers beside code, in one row or a row a line, is a code block."""
     rows = [grid.cells(row) for row in grid.table_rows(table)]
+    title = rows.pop(0)[0] if len(rows) == 2 and len(rows[0]) == 1 else None
     if not rows or any(len(row) != 2 or not _NUMBERS.fullmatch(dom.text(row[0])) for row in rows):
         return
     numbers = rows[0][0]
@@ -115,6 +116,9 @@ def _unnumber_table(content: Content, table: Element) -> None:
         return
     for row in rows:
         dom.drop(row[0])
+    if title is not None:
+        table.set("data-title", dom.text(title))
+        dom.drop(title)
     for part in table.iter("table", "tbody", "tr", "td", "th"):
         part.tag = "div" if part.tag == "tr" or part is table else "span"
         if part is not table:
@@ -157,6 +161,14 @@ def _move_chrome_out(pre: Element, code: Element) -> None:
 def _source(pre: Element, marked: set[Element]) -> str:
     for line_break in pre.iter("br"):
         line_break.text = "\n"
+    for level in list(pre.iter("ul")):  # a JSON viewer's tree, which indents by nesting
+        depth = sum(1 for _ in level.iterancestors("ul")) - sum(1 for _ in pre.iterancestors("ul"))
+        level.text, level.tail = "\n", "\n" + "  " * depth + (level.tail or "")
+        for item in level:
+            item.text = "  " * (depth + 1) + (item.text or "")
+            item.tail = "\n" * (item.getnext() is not None)
+        for part in level.iter("li", "div"):
+            part.tag = "span"
     candidates = pre.iter() if marked else pre.iter("div", "p", "li")
     lines = [part for part in candidates if part.tag in ("div", "p", "li") or part in marked]
     # Some highlighters also call the rest of a line, after a diff's sign, a line.
@@ -171,11 +183,25 @@ def _source(pre: Element, marked: set[Element]) -> str:
         if line not in outer and line is not pre:
             _end_line(line, pre)
     source = dom.raw_text(pre).replace("\r\n", "\n").replace("\r", "\n")
+    source = _without_template_indent(source, pre)
     if "\xa0" in source:
         source = re.sub(r"(?m)^[ \t\xa0]+", lambda run: run[0].replace("\xa0", " "), source)
     if "\u200b" in source:
         source = re.sub(r"(?m)^\u200b$", "", source)
     return re.sub(r"\A(?:[ \t]*\n)+", "", source).rstrip()
+
+
+def _without_template_indent(source: str, pre: Element) -> str:
+    """A template that indents the page's HTML also indents each line of code but the first."""
+    first, *others = source.split("\n")
+    margin = others[-1] if others else ""
+    if len(margin) < 6 or margin.strip(" ") or first[:1] in ("", " "):
+        return source
+    before = pre.getprevious()
+    around = next(pre.iterancestors()).text if before is None else before.tail
+    if not (around or "").endswith(margin) or any(t and not t.startswith(margin) for t in others):
+        return source
+    return "\n".join([first, *(line.removeprefix(margin) for line in others)])
 
 
 def _end_line(line: Element, pre: Element) -> None:

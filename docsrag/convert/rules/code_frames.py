@@ -39,9 +39,12 @@ def unwrap(content: Content) -> None:
             titles += _texts(outermost)
             titles += [f.get("data-title") or f.get("data-filename") or "" for f in frames]
         names = list(dict.fromkeys(t for t in titles if not _CHROME.fullmatch(t)))
+        tab = next(filter(None, (outer.get("data-panel") for outer in pre.iterancestors())), "")
         for name in list(names):
             if _is_language_label(name.lower(), language, outermost):
                 language = language or name.lower()
+                names.remove(name)
+            elif name == tab:
                 names.remove(name)
         language = {"shellscript": "bash"}.get(language, language)
         dom.become(outermost, "div")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
-from docsrag.convert.phrases import FURNITURE, PAGER
+from docsrag.convert.phrases import ARROWED, FURNITURE, PAGER
 
 # How many lines of the author's may be passed on the way in from an end.
 _DEPTH = 4
@@ -75,7 +75,8 @@ def _is_stock(element: Element) -> bool:
         return False
     if element.tag in dom.HEADINGS:
         return bool(FURNITURE.fullmatch(words)) and not element.get("id")
-    if FURNITURE.fullmatch(words):
+    dated = element.tag != "td" and [dom.text(time) for time in element.iter("time")] == [words]
+    if dated or FURNITURE.fullmatch(words) or (dom.has(element, "a") and ARROWED.match(words)):
         return True
     links = list(element.iter("a"))
     paging = any({"prev", "next"} & set(link.get("rel", "").split()) for link in links)

@@ -1,7 +1,6 @@
 """Footnotes as `[^1]` in the text and `[^1]: ...` where the page has them."""
 
 import re
-from urllib.parse import unquote
 
 from docsrag.convert import dom
 from docsrag.convert.content import Content
@@ -11,17 +10,20 @@ from docsrag.convert.roles import roles_of
 
 def write_marks(content: Content) -> None:
     notes: dict[Element, str] = {}
-    marks = set()
-    for link in content.root.iterfind(".//a[@href]"):
-        href = link.get("href", "")
-        if not href.startswith("#") or not _is_reference(link, href):
-            continue
+    for link in [link for link in content.root.iter("a") if _is_reference(link)]:
         name = re.sub(r"\W", "", dom.text(link))
-        note = content.ids.get(unquote(href[1:]))
-        if name and len(name) < 20 and note is not None and not dom.contains(note, link):
-            notes.setdefault(note, name)
-            marks.add((link, name))
-    for link, name in marks:
+        note = content.ids.get(content.fragment(link))
+        if note is not None and note.tag == "a":  # the note's own number, which links back
+            note = next(note.iterancestors(*dom.BLOCKS), None)
+        if not name or len(name) > 20 or note is None or not content.holds(note):
+            continue
+        if (
+            dom.has(note, "h1", "h2")
+            or dom.contains(note, link)
+            or notes.keys() & link.iterancestors()
+        ):
+            continue
+        notes.setdefault(note, name)
         parent = next(link.iterancestors())
         mark = parent if parent.tag == "sup" and dom.text(parent) == dom.text(link) else link
         dom.become(mark, "verbatim", f"[^{name}]")
@@ -30,16 +32,19 @@ def write_marks(content: Content) -> None:
             _write_note(note, name)
 
 
-def _is_reference(link: Element, href: str) -> bool:
-    if "backref" in roles_of(link) or re.match("#(user-content-)?fnref", href):
+def _is_reference(link: Element) -> bool:
+    href = link.get("href", "")
+    if "#" not in href:
         return False
-    parent = next(link.iterancestors())
     if link.get("role") == "doc-noteref" or link.get("data-footnote-ref") is not None:
         return True
-    return "noteref" in roles_of(link) or (
-        (parent.tag == "sup" or dom.has(link, "sup"))
-        and bool(re.search("fn|note|ftn", href + parent.get("class", "")))
-    )
+    roles = roles_of(link)
+    raised = next(link.iterancestors()).tag == "sup" or (len(link) == 1 and link[0].tag == "sup")
+    if not raised and "noteref" not in roles:
+        return False
+    names = href.partition("#")[2] + next(link.iterancestors()).get("class", "")
+    back = "backref" in roles or re.match("(user-content-)?fn-?ref", names)
+    return not back and ("noteref" in roles or bool(re.search("fn|note|ftn|foot", names)))
 
 
 def _write_note(note: Element, name: str) -> None:
@@ -55,9 +60,7 @@ def _write_note(note: Element, name: str) -> None:
     if holder.tag in ("ol", "ul", "dl", "aside"):
         holder.tag = "div"
         holder.attrib.clear()
-        dom.drop_all(
-            rule for rule in holder.itersiblings("hr", preceding=True) if dom.is_first(rule)
-        )
+
     note.tag = "div"
     note.attrib.clear()
     first = note[0] if len(note) and note[0].tag == "p" and dom.is_first(note[0]) else note

@@ -9,7 +9,7 @@ from docsrag.convert.dom import Element
 from docsrag.convert.roles import roles_of
 from docsrag.urls import resolve
 
-_MARKS = re.compile(r"[#¶§🔗⚓∞\s\ufe0e\ufe0f]*|(perma|anchor )?link( to .*)?|anchor", re.I)
+_MARKS = re.compile(r"[#¶§🔗⚓∞↑\s\ufe0e\ufe0f]*|(perma|anchor )?link( to .*)?|anchor", re.I)
 
 
 def restore_tags(content: Content) -> None:

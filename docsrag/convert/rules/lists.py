@@ -16,12 +16,9 @@ def mark_tasks(content: Content) -> None:
         is_box = box.get("type", "").lower() == "checkbox" or box.get("role") == "checkbox"
         if item is None or not is_box or item.get("data-task"):
             continue
-        # Menus fold by checkboxes too, and have a list to show for it.
-        if (
-            box.get("disabled") is None
-            and "task" not in item.get("class", "")
-            and dom.has(item, "ul")
-        ):
+        # Menus and filters have checkboxes too, which scripts and labels refer to.
+        working = box.get("disabled") is None and (box.get("id") or box.get("name"))
+        if working and not re.search("task|todo|check", item.get("class", "")):
             continue
         done = box.get("checked") is not None or box.get("aria-checked") == "true"
         item.set("data-task", "[x] " if done else "[ ] ")

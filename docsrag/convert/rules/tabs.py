@@ -1,11 +1,13 @@
 """Tabs and code groups: every panel, hidden or not, under its label."""
 
+import re
 from collections.abc import Iterator
 from copy import deepcopy
 
 from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
+from docsrag.convert.phrases import CONTROL
 from docsrag.convert.render import SCOPE
 from docsrag.convert.roles import roles_of
 
@@ -49,13 +51,7 @@ def _label(panel: Element, name: str, wording: Element | None = None) -> None:
     inner = dom.make("pre" if panel.tag == "pre" else "div", panel.text or "", **keep)
     inner.set("class", " ".join(c for c in dom.classes(panel) if c.startswith(("lang", "high"))))
     inner.extend(list(panel))
-    dom.become(panel, "div", **{"data-panel": "true", SCOPE: "closed"})
-    for part in inner.iter():
-        if part.get("data-title") == name:
-            del part.attrib["data-title"]
-    repeated = next((part for part in inner.iterdescendants() if dom.text(part)), None)
-    if repeated is not None and "title" in roles_of(repeated) and dom.text(repeated) == name:
-        dom.drop(repeated)
+    dom.become(panel, "div", **{"data-panel": name or "true", SCOPE: "closed"})
     panel.extend([dom.label(name if wording is None else wording), inner] if name else [inner])
 
 
@@ -77,7 +73,7 @@ def _strips(content: Content) -> Iterator[list[Element]]:
 
 
 def _tabs_in(strip: Element) -> list[Element]:
-    children = [child for child in strip if dom.text(child)]
+    children = [child for child in strip if not CONTROL.fullmatch(dom.text(child))]
     if controls := [child for child in children if child.tag in ("label", "button")]:
         return controls
     short = all(

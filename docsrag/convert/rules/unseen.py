@@ -19,7 +19,8 @@ _SHORT_FORM = 400
 def drop_machinery(content: Content) -> None:
     for icon in content.tags("svg"):
         # In a table, a tick or a cross is the answer.
-        if dom.inside(icon, "td") and (name := icon.get("aria-label") or icon.findtext("title")):
+        in_cell = any(a.tag == "td" or a.get("role") == "cell" for a in icon.iterancestors())
+        if in_cell and (name := icon.get("aria-label") or icon.findtext("title")):
             dom.become(icon, "span", name)
     etree.strip_elements(content.root, *_MACHINERY, with_tail=False)
     for inert in content.tags("noscript", "template"):
@@ -54,10 +55,15 @@ def drop_controls(content: Content) -> None:
             dom.drop(form)
     for button in (*content.tags("button"), *content.find("role=button")):
         in_sentence = dom.inside(button, *_SENTENCE_HOLDERS) or (button.tail or "").strip()
-        wraps = dom.has(button, "img", "pre", *dom.HEADINGS) or dom.length(button) > 40
+        # A control says one short thing; a row that opens says more.
+        wraps = dom.has(button, "img", "pre", "p", "code", *dom.HEADINGS) or dom.length(button) > 40
+        wraps |= len({piece.strip() for piece in button.itertext()} - {""}) > 1
         stock = dom.text(button) and CONTROL.fullmatch(dom.text(button))
         if stock or not (in_sentence or wraps or button.tag == "a"):
             dom.drop(button)
+        elif wraps and not in_sentence:
+            for part in button:
+                part.tail = part.tail or " "
     for copier in content.find("copy"):
         if CONTROL.fullmatch(dom.text(copier)) and not dom.has(copier, "img"):
             dom.drop(copier)

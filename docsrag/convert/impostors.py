@@ -1,0 +1,83 @@
+"""Pages that stand in for the one that was asked for."""
+
+import re
+
+from docsrag.document import Document
+from docsrag.syntax import HEADING_LINE, LINK_TARGET
+
+EMPTY_SHELL = "EMPTY_SHELL"
+
+_FLAGS = re.I | re.X
+# Each is matched against the whole of a title, or of a short page's first line.
+_NOT_FOUND = re.compile(
+    r"""\W*((oops|sorry|uh\ oh)\W*)?((error\W*)?404(\W*error)?\W*)?(
+        ((this|that|the)\ )?(page|document|file|article|content)?\W*(was\ |is\ )?not\ found(\W*404)?
+      | ((this|that|the)\ )?(requested\ )?page\ (you.{0,30}\ )?
+            (could\ ?n.?t|could\ not|can\ ?n?.?t|does\ ?n.?t|does\ not)\ (be\ found|exist)
+      | we\ (could\ ?n.?t|can.?t)\ find\ (that|this|the)\ page.*
+      | seite\ nicht\ gefunden | page\ (non\ trouvée|introuvable) | página\ no\ encontrada
+      | 页面未找到 | 找不到页面 | 页面不存在 | ページが見つかりません | (?<=404)
+    )\W*""",
+    _FLAGS,
+)
+_LOGIN = re.compile(
+    r"""\W*((please|you\ (must|need\ to))\ )?(
+        (sign|log)\W?(in|on)(\ (to|with|required)\b.{0,60})? | welcome\ back
+      | (authentication|authorization|password|login)\ required | password\ protected
+      | access\ restricted | restricted\ access | anmelden | connexion | 登录 | ログイン
+    )\W*""",
+    _FLAGS,
+)
+_CHALLENGE = re.compile(
+    r"""\W*(
+        just\ a\ moment | attention\ required | one\ more\ step | are\ you\ (a\ )?(human|robot)
+      | checking\ (your\ browser|if\ the\ site\ connection).* | pardon\ our\ interruption
+      | (please\ )?verify(ing)?\ (that\ )?you\ are\ (a\ )?human.* | (vercel\ )?security\ checkpoint
+      | making\ sure\ you.re\ not\ a\ bot | ddos-guard | client\ challenge | human\ verification
+      | enable\ javascript\ and\ cookies\ to\ continue
+    )\W*""",
+    _FLAGS,
+)
+_PLACEHOLDER = re.compile(
+    r"""\W*(loading.{0,30} | please\ wait | redirecting.{0,80}
+      | .{0,80}(enable|requires?|needs?|turn\ on|without)\ javascript(\W*$
+            |\ (to|enabled|in|and)\b.*)
+      | .{0,40}javascript\ (is\ )?(required|disabled|must\ be\ enabled).{0,100})?\W*""",
+    _FLAGS,
+)
+_CHALLENGE_MARKS = re.compile("challenge-platform|cf[-_]chl|captcha|turnstile|anubis", re.I)
+_PASSWORD_FIELD = re.compile(r"""<input[^>]+type=["']?password""", re.I)
+_SENDS_AWAY = re.compile(r"(sign|log)\W?in to (continue|view|access|read|see)", re.I)
+_MOUNT_POINT = re.compile(r"""id=["']?(app|root|__next|__nuxt)\b[^>]*>\s*</""")
+_APOLOGY = re.compile(r"sorry|looking for|home|go back|broken|moved|exist|could ?n|search", re.I)
+_EXPLANATION = re.compile(r"`|\b(API|return(s|ed)|status code|endpoint|response|means)\b", re.I)
+# An impostor has little to say; a page about errors or logins has more, or has code or sections.
+_MOST_WORDS = 70
+_FEW_WORDS = 25
+
+
+def unmask(document: Document, title: str, html: str) -> str:
+    """The reason code of an impostor, or nothing."""
+    markdown = document.markdown
+    if len(markdown) > 4000 or "```" in markdown or len(document.sections) > 3:
+        return ""
+    text = LINK_TARGET.sub("", markdown)
+    if len(text.split()) > _MOST_WORDS:
+        return ""
+    lines = [line for line in text.split("\n") if line.strip()]
+    body = [line for line in lines if not HEADING_LINE.fullmatch(line)]
+    names = [name for name in (re.split(r"\s+[|·•–—-]\s+", title)[0], *lines[:2]) if name]
+    terse = len(text.split()) <= _FEW_WORDS
+    if any(map(_CHALLENGE.fullmatch, names)) and (terse or _CHALLENGE_MARKS.search(html)):
+        return "BOT_CHALLENGE"
+    named_login = any(map(_LOGIN.fullmatch, names))
+    if _PASSWORD_FIELD.search(html) and (named_login or not body):
+        return "LOGIN_WALL"
+    if named_login and terse and _SENDS_AWAY.search(text):
+        return "LOGIN_WALL"
+    explains = _EXPLANATION.search(" ".join(body)) or not (terse or _APOLOGY.search(text))
+    if any(map(_NOT_FOUND.fullmatch, names)) and not explains:
+        return "NOT_FOUND_PAGE"
+    only_title = lines and not body and not _MOUNT_POINT.search(html)
+    waiting = all(map(_PLACEHOLDER.fullmatch, body)) and "<script" in html.lower()
+    return EMPTY_SHELL if waiting and not only_title else ""
