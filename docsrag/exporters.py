@@ -1,9 +1,12 @@
-"""Feeds that spreadsheets open, where a site's text must stay text."""
+"""Feed formats. In those that spreadsheets open, a site's text must stay text."""
 
 import json
 from typing import Any
 
-from scrapy.exporters import BaseItemExporter, CsvItemExporter
+from scrapy.exporters import BaseItemExporter, CsvItemExporter, JsonLinesItemExporter
+
+from docsrag.items import Row
+from docsrag.rows import json_line
 
 # Excel counts UTF-16 units, of which a character has at most two.
 _CELL_UNITS = 32_767
@@ -13,6 +16,16 @@ _SHEET_ROWS = 1_048_576
 
 def _plain(value: Any) -> Any:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+
+
+class JsonLinesExporter(JsonLinesItemExporter):
+    """The lines of chunks.jsonl, written quickly, unless the feed asks for something else."""
+
+    def export_item(self, item: Any) -> None:
+        if isinstance(item, Row) and not self.fields_to_export and self.encoding == "utf-8":
+            self.file.write(json_line(item))
+        else:
+            super().export_item(item)
 
 
 class CsvExporter(CsvItemExporter):

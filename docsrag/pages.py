@@ -52,6 +52,7 @@ class Target:
     entry: Body | None = None  # from llms-full.txt
     needs_fetch: bool = True
     lastmod: str = ""
+    known: "Record | None" = None
     variant_depth: int = 0  # query variants of one path that led here
 
     @property

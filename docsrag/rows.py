@@ -1,10 +1,10 @@
 """Chunks to rows, with their hashes and ids."""
 
-import json
-import re
 from datetime import UTC, datetime
 from hashlib import sha256
 from urllib.parse import quote
+
+from pydantic_core import from_json, to_json
 
 from docsrag.chunking import Chunk, estimate_tokens
 from docsrag.convert import CONVERSION_VERSION
@@ -15,9 +15,6 @@ from docsrag.items import Row
 from docsrag.urls import host_of
 
 _NO_LABEL = ("", "text", "none", "default")
-_ENCODER = json.JSONEncoder(ensure_ascii=False)
-# Readers that split on every Unicode line break would cut a row at these.
-_LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
 
 
 def timestamp(moment: datetime | None = None) -> str:
@@ -77,14 +74,16 @@ def error_row(url: str, error: PageError) -> Row:
 
 
 def json_line(value: object) -> bytes:
-    line = _ENCODER.encode(vars(value) if isinstance(value, Row) else value)
+    line = to_json(vars(value) if isinstance(value, Row) else value)
     if not line.isascii():
-        line = _LINE_BREAKS.sub(lambda char: f"\\u{ord(char[0]):04x}", line)
-    return line.encode() + b"\n"
+        # Readers that split on every Unicode line break would cut a row at these.
+        for char in "\x85\u2028\u2029":
+            line = line.replace(char.encode(), b"\\u%04x" % ord(char))
+    return line + b"\n"
 
 
 def from_json_lines(lines: bytes) -> list[Row]:
-    return [Row(**json.loads(line)) for line in lines.splitlines()]
+    return [Row(**from_json(line)) for line in lines.splitlines()]
 
 
 def rehashed(text: str, flags: list[str]) -> dict[str, object]:

@@ -78,6 +78,7 @@ EXTENSIONS = {
 
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_EXPORTERS = {
+    **dict.fromkeys(["jl", "jsonl", "jsonlines"], "docsrag.exporters.JsonLinesExporter"),
     "csv": "docsrag.exporters.CsvExporter",
     "xlsx": "docsrag.exporters.ExcelExporter",
 }

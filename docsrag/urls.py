@@ -12,6 +12,12 @@ _TRACKING = re.compile(
     r"|phpsessid|jsessionid)(=|$)",
     re.I,
 )
+# Most URLs are already as they are requested, which this tells far more quickly.
+_PLAIN = re.compile(
+    r"https?://([a-z0-9.-]+\.[a-z]+|([1-9]?\d\.|1\d\d\.){3}[1-9]?\d)(:([1-9]\d{0,3}|[1-5]\d{4}))?"
+    r"(?=/)(/[\w~-][\w.~-]*+)*+/?",
+    re.A,
+)
 _INDEX = re.compile(r"/(index(\.html?|\.php)?|default\.(html?|aspx))$", re.I)
 _TWIN = re.compile(r"((?<=/)(index|readme))?\.mdx?$", re.I)
 
@@ -39,6 +45,8 @@ def _join(base: str, target: str) -> str:
 @lru_cache(maxsize=4096)
 def web_url(url: str) -> str:
     """The URL as it is requested, without fragment or credentials; nothing if it is not HTTP(S)."""
+    if _PLAIN.fullmatch(url):
+        return url
     try:
         parts = urlsplit(safe_url_string(url.partition("#")[0]))
         if parts.scheme not in DEFAULT_PORTS or not parts.hostname or parts.port == 0:
@@ -48,6 +56,7 @@ def web_url(url: str) -> str:
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], path=parts.path or "/").geturl()
 
 
+@lru_cache(maxsize=4096)
 def origin(url: str) -> str:
     parts = urlsplit(url)
     host = parts.netloc.rpartition("@")[2].lower()

@@ -6,6 +6,7 @@ all of Scrapy with it, and one death would break their whole pool.
 
 import asyncio
 import faulthandler
+import gc
 import logging
 import os
 import pickle
@@ -110,6 +111,7 @@ def _call(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Reply:
 def _serve(timeout: float) -> None:
     """Do jobs until the crawler closes the pipe, which it also does by dying."""
     jobs, replies, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
+    gc.set_threshold(50_000)
     nowhere = os.open(os.devnull, os.O_WRONLY)
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while job := pickle.load(jobs):

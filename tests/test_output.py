@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docsrag.corpus.files import file_names
+from docsrag.settings import ITEM_PIPELINES
 from tests.crawling import BIN, children, json_lines, wait_until
 from tests.servers import Reply, page, sitemap
 
@@ -231,3 +232,16 @@ def test_docsrag_convert(crawl, tmp_path):
 def test_the_charset_comes_from_the_page_when_the_header_has_none(serve, crawl):
     site = serve({"/": Reply('<meta charset="shift_jis"><h1>設定</h1>'.encode("shift_jis"))})
     assert crawl(site.origin).text("/") == "Section: 設定\n\n# 設定"
+
+
+def test_a_users_own_pipeline_gets_every_row(serve, crawl, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "class Shout:\n"
+        "    async def process_item(self, item):\n"
+        "        item.pageTitle = item.pageTitle.upper()\n"
+        "        return item\n"
+    )
+    pipelines = json.dumps(ITEM_PIPELINES | {"mine.Shout": 900})
+    env = {"PYTHONPATH": f"{tmp_path}:{crawl.environment()['PYTHONPATH']}"}
+    result = crawl(serve({"/": page("Guide", GUIDE)}).origin, ITEM_PIPELINES=pipelines, env=env)
+    assert [row["pageTitle"] for row in result.rows] == ["GUIDE", "GUIDE"]

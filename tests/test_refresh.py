@@ -1,7 +1,6 @@
 import json
 import sqlite3
 import threading
-import zlib
 from contextlib import closing
 
 import pytest
@@ -9,6 +8,7 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
+from docsrag.corpus.schema import zstd
 from tests.crawling import Crawls, json_lines, path_of, wait_until
 from tests.servers import Reply, Site, page, redirect, sitemap
 
@@ -200,7 +200,7 @@ def test_redaction_reaches_all_that_is_stored_and_is_remembered(site, crawl):
             "SELECT name FROM sqlite_master WHERE type = 'table'"
         ).fetchall():
             cells = (cell for row in state.execute(f"SELECT * FROM {table}") for cell in row)
-            stored += (zlib.decompress(cell) for cell in cells if isinstance(cell, bytes))
+            stored += (zstd.decompress(cell) for cell in cells if isinstance(cell, bytes))
     assert not any(b"jo@example" in data or b"555 0143" in data for data in stored)
     assert replayed(result) == result.chunks
 

@@ -16,7 +16,7 @@ def test_the_report_in_a_browser_at_ten_thousand_pages(serve, crawl, chromium):
     site = serve({"/": page(HOSTILE, None, "/dead", "/wall"), "/wall": page("Just a moment...")})
     crawl(site.origin)
     with Corpus.open(crawl.output, "site", write=True) as corpus:
-        (record,), (run,) = corpus.live_records(), History(corpus).run_ids()
+        record, (run,) = corpus.record(site.origin), History(corpus).run_ids()
         with corpus.transaction():
             for n in range(10_000):
                 url = f"{site.origin}/p{n}"

@@ -1,6 +1,7 @@
 """`scrapy crawl`, with plain messages, a summary, and an exit status that tells the truth."""
 
 import argparse
+import gc
 import json
 import logging
 import signal
@@ -42,6 +43,8 @@ class Command(crawl.Command):
         return None
 
     def _crawl(self, opts: argparse.Namespace) -> None:
+        # Imports and rows make many objects and few cycles, so looking for cycles can wait.
+        gc.set_threshold(50_000)
         from docsrag.pipelines.feeds import check_feeds
         from docsrag.run import FAILED, INTERRUPTED, Run
         from docsrag.terminal.summary import describe
@@ -64,6 +67,7 @@ class Command(crawl.Command):
         print(text, file=sys.stderr if feeds_stdout else sys.stdout)
         if settings["LOG_FILE"]:
             logger.info("%s", text)
+        gc.freeze()  # spares the interpreter a last collection as it exits
         failed = process.bootstrap_failed or run.summary["status"] == FAILED
         self.exitcode = 1 if failed else 128 + self._signal if run.status == INTERRUPTED else 0
 

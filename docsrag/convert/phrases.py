@@ -10,7 +10,7 @@ FURNITURE = re.compile(
         (edit|improve|view|suggest\ (an?\ )?(edit|change)s?(\ to)?)(\ (this|the))?
             (\ (page|doc|document|article|source|page\ source))?(\ (on|in)\ (github|gitlab))?
       | (report|raise|open|create)\ an?\ (issue|problem)(\ with\ this\ page)?
-      | (view\ |show\ )?source(\ code)?(?=\W*$)(?<!:) | generated\ (on|at)\ .{5,80}\ by\b.{0,60}
+      | generated\ (on|at)\ .{5,80}\ by\b.{0,60}
       | (on|in)\ this\ (page|article) | table\ of\ contents | skip\ to\ (main\ )?\w+
       | (was|is)\ this\ (page\ |article\ |doc\ )?(helpful|useful).{0,80}
       | did\ (you\ find|this\ (page|article|answer)).{0,80}\?.{0,40}

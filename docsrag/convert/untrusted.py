@@ -41,7 +41,11 @@ _INJECTION = re.compile(
       | <\|im_start\|>\s*system""",
     re.X,
 )
-_CLUES = ("ignore", "disregard", "forget", "override", "prompt", "you are", "im_start")
+# Where each of those begins: finding these is far quicker than trying the pattern everywhere.
+_OPENINGS = (
+    "ignore", "disregard", "forget", "override", "reveal", "repeat", "leak", "if you are",
+    "you are now", "<|im_start",
+)  # fmt: skip
 # Subdivision flags are the one honest use of tag characters.
 _TAGS = re.compile(
     "(?<![\U0001f3f4\U000e0020-\U000e007f])[\U000e0001-\U000e007f]|[\U000e0020-\U000e007f]{8}"
@@ -73,9 +77,13 @@ def redacted(document: Document, kinds: tuple[str, ...]) -> Document:
 
 def addresses_a_model(text: str) -> bool:
     lower = text.lower()
-    if any(clue in lower for clue in _CLUES) and _INJECTION.search(lower):
-        return True
-    return not text.isascii() and bool(_TAGS.search(text))
+    for opening in (opening for opening in _OPENINGS if opening in lower):
+        if any(
+            _INJECTION.match(lower, found.start())
+            for found in re.finditer(re.escape(opening), lower)
+        ):
+            return True
+    return b"\xf3\xa0" in text.encode() and bool(_TAGS.search(text))  # how UTF-8 begins a tag
 
 
 def _unlinked(words: str, mark: str) -> str:

@@ -80,7 +80,7 @@ def write_corpus(corpus: Corpus) -> None:
     folder = corpus.folder / "pages"
     with storing(corpus.folder), replacing(corpus.folder / "chunks.jsonl") as chunks:
         _sweep(folder, set(names.values()))
-        for record in corpus.live_records():
+        for record in corpus.contents():
             chunks.write(record.rows)
             path, text = folder / names[record.url], record.markdown.encode()
             if not path.is_file() or path.read_bytes() != text:

@@ -1,7 +1,7 @@
 """The tables. Every key begins with the corpus, so that many corpora can share one database."""
 
 import json
-import zlib
+import sys
 from typing import Any
 
 from sqlalchemy import (
@@ -20,6 +20,11 @@ from sqlalchemy import (
 
 from docsrag.pages import Signals
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 FORMAT_VERSION = 1
 
 
@@ -30,10 +35,10 @@ class Packed(TypeDecorator[Any]):
     cache_ok = True
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> bytes:
-        return zlib.compress(self.encode(value), 1)
+        return zstd.compress(self.encode(value), 1)
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
-        return None if value is None else self.decode(zlib.decompress(value))
+        return None if value is None else self.decode(zstd.decompress(value))
 
     def encode(self, value: Any) -> bytes:
         return bytes(value)

@@ -21,6 +21,7 @@ LIVE, DUPLICATE, SKIPPED = "live", "duplicate", "skipped"
 _PAGE = (pages.c.corpus == bindparam("of"), pages.c.key == bindparam("page"))
 _BODY = (bodies.c.corpus == bindparam("of"), bodies.c.url == bindparam("at"))
 _READ_PAGE = select(*(pages.c[field.name] for field in fields(Record))).where(*_PAGE)
+_READ_CONTENT = select(pages.c.url, pages.c.rows, pages.c.markdown).where(*_PAGE)
 _UPDATE_PAGE = update(pages).where(*_PAGE)
 _DELETE_PAGE = delete(pages).where(*_PAGE)
 _READ_BODY = select(*(c for c in bodies.c if c.name not in ("corpus", "size"))).where(*_BODY)
@@ -107,9 +108,10 @@ class Corpus:
         found = self.connection.execute(_READ_PAGE, {"of": self.name, "page": key}).first()
         return Record(*found) if found else None
 
-    def live_records(self) -> Iterator[Record]:
-        """By URL, one in memory at a time."""
-        return filter(None, (self.record(page.key) for page in self.listing("key", state=LIVE)))
+    def contents(self) -> Iterator[Any]:
+        """The `url`, `rows` and `markdown` of each page, by URL, one in memory at a time."""
+        for page in self.listing("key", state=LIVE):
+            yield self.connection.execute(_READ_CONTENT, {"of": self.name, "page": page.key}).one()
 
     def live_equals(self, record: Record) -> list[str]:
         """The keys of the other pages in the corpus that have this content."""
@@ -172,7 +174,7 @@ class Corpus:
             for row in map(json.loads, replaced)
             if row["chunkId"] not in kept
         ]
-        lines = b"".join([*(b'{"op": "upsert", ' + line[1:] for line in added), *deletes])
+        lines = b"".join([*(b'{"op":"upsert",' + line[1:] for line in added), *deletes])
         self.insert(changes, run=run, url=url, lines=lines, before=b"".join(replaced))
         return len(added), len(deletes)
 

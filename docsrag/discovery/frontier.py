@@ -11,6 +11,7 @@ from docsrag.urls import is_markdown_url, page_key, page_of_twin, web_url
 
 # Some of the queued pages turn out to be no pages, and do not count against the cap.
 _SPARE = 200
+_MAX_REMEMBERED = 50_000
 # How long a finished page waits for those before it. Order decides which of two equal pages
 # wins, and which a cap cuts, so it is worth a wait; a stalled page is not worth a stalled crawl.
 _PATIENCE = 1.5
@@ -27,6 +28,7 @@ class Frontier:
         self.changed = asyncio.Event()
         self._max_pages, self._use_twins = max_pages, use_twins
         self._seen: set[str] = set()
+        self._linked: set[str] = set()
         self._from_twins: set[str] = set()
         self._queue: dict[str, Target] = {}
         self._active: dict[str, Target] = {}
@@ -58,12 +60,24 @@ class Frontier:
     def is_finished(self, key: str) -> bool:
         return key in self._seen and key not in self._queue and key not in self._active
 
+    def add_links(self, links: list[str], linking: Target, url: str) -> None:
+        """Queue what the page at `url` links to."""
+        if len(self._linked) > _MAX_REMEMBERED:
+            self._linked.clear()
+        variant = url.partition("?")[0] + "?"
+        for link in links:
+            if link not in self._linked:  # most are the same menu again
+                self._linked.add(link)
+                self.add(
+                    link,
+                    "links",
+                    depth=linking.variant_depth + 1 if link.startswith(variant) else 0,
+                )
+
     def add(
         self, url: str, source: str, *, entry: Body | None = None, lastmod: str = "", depth: int = 0
     ) -> Target | None:
         """Queue a page, or tell a queued one what this source knows. Gives what is queued."""
-        if source == "links" and page_key(url) in self._seen and page_key(url) not in self._queue:
-            return None
         if not (url := web_url(url)):
             return None
         url = url if source == "start" else self.rules.at_home(url)

@@ -1,10 +1,13 @@
 """The item pipelines. A page passes them all; its rows then pass them too, on the way to feeds."""
 
 import logging
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
+from scrapy.signals import item_scraped
 
 from docsrag.chunking import chunk
 from docsrag.corpus.state import DUPLICATE, LIVE
@@ -49,7 +52,8 @@ class ConvertPipeline(PagePipeline):
                     read_signals, page.url, page.body, run.convert_options
                 )
             return
-        known = page.known = page.record or run.corpus.record(page_key(page.url))
+        stayed = page_key(page.url) == page.target.key
+        known = page.known = page.target.known if stayed else run.corpus.record(page_key(page.url))
         cut = next((body.cut for body in page.bodies if body.cut), None)
         if cut and known and known.state == LIVE and not known.truncated:
             page.body = page.twin = None
@@ -128,8 +132,7 @@ class ExportPipeline(Component):
         try:
             if not self.run.tally.problems and not self.run.tally.rows_cut:
                 self._follow_links(item)
-                for row in self._enter(item):
-                    await self.crawler.engine.scraper.start_itemproc_async(row, response=None)
+                await self._emit(self._enter(item))
         except StorageProblem as problem:
             self.run.fail(problem)
         finally:
@@ -149,12 +152,32 @@ class ExportPipeline(Component):
 
     def _follow_links(self, page: Page) -> None:
         run = self.run
-        if run.arguments.mode not in ("auto", "links") or run.offline or page.left_out in REMOVING:
-            return
-        path = page.url.partition("?")[0] + "?"
-        for link in page.signals.links:
-            depth = page.target.variant_depth + 1 if link.startswith(path) else 0
-            run.frontier.add(link, "links", depth=depth)
+        if (
+            run.arguments.mode in ("auto", "links")
+            and not run.offline
+            and page.left_out not in REMOVING
+        ):
+            run.frontier.add_links(page.signals.links, page.target, page.url)
+
+    async def _emit(self, rows: list[Row]) -> None:
+        crawler = self.crawler
+        for row in rows:
+            if self._has_company:
+                await crawler.engine.scraper.start_itemproc_async(row, response=None)
+                continue
+            # With only our own components, the engine's way would take most of a refresh's time.
+            with suppress(DropItem):
+                item = self._admit(row)
+                crawler.signals.send_catch_log(
+                    item_scraped, item=item, response=None, spider=crawler.spider
+                )
+
+    @cached_property
+    def _has_company(self) -> bool:
+        """Whether a user or a platform has added a pipeline or an extension."""
+        added = (self.crawler.engine.scraper.itemproc, self.crawler.extensions)
+        modules = {type(part).__module__ for manager in added for part in manager.middlewares}
+        return any(not module.startswith(("docsrag.", "scrapy.")) for module in modules)
 
     def _admit(self, row: Row) -> Row:
         tally, arguments = self.run.tally, self.run.arguments

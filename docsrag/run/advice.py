@@ -19,7 +19,7 @@ def warnings(run: "Run", counts: dict[str, int]) -> Iterator[str]:
         enough = 10 ** len(str(waiting)) * (10 if frontier.overflowed else 1)
         yield (
             f"max_pages={arguments.max_pages} cut the run, with at least "
-            f"{max(frontier.waiting, 1)} more found. To get more, run again with max_pages={enough}."
+            f"{max(frontier.waiting, 1)} more found. For more, run again with max_pages={enough}."
         )
     outside = len(left_out.get(OUT_OF_SCOPE, ()))
     if (

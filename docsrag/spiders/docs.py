@@ -117,11 +117,11 @@ class DocsSpider(Spider):
 
     def _begin(self, target: Target) -> Request | Page:
         run, page = self.run, Page(target, target.url)
+        known = target.known = self._known(target.key)
         # What the pages before it have told of other languages and versions counts too.
         page.left_out = run.rules.refusal(target.url, named=target.named)
         if page.left_out or (run.arguments.dry_run and target.source not in ("start", "links")):
             return page
-        known = self._known(target.key)
         if run.offline and known:
             return self._from_storage(page, known)
         if target.entry and not target.needs_fetch:
@@ -164,11 +164,7 @@ class DocsSpider(Spider):
 
     def parse(self, response: Response, target: Target) -> Result:
         assert response.request
-        if (
-            response.status == 304
-            and response.meta[REUSABLE]
-            and (known := self._known(target.key))
-        ):
+        if response.status == 304 and response.meta[REUSABLE] and (known := target.known):
             return Page(target, known.url, record=known)
         try:
             result: Body | PageError = body_of(response)
@@ -190,7 +186,7 @@ class DocsSpider(Spider):
         self, target: Target, result: Body | PageError, *, detoured: bool
     ) -> Request | Page:
         page = Page(target, target.url, detoured=detoured)
-        known = self._known(target.key) if isinstance(result, PageError) else None
+        known = target.known
         if isinstance(result, PageError):
             if result.is_gone and target.spellings:
                 return self._request(target, target.spellings.pop(0))

@@ -44,6 +44,8 @@ def trim_ends(content: Content) -> None:
                     break
                 chain.append(outer)
             last = from_end and not passed
+            if passed and dom.inside(leaf, "li"):
+                break  # a list that holds the author's words is the author's
             if stock := [part for part in chain if _is_stock(part) or (last and _is_pair(part))]:
                 # A link that says "Next page" also says which.
                 dom.drop(next(stock[-1].iterancestors("a"), stock[-1]))
@@ -76,7 +78,10 @@ def _is_stock(element: Element) -> bool:
     if element.tag in dom.HEADINGS:
         return bool(FURNITURE.fullmatch(words)) and not element.get("id")
     dated = element.tag != "td" and [dom.text(time) for time in element.iter("time")] == [words]
-    if dated or FURNITURE.fullmatch(words) or (dom.has(element, "a") and ARROWED.match(words)):
+    bare = element.tag == "a" and not dom.inside(element, "p", "li")
+    if dated or (bare and words.strip("[]").lower() == "source"):
+        return True
+    if FURNITURE.fullmatch(words) or (dom.has(element, "a") and ARROWED.match(words)):
         return True
     links = list(element.iter("a"))
     paging = any({"prev", "next"} & set(link.get("rel", "").split()) for link in links)
