@@ -41,6 +41,8 @@ class Config(BaseModel):
 
     output_dir: Path = Path("output")
     state_url: str = Field("", repr=False)
+    store: str = Field("", repr=False)
+    embedder: str = ""
     workers: int = Field(default_factory=_cores, ge=0, le=64)
 
     private_hosts: Hosts = []
@@ -52,9 +54,15 @@ class Config(BaseModel):
     max_page_bytes: int = Field(4 * MEGABYTE, ge=1)
     max_xml_bytes: int = Field(15 * MEGABYTE, ge=1)
     max_llms_bytes: int = Field(64 * MEGABYTE, ge=1)
+    max_pdf_bytes: int = Field(50 * MEGABYTE, ge=1)
+    max_pdf_pages: int = Field(ConvertOptions.max_pdf_pages, ge=1)
     max_html_depth: int = Field(ConvertOptions.max_html_depth, ge=3, le=2000)
     max_html_elements: int = Field(ConvertOptions.max_html_elements, ge=1)
     convert_timeout: float = Field(30, gt=0)
+
+    browser: str = ""
+    render_timeout: float = Field(30, gt=0)
+    render_pages: int = Field(4, ge=1)
 
     min_content_ratio: Share = ConvertOptions.min_content_ratio
     max_boilerplate_ratio: Share = ConvertOptions.max_boilerplate_ratio
@@ -82,6 +90,14 @@ class Config(BaseModel):
     @classmethod
     def _home(cls, folder: Path) -> Path:
         return folder.expanduser()
+
+    @field_validator("store")
+    @classmethod
+    def _known_store(cls, url: str) -> str:
+        from docsrag.search.stores import check_store_url
+
+        check_store_url(url)
+        return url
 
     @field_validator("proxies")
     @classmethod

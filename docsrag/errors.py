@@ -28,10 +28,22 @@ class Code(Enum):
     XML_HAS_DTD = "sitemaps may not declare a DTD or entities"
     HTML_TOO_DEEP = "raise DOCSRAG_MAX_HTML_DEPTH"
     TOO_MANY_ELEMENTS = "raise DOCSRAG_MAX_HTML_ELEMENTS"
-    NOT_A_DOCUMENT = "it is not HTML, Markdown or text"
+    NOT_A_DOCUMENT = "it is not HTML, Markdown, text or PDF"
     NO_STORED_BODY = "its body was not kept; docsrag refresh fetches it again"
     NO_CONTENT = "the page has no text"
     NEEDS_REVIEW = "no strategy could read it; see the run's quarantine folder"
+    NEEDS_JAVASCRIPT = (
+        'it needs a browser: pip install ".[render]" in docsrag\'s folder, then playwright install '
+        "chromium, and leave render=auto"
+    )
+    RENDER_TIMEOUT = "its scripts did not finish; raise DOCSRAG_RENDER_TIMEOUT"
+    RENDER_FAILED = "the page crashed in the browser, or could not load its data"
+    PDF_NOT_SUPPORTED = 'PDFs need an extra: pip install ".[pdf]" in docsrag\'s folder'
+    PDF_TOO_LARGE = "raise DOCSRAG_MAX_PDF_BYTES"
+    PDF_TOO_MANY_PAGES = "raise DOCSRAG_MAX_PDF_PAGES"
+    PDF_SCANNED = "it has pictures and no text; run OCR on it first"
+    PDF_ENCRYPTED = "it needs a password; convert a copy that has none"
+    PDF_BROKEN = "it cannot be read as a PDF"
     CONVERSION_TIMEOUT = "raise DOCSRAG_CONVERT_TIMEOUT"
     WORKER_DIED = "a conversion process ended, perhaps out of memory"
     INTERNAL_ERROR = "a fault in docsrag; the log has the details"
@@ -62,12 +74,20 @@ class NeedsReview(PageError):
         self.markdown = markdown
 
 
+class Stopped(Exception):
+    """The run is ending, and what was under way is neither a success nor a failure."""
+
+
 class UsageProblem(ValueError):
     """A bad argument or setting, told in one sentence."""
 
 
 class StorageProblem(Exception):
     """The corpus or a feed cannot be read or written, told in one sentence."""
+
+
+class ServiceProblem(StorageProblem):
+    """A store, model or endpoint failed."""
 
 
 def did_you_mean(typed: str, choices: Iterable[str]) -> str:

@@ -46,7 +46,7 @@ class Target:
 
     url: str
     key: str
-    source: str  # start, llms-full, llms, sitemap, known or links
+    source: str  # start, llms-full, llms, sitemap, docsify, known or links
     spellings: list[str] = field(default_factory=list)  # to try if `url` is not found
     twin: str = ""
     entry: Body | None = None  # from llms-full.txt
@@ -98,6 +98,7 @@ class Page:
     error: PageError | None = None
     left_out: str = ""  # why it is skipped without a row
     detoured: bool = False  # a temporary redirect led from the target's address to `url`
+    abandoned: bool = False  # the run stopped before it was read
     confirmed: bool = True  # the site vouched for it in this run
 
     signals: Signals = field(default_factory=Signals)

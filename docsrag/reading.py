@@ -9,10 +9,10 @@ from docsrag.convert.html import convert_html
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import parse
 from docsrag.convert.twins import better_of
-from docsrag.convert.untrusted import redacted
+from docsrag.convert.untrusted import redact, redacted
 from docsrag.discovery import generated, links
 from docsrag.document import Document
-from docsrag.errors import Code, PageError
+from docsrag.errors import Code, NeedsReview, PageError
 from docsrag.pages import Body, Signals
 
 _HTML_START = re.compile(
@@ -34,9 +34,11 @@ def text_of(body: Body) -> str:
 
 
 def kind_of(body: Body) -> str:
-    """`html`, `markdown`, or nothing for what is not a document."""
+    """`html`, `markdown`, `pdf`, or nothing for what is not a document."""
     media = body.content_type.partition(";")[0].strip().lower()
     start = body.data[:2048].removeprefix(b"\xef\xbb\xbf")
+    if start.lstrip().startswith(b"%PDF-") or ("pdf" in media and not _HTML_START.match(start)):
+        return "pdf"
     if media not in _UNDECLARED and not re.search("html|markdown|mdx", media):
         return ""
     if _HTML_START.match(start):
@@ -54,9 +56,7 @@ def is_binary(body: Body) -> bool:
         return False
     start = body.data[:2048]
     controls = len(re.findall(rb"[\x00-\x08\x0e-\x1a]", start))
-    return (controls > len(start) / 25 and not _HTML_START.match(start)) or start.startswith(
-        b"%PDF-"
-    )
+    return controls > len(start) / 25 and not _HTML_START.match(start)
 
 
 def read_page(
@@ -72,6 +72,10 @@ def read_page(
         page = Reading(page.signals, other.document)
         page.signals.links += other.signals.links
     reading = page or other or Reading(error=PageError(Code.NO_CONTENT))
+    if options.redact and isinstance(reading.error, NeedsReview):
+        reading.error = NeedsReview(
+            reading.error.detail, redact(reading.error.markdown, options.redact)
+        )
     if options.redact:
         reading = replace(
             reading, document=reading.document and redacted(reading.document, options.redact)
@@ -81,7 +85,9 @@ def read_page(
 
 def read_signals(url: str, body: Body, options: ConvertOptions) -> Signals:
     if kind_of(body) != "html":
-        return Signals(links.in_markdown(text_of(body), body.url))
+        return Signals(
+            links.in_markdown(text_of(body), body.url) if kind_of(body) == "markdown" else []
+        )
     try:
         return links.in_html(parse(text_of(body), options), url)
     except PageError:
@@ -91,22 +97,7 @@ def read_signals(url: str, body: Body, options: ConvertOptions) -> Signals:
 def _read(url: str, body: Body, options: ConvertOptions, named: bool) -> Reading:
     reading = Reading()
     try:
-        if not (kind := kind_of(body)) or is_binary(body):
-            raise PageError(Code.NOT_A_DOCUMENT)
-        text = text_of(body)
-        if kind == "markdown":
-            # Most sites have none, and its parsers take a while to load.
-            from docsrag.convert.markdown import convert_markdown
-
-            base = body.url.partition("#")[0]
-            reading.signals = Signals(links.in_markdown(text, base))
-            reading.document = convert_markdown(text, url, options, base)
-        else:
-            tree = parse(text, options)
-            reading.signals = links.in_html(tree, url)
-            reading.left_out = "" if named else generated.by_markup(url, tree)
-            if not reading.left_out:
-                reading.document = convert_html(text, url, options, tree)
+        _READERS[kind_of(body)](reading, url, body, options, named)
     except PageError as error:
         reading.error = error
     except RecursionError:
@@ -114,3 +105,41 @@ def _read(url: str, body: Body, options: ConvertOptions, named: bool) -> Reading
     if not named and not reading.left_out and generated.is_search_form(url, reading.document):
         return Reading(reading.signals, left_out=generated.SEARCH)
     return reading
+
+
+def _read_html(
+    reading: Reading, url: str, body: Body, options: ConvertOptions, named: bool
+) -> None:
+    text = _text(body)
+    tree = parse(text, options)
+    reading.signals = links.in_html(tree, url)
+    reading.left_out = "" if named else generated.by_markup(url, tree)
+    if not reading.left_out:
+        reading.document = convert_html(text, url, options, tree)
+
+
+def _read_markdown(
+    reading: Reading, url: str, body: Body, options: ConvertOptions, _: bool
+) -> None:
+    from docsrag.convert.markdown import convert_markdown  # most sites have none
+
+    text, base = _text(body), body.url.partition("#")[0]
+    reading.signals = Signals(links.in_markdown(text, base))
+    reading.document = convert_markdown(text, url, options, base)
+
+
+def _read_pdf(reading: Reading, url: str, body: Body, options: ConvertOptions, _: bool) -> None:
+    if not generated.reads_pdfs():
+        raise PageError(Code.PDF_NOT_SUPPORTED)
+    from docsrag.convert.pdf import convert_pdf
+
+    reading.document = convert_pdf(body.data, url, options)
+
+
+def _text(body: Body) -> str:
+    if not kind_of(body) or is_binary(body):
+        raise PageError(Code.NOT_A_DOCUMENT)
+    return text_of(body)
+
+
+_READERS = {"html": _read_html, "markdown": _read_markdown, "pdf": _read_pdf, "": _read_html}

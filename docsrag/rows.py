@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime
 from hashlib import sha256
-from urllib.parse import quote
 
 from pydantic_core import from_json, to_json
 
@@ -12,7 +11,7 @@ from docsrag.convert.untrusted import MARKS, addresses_a_model
 from docsrag.document import Document
 from docsrag.errors import PageError
 from docsrag.items import Row
-from docsrag.urls import host_of
+from docsrag.urls import at_anchor, host_of
 
 _NO_LABEL = ("", "text", "none", "default")
 
@@ -27,7 +26,6 @@ def to_rows(document: Document, chunks: list[Chunk], *, truncated: bool = False)
     for index, chunk in enumerate(chunks):
         path = " > ".join(f"H{level}: {text}" for level, text in chunk.path)
         place = "\n".join(map(str, (document.url, path, *chunk.position, CONVERSION_VERSION)))
-        fragment = quote(chunk.anchor, safe="!$&'*+,;=:@/?%")
         flags = {
             "truncated": truncated,
             "oversize": chunk.oversize,
@@ -50,7 +48,7 @@ def to_rows(document: Document, chunks: list[Chunk], *, truncated: bool = False)
             markdownChunk=chunk.text,
             scrapedAt=now,
             chunkId=sha256(place.encode()).hexdigest()[:32],
-            anchorUrl=f"{document.url}#{fragment}" if fragment else document.url,
+            anchorUrl=at_anchor(document.url, chunk.anchor),
             sectionPath=path,
             language=document.about.language,
             docsVersion=document.about.version,

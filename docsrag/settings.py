@@ -63,11 +63,11 @@ SPIDER_MIDDLEWARES = {
 REFERRER_POLICY = "no-referrer"
 
 ITEM_PIPELINES = {
-    "docsrag.pipelines.ConvertPipeline": 100,
-    "docsrag.pipelines.ChunkPipeline": 200,
-    "docsrag.pipelines.HashPipeline": 300,
-    "docsrag.pipelines.DedupePipeline": 400,
-    "docsrag.pipelines.ExportPipeline": 500,
+    "docsrag.pipelines.convert.ConvertPipeline": 100,
+    "docsrag.pipelines.chunks.ChunkPipeline": 200,
+    "docsrag.pipelines.chunks.HashPipeline": 300,
+    "docsrag.pipelines.dedupe.DedupePipeline": 400,
+    "docsrag.pipelines.export.ExportPipeline": 500,
 }
 EXTENSIONS = {
     "docsrag.pipelines.feeds.Feeds": 0,

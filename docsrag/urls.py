@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from w3lib.url import safe_url_string
 
@@ -84,7 +84,7 @@ def page_of_twin(url: str) -> str:
 @lru_cache(maxsize=4096)
 def page_key(url: str) -> str:
     """What the spellings of one page, and its Markdown twin, have in common. Never requested."""
-    parts = urlsplit(page_of_twin(url))
+    parts = urlsplit(page_of_twin(url.replace("/#/", "/", 1)))  # a Docsify route is a path
     path = re.sub(r"%[0-9A-Fa-f]{2}", _plain_escape, parts.path)
     path = _INDEX.sub("", re.sub("//+", "/", path)).rstrip("/")
     query = sorted(pair for pair in parts.query.split("&") if pair and not _TRACKING.match(pair))
@@ -94,3 +94,14 @@ def page_key(url: str) -> str:
 def _plain_escape(escape: re.Match[str]) -> str:
     char = unquote(escape[0])
     return char if re.fullmatch(r"[A-Za-z0-9._~:@+,-]", char) else escape[0].upper()
+
+
+def twin_of_page(url: str) -> str:
+    parts = urlsplit(url)
+    path = parts.path + "index" if parts.path.endswith("/") else re.sub(r"\.html?$", "", parts.path)
+    return parts._replace(path=f"{path}.md").geturl()
+
+
+def at_anchor(url: str, anchor: str) -> str:
+    fragment = quote(anchor, safe="!$&'*+,;=:@/?%")
+    return url + ("?id=" if "/#/" in url else "#") + fragment if fragment else url

@@ -30,16 +30,24 @@ class Workers:
     def __init__(self, count: int, timeout: float) -> None:
         self.seconds = 0.0
         self._threads = ThreadPoolExecutor(count) if count else None
-        self._all = [_Worker(timeout) for _ in range(count)]
+        self._timeout = timeout
+        self._all = [_Worker() for _ in range(count)]
         self._idle: LifoQueue[_Worker] = LifoQueue()
         for worker in self._all:
             self._idle.put(worker)
 
-    async def run(self, function: Callable[..., Result], *arguments: Any) -> Result:
-        """The function's result, or a `PageError` whatever went wrong."""
+    async def run(
+        self, function: Callable[..., Result], *arguments: Any, patience: int = 1
+    ) -> Result:
+        """The function's result, or a `PageError` whatever went wrong.
+
+        It may take `patience` times the time limit.
+        """
         if self._threads:
             loop = asyncio.get_running_loop()
-            reply = await loop.run_in_executor(self._threads, self._send, function, arguments)
+            reply = await loop.run_in_executor(
+                self._threads, self._send, function, arguments, patience * self._timeout
+            )
         else:
             reply = _call(function, arguments)
         result, fault, seconds = reply
@@ -55,10 +63,12 @@ class Workers:
         if self._threads:
             self._threads.shutdown(cancel_futures=True)
 
-    def _send(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> "Reply":
+    def _send(
+        self, function: Callable[..., Any], arguments: tuple[Any, ...], timeout: float
+    ) -> "Reply":
         worker = self._idle.get()
         try:
-            return worker.send(function, arguments)
+            return worker.send(function, arguments, timeout)
         finally:
             self._idle.put(worker)
 
@@ -67,15 +77,16 @@ Reply = tuple[Any, str, float]  # the result, a traceback, and the seconds of CP
 
 
 class _Worker:
-    def __init__(self, timeout: float) -> None:
-        self._timeout = timeout
+    def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
 
-    def send(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Reply:
+    def send(
+        self, function: Callable[..., Any], arguments: tuple[Any, ...], timeout: float
+    ) -> Reply:
         process = self._process
         if process is None or process.poll() is not None:
             process = self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, str(self._timeout)],
+                [sys.executable, "-P", "-m", __name__],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
@@ -85,13 +96,13 @@ class _Worker:
         assert process.stdin and process.stdout
         started = time.monotonic()
         try:
-            pickle.dump((function, arguments), process.stdin)
+            pickle.dump((function, arguments, timeout), process.stdin)
             process.stdin.flush()
             return cast("Reply", pickle.load(process.stdout))
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             self.stop()
-            if time.monotonic() - started >= self._timeout:
-                raise PageError(Code.CONVERSION_TIMEOUT, f"over {self._timeout:g} s") from None
+            if time.monotonic() - started >= timeout:
+                raise PageError(Code.CONVERSION_TIMEOUT, f"over {timeout:g} s") from None
             raise PageError(Code.WORKER_DIED) from None
 
     def stop(self) -> None:
@@ -108,16 +119,17 @@ def _call(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Reply:
         return None, traceback.format_exc(), 0
 
 
-def _serve(timeout: float) -> None:
+def _serve() -> None:
     """Do jobs until the crawler closes the pipe, which it also does by dying."""
     jobs, replies, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
     gc.set_threshold(50_000)
     nowhere = os.open(os.devnull, os.O_WRONLY)
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
-        while job := pickle.load(jobs):
+        while True:
+            function, arguments, timeout = pickle.load(jobs)
             # This watchdog ends the process even from within a C library.
             faulthandler.dump_traceback_later(timeout, exit=True, file=nowhere)
-            reply = _call(*job)
+            reply = _call(function, arguments)
             faulthandler.cancel_dump_traceback_later()
             pickle.dump(reply, replies)
             replies.flush()
@@ -125,4 +137,4 @@ def _serve(timeout: float) -> None:
 
 
 if __name__ == "__main__":
-    _serve(float(sys.argv[1]))
+    _serve()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -14,7 +15,9 @@ BIN = Path(sys.executable).parent
 
 
 def environment(**more):
-    kept = {k: v for k, v in os.environ.items() if "PROXY" not in k.upper() and "DOCSRAG" not in k}
+    kept = {
+        k: v for k, v in os.environ.items() if not re.search("(?i)proxy|docsrag|openai|cohere", k)
+    }
     return kept | {"PYTHONPATH": str(ROOT / "tests/sandbox")} | more
 
 
@@ -82,6 +85,7 @@ class Crawls:
     def __init__(self, folder, servers):
         self.output, self.feed, self._servers = folder / "output", folder / "rows.jsonl", servers
         self.folder = self.output / "site"
+        self.variables = {}
 
     def __call__(self, urls=None, *flags, **options):
         return self.finish(self.start(urls, *flags, **options))
@@ -114,7 +118,7 @@ class Crawls:
     def environment(self, **more):
         hosts = ",".join(server.host for server in self._servers)
         ours = {"DOCSRAG_PRIVATE_HOSTS": hosts, "DOCSRAG_OUTPUT_DIR": str(self.output)}
-        return environment(**ours | more)
+        return environment(**ours | self.variables | more)
 
     def docsrag(self, *words, env=None, input=None):
         done = subprocess.run(
@@ -128,6 +132,15 @@ class Crawls:
         )
         assert "Traceback" not in done.stderr and "LEFT LOOPBACK" not in done.stderr, done.stderr
         return done
+
+    def json(self, *words, **options):
+        done = self.docsrag(*words, "--json", **options)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def search(self, *words):
+        """The paths of the hits."""
+        return [path_of(hit["sourceUrl"]) for hit in self.json("search", *words)["hits"]]
 
     def look(self):
         """The corpus as it stands."""

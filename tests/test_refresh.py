@@ -109,7 +109,7 @@ def test_what_counts_as_evidence_for_removal(site, crawl):
         "/p5": '<script src="app.js"></script><div id="app"></div>',
         "/more": page("More"),
     }
-    result = crawl(site.origin, exclude="/p6")
+    result = crawl(site.origin, exclude="/p6", render="never")
     assert result.pages == result.stored == ["/", "/moved", "/p0", "/p3", "/p4", "/p5", "/p7"]
     assert set(result.errors) == {"/p1", "/p3", "/p4", "/p5"} and replayed(result) == result.chunks
 

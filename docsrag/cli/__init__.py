@@ -2,7 +2,7 @@
 
 import typer
 
-from docsrag.cli import corpora, crawling, documents
+from docsrag.cli import corpora, crawling, documents, evaluating, indexing, searching
 from docsrag.cli.common import PlainErrors
 
 app = typer.Typer(
@@ -21,3 +21,9 @@ app.command("list")(corpora.list_corpora)
 app.command()(corpora.diff)
 app.command()(corpora.prune)
 app.command()(corpora.remove)
+app.command()(indexing.index)
+# A query may well be an option's name.
+app.command(context_settings={"ignore_unknown_options": True})(searching.search)
+app.command()(searching.ask)
+app.command("eval")(evaluating.evaluate)
+app.command()(searching.mcp)

@@ -16,6 +16,9 @@ OutputDir = Annotated[
         "--output-dir", envvar="DOCSRAG_OUTPUT_DIR", help="The folder that holds the corpora."
     ),
 ]
+StoreUrl = Annotated[
+    str, typer.Option("--store", envvar="DOCSRAG_STORE", help="A vector store's URL.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 OUTPUT = Path("output")
 
@@ -30,9 +33,10 @@ class PlainErrors(TyperGroup):
             raise typer.Exit(2 if isinstance(problem, UsageProblem) else 1) from None
 
 
-def emit(text: str) -> None:
+def emit(text: str, end: str = "\n") -> None:
     """Print a site's text, in UTF-8 whatever the locale."""
-    sys.stdout.buffer.write((printable(text) if sys.stdout.isatty() else text).encode() + b"\n")
+    shown = printable(text) if sys.stdout.isatty() else text
+    sys.stdout.buffer.write((shown + end).encode(errors="replace"))
     sys.stdout.buffer.flush()
 
 

@@ -9,6 +9,7 @@ from docsrag.cli.common import OUTPUT, AsJson, OutputDir, emit
 from docsrag.errors import Code, PageError, UsageProblem
 
 _TYPES = {
+    ".pdf": "application/pdf",
     ".md": "text/markdown",
     ".mdx": "text/markdown",
     ".markdown": "text/markdown",
@@ -17,7 +18,7 @@ _TYPES = {
 
 
 def convert(
-    file: Annotated[Path, typer.Argument(help="An HTML or Markdown file.")],
+    file: Annotated[Path, typer.Argument(help="An HTML, Markdown or PDF file.")],
     url: Annotated[str, typer.Option(help="The page's address, for its links and rows.")] = "",
     chunks: Annotated[bool, typer.Option("--chunks", help="Print rows as JSON lines.")] = False,
     max_tokens: int = 500,
@@ -37,7 +38,8 @@ def convert(
     from docsrag.rows import json_line
     from docsrag.urls import web_url
 
-    limit = Config.read({}).max_page_bytes
+    config, is_pdf = Config.read({}), file.suffix.lower() == ".pdf"
+    limit = config.max_pdf_bytes if is_pdf else config.max_page_bytes
     try:
         with file.open("rb") as stream:
             content = stream.read(limit + 1)
@@ -47,7 +49,9 @@ def convert(
     except ValueError as error:
         raise UsageProblem(f"Bad option '--url': {error}.") from None
     if len(content) > limit:
-        raise PageError(Code.PAGE_TOO_LARGE, f"over {limit} bytes")
+        raise PageError(
+            Code.PDF_TOO_LARGE if is_pdf else Code.PAGE_TOO_LARGE, f"over {limit} bytes"
+        )
     options = {"platform": platform, "content_css": content_css, "remove_css": remove_css}
     content_type = _TYPES.get(file.suffix.lower(), "text/html")
     document = api.convert(

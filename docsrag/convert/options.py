@@ -12,6 +12,7 @@ class ConvertOptions:
     redact: tuple[str, ...] = ()
     max_html_depth: int = 300
     max_html_elements: int = 250_000
+    max_pdf_pages: int = 1000
     min_content_ratio: float = 0.2
     max_boilerplate_ratio: float = 0.35
     min_heading_continuity: float = 0.8

@@ -13,11 +13,14 @@ from docsrag.document import Heading, Section
 from docsrag.syntax import fenced
 
 Tags = frozenset[str]
+_Path = tuple[tuple[Heading, str], ...]  # headings with their anchors
 
 # Parsing removes control characters, which leaves this one free to mark where sections change.
 _MARK = "\x02"
 # Rules set this attribute on what holds headings that start no section, or only a nested one.
 SCOPE = "data-docsrag-scope"
+# On an `hr`, this gives what follows an anchor of its own, such as a PDF's page.
+PLACE = "data-docsrag-place"
 MAX_NESTING = 12
 _SPACE = re.compile(r"[ \t\r\n]+")
 _NO_SECTIONS = {"li", "blockquote", "td", "closed"}
@@ -40,33 +43,35 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
 
     def render(self, root: Element) -> Rendering:
         """The sections of a normalised tree."""
-        path: tuple[tuple[Heading, str], ...] = ()
-        outer: list[tuple[tuple[Heading, str], ...]] = []
+        path: _Path = ()
+        outer: list[_Path] = []
         parts = self.blocks(root, frozenset()).split(_MARK)
         for event, markdown in zip(["", *self._events], parts, strict=True):
-            if event == "open":
-                outer.append(path)
-            elif event == "close":
-                path = outer.pop()
-            elif isinstance(event, tuple):
+            place = ""
+            if isinstance(event, tuple):
                 kept = len(outer[-1]) if outer else 0
                 above = [entry for entry in path[kept:] if entry[0].level < event[0].level]
                 path = (*path[:kept], *above, event)
-            # A rule at a section's edge, or above the footnotes, says nothing.
-            markdown = markdown.strip("\n").removeprefix("---\n\n").removesuffix("\n\n---")
-            markdown = markdown.replace("\n\n---\n\n[^", "\n\n[^")
-            if markdown and markdown != "---":
-                self._add_section(path, markdown, starts=isinstance(event, tuple))
+            elif event == "open":
+                outer.append(path)
+            elif event == "close":
+                path = outer.pop()
+            else:
+                place = event[1:]
+            self._add_section(path, place, markdown, starts=isinstance(event, tuple))
         return self.result
 
-    def _add_section(
-        self, path: tuple[tuple[Heading, str], ...], markdown: str, *, starts: bool
-    ) -> None:
+    def _add_section(self, path: _Path, place: str, markdown: str, *, starts: bool) -> None:
+        # A rule at a section's edge, or above the footnotes, says nothing.
+        markdown = markdown.strip("\n").removeprefix("---\n\n").removesuffix("\n\n---")
+        markdown = markdown.replace("\n\n---\n\n[^", "\n\n[^")
+        if markdown in ("", "---"):
+            return
         sections = self.result.sections
         headings = tuple(heading for heading, _ in path)
-        if not starts and sections and sections[-1].path == headings:
+        if not starts and not place and sections and sections[-1].path == headings:
             markdown = f"{sections.pop().markdown}\n\n{markdown}"
-        anchor = next((anchor for _, anchor in reversed(path) if anchor), "")
+        anchor = place or next((anchor for _, anchor in reversed(path) if anchor), "")
         sections.append(Section(headings, anchor, markdown))
 
     def _mark(self, event: tuple[Heading, str] | str) -> str:
@@ -106,7 +111,8 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
         if tag == "table":
             return self._table(element, tags)
         if tag == "hr":
-            return "" if tags & _NO_SECTIONS else "---"
+            place = element.get(PLACE)
+            return self._mark(f"#{place}") if place else "" if tags & _NO_SECTIONS else "---"
         if tag == "blockquote" and (nested := self._nested(tags, tag)):
             quoted = self.blocks(element, nested)
             return quoted if "td" in tags else str(self.convert_blockquote(element, quoted, tags))

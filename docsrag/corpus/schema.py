@@ -100,6 +100,14 @@ pages = Table(
     Index("pages_by_content", "corpus", "content_hash"),
 )
 
+# The evidence on which a store may delete a page.
+removed = Table(
+    "removed",
+    metadata,
+    Column("corpus", Text, primary_key=True),
+    Column("url", Text, primary_key=True),
+)
+
 bodies = Table(
     "bodies",
     metadata,

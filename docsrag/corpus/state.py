@@ -10,7 +10,7 @@ from typing import Any, Self
 from sqlalchemy import Connection, Select, Table, bindparam, delete, func, insert, select, update
 
 from docsrag.corpus.database import STATE_FILE, connect, storing
-from docsrag.corpus.schema import bodies, changes, corpora, pages
+from docsrag.corpus.schema import bodies, changes, corpora, pages, removed
 from docsrag.errors import UsageProblem, did_you_mean
 from docsrag.pages import Body, Record
 from docsrag.rows import json_line
@@ -129,12 +129,24 @@ class Corpus:
             self.drop_bodies({old.body_url, old.twin_url} - {record.body_url, record.twin_url})
         else:
             self.insert(pages, **vars(record))
+        self._note_removal(old, record)
         return self._log_changes(run, record.url, _published(old), _published(record))
 
     def remove(self, run: str, old: Record) -> tuple[int, int]:
         self.connection.execute(_DELETE_PAGE, {"of": self.name, "page": old.key})
         self.drop_bodies({old.body_url, old.twin_url})
+        self._note_removal(old, None)
         return self._log_changes(run, old.url, _published(old), b"")
+
+    def removed_urls(self) -> list[str]:
+        return list(self.connection.scalars(self.select(removed, "url")))
+
+    def _note_removal(self, old: Record | None, new: Record | None) -> None:
+        before, after = (page.url if page and page.state == LIVE else "" for page in (old, new))
+        if before != after:
+            self.delete(removed, removed.c.url.in_([before, after]))
+            if before:
+                self.insert(removed, url=before)
 
     def body(self, url: str) -> Body | None:
         found = self.connection.execute(_READ_BODY, {"of": self.name, "at": url}).first()

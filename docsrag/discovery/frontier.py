@@ -78,9 +78,10 @@ class Frontier:
         self, url: str, source: str, *, entry: Body | None = None, lastmod: str = "", depth: int = 0
     ) -> Target | None:
         """Queue a page, or tell a queued one what this source knows. Gives what is queued."""
-        if not (url := web_url(url)):
+        route = url[url.index("#/") :] if "/#/" in url and source in ("docsify", "start") else ""
+        if not (url := web_url(url) and web_url(url) + route):
             return None
-        url = url if source == "start" else self.rules.at_home(url)
+        url = url if source in ("docsify", "start") else self.rules.at_home(url)
         twin = url if is_markdown_url(url) and source not in ("start", "known") else ""
         url = page_of_twin(url) if twin else url
         key = self._key(url, is_twin=bool(twin))

@@ -1,6 +1,8 @@
 """Pages that no author wrote: indexes, search forms, print views and source viewers."""
 
 import re
+from functools import cache
+from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 from docsrag.convert import dom
@@ -10,6 +12,7 @@ from docsrag.document import Document
 from docsrag.urls import path_of
 
 NOT_A_DOCUMENT = "not a document"
+UNREAD_PDF = "PDF"
 INDEX = "generated index"
 SEARCH = "search page"
 PRINT = "print view"
@@ -18,7 +21,7 @@ SOURCE = "source viewer"
 _BY_PATH = {
     NOT_A_DOCUMENT: r"""
         \.(png|jpe?g|gif|svg|webp|avif|ico|bmp|tiff?|mp[34]|webm|mov|ogg|wav|woff2?|[ot]tf|eot|zip
-          |t?gz|bz2|xz|zst|tar|7z|rar|whl|jar|exe|msi|dmg|pkg|deb|rpm|apk|iso|bin|wasm|epub|pdf
+          |t?gz|bz2|xz|zst|tar|7z|rar|whl|jar|exe|msi|dmg|pkg|deb|rpm|apk|iso|bin|wasm|epub
           |docx?|xlsx?|pptx?|inv|map|rss|atom)$
         | /(llms[\w-]*|robots)\.txt$ | /sitemap[\w-]*\.(xml|txt)$ | /cdn-cgi/ | /~gitbook/""",
     INDEX: r"""
@@ -40,6 +43,11 @@ _QUERIES = {
 }
 
 
+@cache
+def reads_pdfs() -> bool:
+    return find_spec("pdfplumber") is not None
+
+
 def is_file(url: str) -> bool:
     return bool(_FILE.search(urlsplit(url).path))
 
@@ -49,6 +57,8 @@ def by_url(url: str, *, listed: bool) -> str:
     parts = urlsplit(url)
     if not listed and is_file(url):
         return NOT_A_DOCUMENT
+    if parts.path.lower().endswith(".pdf") and not reads_pdfs():
+        return UNREAD_PDF
     found = [reason for reason, pattern in _PATHS.items() if pattern.search(parts.path)]
     found += [reason for reason, pattern in _QUERIES.items() if pattern.search(parts.query)]
     return found[0] if found else ""

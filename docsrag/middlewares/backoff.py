@@ -14,7 +14,7 @@ from scrapy.http import Response
 from docsrag.errors import Code, PageError
 from docsrag.middlewares.robots import CRAWL_DELAY
 from docsrag.spiders.component import Component
-from docsrag.spiders.fetching import CUT, FOLLOWS, FetchError, Stopped, header, is_robots
+from docsrag.spiders.fetching import CUT, FOLLOWS, FetchError, StoppedRequest, header, is_robots
 from docsrag.urls import origin
 
 REFUSALS = (403, 429, 503)
@@ -138,7 +138,7 @@ class BackoffMiddleware(Component):
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.run.stopping.wait(), seconds)
         if self.run.stopping.is_set():
-            raise Stopped
+            raise StoppedRequest
 
 
 def _retry_after(response: Response) -> float | None:

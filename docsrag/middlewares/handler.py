@@ -17,16 +17,17 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, HtmlResponse, Response
 from yarl import URL
 
-from docsrag.errors import Code, PageError
+from docsrag.errors import Code, PageError, Stopped
 from docsrag.middlewares.guard import ADDRESSES
 from docsrag.spiders.component import Component
-from docsrag.spiders.fetching import CUT, KIND, FetchError, Stopped
+from docsrag.spiders.fetching import CUT, KIND, FetchError, StoppedRequest
 from docsrag.urls import origin, web_url
 
 _LIMITS = {
     "page": ("max_page_bytes", Code.PAGE_TOO_LARGE, 1),
     "xml": ("max_xml_bytes", Code.XML_TOO_LARGE, 4),
     "llms": ("max_llms_bytes", Code.LLMS_TOO_LARGE, 8),
+    "pdf": ("max_pdf_bytes", Code.PDF_TOO_LARGE, 8),
 }  # the setting, the error, and how many timeouts the body may take
 _ERROR_BODY_BYTES = 256 * 1024
 
@@ -45,16 +46,10 @@ class PinningHandler(Component):
         self._tls: ssl.SSLContext | bool | None = None
 
     async def download_request(self, request: Request) -> Response:
-        download = asyncio.ensure_future(self._download(request))
-        stop = asyncio.ensure_future(self.run.stopping.wait())
         try:
-            await asyncio.wait([download, stop], return_when=asyncio.FIRST_COMPLETED)
-            if not download.done():
-                raise Stopped
-            return download.result()
-        finally:
-            download.cancel()
-            stop.cancel()
+            return await self.run.unless_stopped(self._download(request))
+        except Stopped:
+            raise StoppedRequest from None
 
     async def close(self) -> None:
         await self._session.close()
@@ -69,6 +64,8 @@ class PinningHandler(Component):
         except (OSError, aiohttp.ClientError, ValueError) as error:
             raise FetchError(_code(error)) from None
         request.meta["download_latency"] = time.monotonic() - started
+        if "pdf" in reply.content_type or urlsplit(request.url).path.lower().endswith(".pdf"):
+            setting, too_large, patience = _LIMITS["pdf"]
         limit = getattr(self.run.config, setting) if reply.status < 300 else _ERROR_BODY_BYTES
         body, cut = BytesIO(), None
         try:
@@ -107,10 +104,12 @@ class PinningHandler(Component):
             )
             last = number == len(addresses[:4])
             try:
-                return await self._session.get(
+                return await self._session.request(
+                    request.method,
                     URL(parts._replace(netloc=host).geturl(), encoded=True),
                     headers=headers
                     | (for_proxy if parts.scheme == "http" and request.meta.get("proxy") else {}),
+                    data=request.body or None,
                     allow_redirects=False,
                     proxy=request.meta.get("proxy"),
                     proxy_headers=for_proxy or None,

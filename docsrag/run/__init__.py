@@ -3,11 +3,11 @@
 import asyncio
 import sys
 from base64 import b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from hashlib import sha256
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
 from scrapy.settings import BaseSettings
@@ -20,7 +20,7 @@ from docsrag.corpus.history import History
 from docsrag.corpus.state import Corpus, corpus_names
 from docsrag.discovery.frontier import Frontier
 from docsrag.discovery.rules import EXCLUDED, Rules
-from docsrag.errors import StorageProblem, UsageProblem
+from docsrag.errors import Stopped, StorageProblem, UsageProblem
 from docsrag.options import DEFINING, NO_URLS, REMEMBERED, Arguments, read_arguments, validated
 from docsrag.pages import Body
 from docsrag.rows import timestamp
@@ -29,7 +29,10 @@ from docsrag.run.apify import apply_input
 from docsrag.run.ledger import Ledger
 from docsrag.run.tally import Tally
 from docsrag.urls import origin, web_url
-from docsrag.workers import Workers
+from docsrag.workers import Result, Workers
+
+if TYPE_CHECKING:
+    from docsrag.run.store import StoreKeeper
 
 COMPLETE, CAPPED, INTERRUPTED, FAILED = "complete", "capped", "interrupted", "failed"
 
@@ -70,6 +73,7 @@ class Run:
         self._resources = ExitStack()
         self._resources.callback(self.workers.close)
         self.corpus: Corpus | None = None
+        self.store: StoreKeeper | None = None
         if not self.arguments.dry_run:
             before_storing()
             self._begin()
@@ -88,7 +92,7 @@ class Run:
     def is_capped(self) -> bool:
         return self.frontier.is_capped or self.tally.rows_cut
 
-    def fail(self, problem: StorageProblem) -> None:
+    def fail(self, problem: StorageProblem | UsageProblem) -> None:
         """End the run, as nothing more can be kept."""
         if not self.tally.problems:
             self.tally.problems.append(str(problem))
@@ -97,6 +101,18 @@ class Run:
     def stop(self) -> None:
         self.stopping.set()
         self.frontier.changed.set()
+
+    async def unless_stopped(self, work: Awaitable[Result]) -> Result:
+        """The work's result; raises `Stopped` if the run ends first."""
+        task, stop = asyncio.ensure_future(work), asyncio.ensure_future(self.stopping.wait())
+        try:
+            await asyncio.wait([task, stop], return_when=asyncio.FIRST_COMPLETED)
+            if not task.done():
+                raise Stopped
+            return task.result()
+        finally:
+            task.cancel()
+            stop.cancel()
 
     def warn(self, message: str) -> None:
         if message not in self.tally.warnings:
@@ -164,19 +180,32 @@ class Run:
         opened = Corpus.open(self.config.output_dir, self.arguments.name, create=True)
         self.corpus = corpus = self._resources.enter_context(opened)
         self.id = History(corpus).new_id()
+        if self.config.store:
+            from docsrag.run.store import StoreKeeper
+
+            self.store = StoreKeeper(corpus, self.config)
+            self._resources.callback(self.store.close)
+        # Stored now, this is what remains of a run that is killed.
+        summary = self._summarise(INTERRUPTED)
+        upkeep.begin_run(corpus, self.id, summary, self._definition(), self.keeps_bodies)
+        if self.store:
+            self.store.adopt(self.id)
         self.ledger = Ledger(corpus, self.id, self.arguments, self.tally, self.keeps_bodies)
         self.frontier.stored_urls = {page.key: page.url for page in corpus.listing("key")}
         for key, url in self.frontier.stored_urls.items():
             if self.rules.refusal(url, named=True) == EXCLUDED:
                 self.ledger.remove_later(key, EXCLUDED)
-        # Stored now, this is what remains of a run that is killed.
-        upkeep.begin_run(
-            corpus, self.id, self._summarise(INTERRUPTED), self._definition(), self.keeps_bodies
-        )
 
     def _summarise(self, status: str) -> dict[str, Any]:
         now = datetime.now(UTC)
         counts = self.tally.counts()
+        if self.store:
+            sync = self.store.sync
+            counts |= {
+                "embedded": sync.embedder.embedded,
+                "stored": sync.written,
+                "unstored": sync.deleted,
+            }
         if self.corpus and not self.tally.problems:
             counts |= upkeep.totals(self.corpus)
             counts["unconfirmed"] = len(upkeep.unconfirmed(self.corpus, self.config.stale_days))

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from docsrag.discovery.generated import UNREAD_PDF
 from docsrag.discovery.rules import OUT_OF_SCOPE
 from docsrag.discovery.variants import LANGUAGE, OTHER_VERSION
+from docsrag.errors import Code
 
 if TYPE_CHECKING:
     from docsrag.run import Run
@@ -33,6 +35,8 @@ def warnings(run: "Run", counts: dict[str, int]) -> Iterator[str]:
         )
     if variants := sum(len(left_out.get(why, ())) for why in (LANGUAGE, OTHER_VERSION)):
         yield f"{variants} pages are in other languages or versions; variants=all takes them in."
+    if left_out.get(UNREAD_PDF):
+        yield f"{len(left_out[UNREAD_PDF])} were left out, as {Code.PDF_NOT_SUPPORTED.value}."
     if counts["truncated"]:
         yield f"{counts['truncated']} pages were cut short; their rows are flagged truncated."
     if counts.get("unconfirmed"):

@@ -18,7 +18,7 @@ from docsrag.discovery import generated
 from docsrag.discovery.rules import ROBOTS
 from docsrag.discovery.scope import at_home
 from docsrag.discovery.sitemaps import is_newer
-from docsrag.errors import Code, PageError, StorageProblem
+from docsrag.errors import Code, PageError, Stopped, StorageProblem, UsageProblem
 from docsrag.items import Row
 from docsrag.pages import Body, Page, Record, Target
 from docsrag.reading import kind_of, text_of
@@ -29,7 +29,6 @@ from docsrag.spiders.fetching import (
     FOLLOWS,
     REUSABLE,
     Diverted,
-    Stopped,
     body_of,
     error_of,
     is_detoured,
@@ -72,7 +71,9 @@ class DocsSpider(Spider):
                     break
             for row in self._finish():
                 yield row
-        except StorageProblem as problem:
+            if run.store and not run.tally.problems:
+                await run.store.finish()
+        except (StorageProblem, UsageProblem) as problem:
             run.fail(problem)
         finally:
             run.stop()
@@ -136,6 +137,7 @@ class DocsSpider(Spider):
             page.record = known
             return page
         alone = not (known.twin_url or target.twin or target.entry)
+        alone = alone and run.arguments.render != "always"
         return self._request(target, target.url, reusable=alone and known.body_url == target.url)
 
     def _from_storage(self, page: Page, known: Record) -> Page:

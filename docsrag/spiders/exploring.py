@@ -10,14 +10,16 @@ from scrapy.http.request import NO_CALLBACK
 
 from docsrag.convert.markdown.completeness import is_stub
 from docsrag.discovery import generated, llms, sitemaps
+from docsrag.discovery.docsify import Docsify
 from docsrag.discovery.rules import REMOVING
 from docsrag.discovery.scope import Scope, at_home
 from docsrag.discovery.variants import Variants
-from docsrag.errors import Code, PageError
+from docsrag.errors import Code, PageError, Stopped
 from docsrag.pages import Body, Signals
-from docsrag.reading import read_signals, text_of
+from docsrag.reading import kind_of, read_signals, text_of
 from docsrag.run import Run
-from docsrag.spiders.fetching import FOLLOWS, KIND, Diverted, Stopped, body_of, error_of
+from docsrag.spiders.docsify import DocsifyReader
+from docsrag.spiders.fetching import FOLLOWS, KIND, Diverted, body_of, error_of
 from docsrag.spiders.listings import Listings, LlmsFile
 from docsrag.urls import is_markdown_url, origin, page_key, web_url
 
@@ -36,6 +38,7 @@ class Start:
     scopes: list[Scope] = field(default_factory=list)
     signals: Signals = field(default_factory=Signals)
     listing: Body | None = None  # the start URL is a sitemap or an llms file
+    docsify: Docsify | None = None
     is_page: bool = True  # or else it is the result only if nothing is discovered
     searched: bool = True  # for llms files and sitemaps
 
@@ -98,8 +101,9 @@ class Explorer:
         try:
             body = body_of(await self._crawler.engine.download_async(request))
             start.url = body.url
-            if llms.is_llms_file(typed) or sitemaps.read_sitemap(
-                body.data, body.url, self._run.config.max_xml_bytes
+            if kind_of(body) != "pdf" and (
+                llms.is_llms_file(typed)
+                or sitemaps.read_sitemap(body.data, body.url, self._run.config.max_xml_bytes)
             ):
                 start.listing, start.scopes = body, [Scope.of_folder(body.url)]
         except Stopped:
@@ -121,7 +125,11 @@ class Explorer:
             self._run.warn(
                 f"{typed} redirects, so the scope is {' and '.join(map(str, start.scopes))}"
             )
-        if body:
+        if body and b"docsify" in body.data and (site := Docsify.detect(text_of(body), body.url)):
+            start.docsify, start.scopes = site, [Scope.of_folder(body.url)]
+            start.is_page = start.searched = False
+            self._run.keep(body)
+        elif body:
             start.signals = await self._signals(body)
             kept = sum(
                 len(other.data) for other in self.fetched.values() if isinstance(other, Body)
@@ -149,6 +157,10 @@ class Explorer:
             self._frontier.add(start.url, "start")
 
     async def _read_listing(self, start: Start) -> None:
+        if start.docsify:
+            reader = DocsifyReader(start.docsify, self._run, self._listings)
+            await reader.read()
+            self.fetched |= reader.failures
         if not (body := start.listing):
             return
         if not llms.is_llms_file(body.url):
@@ -220,7 +232,7 @@ class Explorer:
                 key
             ):
                 self._run.ledger.remove_later(key, reason)
-            elif not reason:
+            elif not reason and "#" not in url:
                 self._frontier.add(url, "known")
 
 

@@ -7,7 +7,7 @@ from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from docsrag.errors import Code, PageError
+from docsrag.errors import Code, PageError, Stopped
 from docsrag.pages import Body
 from docsrag.urls import web_url
 
@@ -35,8 +35,8 @@ class Diverted(IgnoreRequest):
         self.url, self.left_out = url, left_out
 
 
-class Stopped(IgnoreRequest):
-    """The run is ending, and the request is neither a success nor a failure."""
+class StoppedRequest(Stopped, IgnoreRequest):
+    """As an `IgnoreRequest`, Scrapy passes it on without logging a traceback."""
 
 
 def header(response: Response, name: str) -> str:

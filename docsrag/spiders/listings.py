@@ -12,11 +12,11 @@ from scrapy.http.request import NO_CALLBACK
 
 from docsrag.discovery import links, llms, sitemaps
 from docsrag.discovery.scope import at_home, moved_to, same_site
-from docsrag.errors import Code, PageError
+from docsrag.errors import Code, PageError, Stopped
 from docsrag.pages import Body, Signals
 from docsrag.reading import kind_of, text_of
 from docsrag.run import Run
-from docsrag.spiders.fetching import FOLLOWS, KIND, Stopped, body_of, error_of
+from docsrag.spiders.fetching import FOLLOWS, KIND, body_of, error_of
 from docsrag.urls import origin, page_key, web_url
 
 logger = logging.getLogger(__name__)
@@ -37,16 +37,24 @@ class Listings:
         self._crawler, self._run = crawler, run
         self._asked: set[str] = set()
 
-    async def probe(self, url: str, kind: str) -> Body | None:
-        """A file that may not be there, which makes no row either way."""
+    async def fetch(self, url: str, kind: str) -> Body | PageError:
         request = Request(url, NO_CALLBACK, meta={KIND: kind, FOLLOWS: "site"})
         try:
-            return body_of(await self._crawler.engine.download_async(request))
+            body = body_of(await self._crawler.engine.download_async(request))
         except Stopped:
-            return None
+            return PageError(Code.CONNECTION_ERROR)
         except Exception as exception:
-            self.report(url, error_of(exception))
-            return None
+            return error_of(exception)
+        return body.cut if body.cut and kind != "llms" else body
+
+    async def probe(self, url: str, kind: str) -> Body | None:
+        """A file that may not be there, which makes no row either way."""
+        result = await self.fetch(url, kind)
+        if isinstance(result, Body):
+            return result
+        if not self._run.stopping.is_set():
+            self.report(url, result)
+        return None
 
     def report(self, url: str, error: PageError) -> None:
         logger.log(logging.DEBUG if error.is_gone else logging.INFO, "No %s: %s", url, error)

@@ -2,7 +2,6 @@
 
 import logging
 import sys
-from typing import TYPE_CHECKING
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -12,32 +11,17 @@ from scrapy.utils.log import get_scrapy_root_handler
 from docsrag.spiders.component import Component
 from docsrag.terminal import counted
 
-if TYPE_CHECKING:
-    from rich.progress import Progress as Bar
-
 logger = logging.getLogger(__name__)
-
-
-def progress_bar() -> "Bar":
-    from rich import progress
-    from rich.console import Console
-
-    return progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TextColumn("{task.fields[note]}", markup=False),
-        progress.TimeRemainingColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-    )
 
 
 class Progress(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._bar = progress_bar() if sys.stderr.isatty() else None
+        self._bar = None
+        if sys.stderr.isatty():
+            from docsrag.terminal.bar import progress_bar
+
+            self._bar = progress_bar()
         self._timer = create_looping_call(self._show)
         crawler.signals.connect(self._start, signals.spider_opened)
         crawler.signals.connect(self._stop, signals.spider_closed)

@@ -37,6 +37,13 @@ def _facts(run: Run, summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Pages", f"{counts['pages']:,}" + (f" ({changes})" if changes else "")
     delta = f" ({counted(counts['upserts'], 'upsert')}, {counted(counts['deletes'], 'delete')})"
     yield "Chunks", f"{counts['chunks']:,}{delta}"
+    if run.store:
+        yield (
+            "Store",
+            "{embedded:,} passages embedded, {stored:,} written, {unstored:,} deleted".format_map(
+                counts
+            ),
+        )
     yield from _failures(summary["errors"])
     yield "Left out", _listed(summary["left_out"])
     if run.corpus and not run.tally.problems:

@@ -4,6 +4,7 @@ import re
 
 from docsrag.convert.dom import Element
 from docsrag.convert.platforms import (
+    docsify,
     docusaurus,
     gitbook,
     mdbook,
@@ -22,6 +23,7 @@ GENERIC = Platform("generic")
 PLATFORMS = {
     platform.name: platform
     for platform in (
+        docsify.DOCSIFY,
         docusaurus.DOCUSAURUS,
         gitbook.GITBOOK,
         gitbook.LEGACY,

@@ -1,0 +1,101 @@
+"""The command that measures retrieval."""
+
+import json
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from docsrag.cli.common import OUTPUT, AsJson, OutputDir, StoreUrl, emit
+from docsrag.cli.searching import ChatModel, Mode, Rerank, TopK, note_missing_vectors
+from docsrag.errors import UsageProblem
+
+if TYPE_CHECKING:
+    from docsrag.search.library import Shelf
+
+
+def evaluate(
+    questions: Annotated[str, typer.Argument(help="JSON lines: question, url, section, answer.")],
+    name: Annotated[str, typer.Option(help="The corpus.")] = "",
+    top_k: TopK = 5,
+    mode: Mode = Mode.HYBRID,
+    rerank: Rerank = False,
+    baseline: Annotated[
+        bool, typer.Option("--baseline", help="Compare with plain windows.")
+    ] = False,
+    grade: Annotated[
+        bool, typer.Option("--grade", help="Have a chat model answer and grade.")
+    ] = False,
+    model: ChatModel = "",
+    fail_under: Annotated[
+        float, typer.Option(min=0, max=1, help="The least recall that passes.")
+    ] = 0,
+    store: StoreUrl = "",
+    output_dir: OutputDir = OUTPUT,
+    as_json: AsJson = False,
+) -> None:
+    """Measure search on a golden set. With --json, a line a question and then the totals."""
+    from docsrag.corpus.state import Corpus
+    from docsrag.search.answers import Chat
+    from docsrag.search.baseline import baseline_shelf
+    from docsrag.search.evaluation import Evaluation, is_page, read_questions, totals
+    from docsrag.search.library import Library
+    from docsrag.search.ranking import Searcher
+
+    golden, chat = read_questions(questions), Chat(model) if grade else None
+    (shelf,) = Library(output_dir, store).choose([name] if name else [])
+    if baseline and not shelf.is_local:
+        raise UsageProblem("--baseline needs the corpus's folder, for its raw bodies.")
+    searcher = Searcher([shelf], mode, rerank=rerank)
+    results = Evaluation(searcher, top_k, chat).run(golden)
+    figures = {"docsrag": totals(results)}
+    if baseline:
+        manifest = None if mode is Mode.KEYWORD else shelf.manifest()
+        with TemporaryDirectory() as scratch, Corpus.open(output_dir, shelf.name) as corpus:
+            windows = baseline_shelf(corpus, Path(scratch), manifest.model if manifest else "")
+            other = Searcher([windows], mode, rerank=rerank)
+            figures["baseline"] = totals(Evaluation(other, top_k, chat).run(golden))
+    scores = _gate_scores(shelf)
+    for result in results:
+        result["gate_scores"] = next(
+            (scores[url] for url in scores if is_page(url, result["url"])), None
+        )
+    if as_json:
+        emit("\n".join(map(json.dumps, [*results, {"top_k": top_k} | figures])))
+    else:
+        emit(_table(figures, top_k))
+    note_missing_vectors(searcher)
+    if absent := sum(result["gate_scores"] is None for result in results):
+        print(
+            f"{absent} of {len(results)} questions name a page that the corpus lacks.",
+            file=sys.stderr,
+        )
+    if figures["docsrag"]["recall"] < fail_under:
+        print(f"Recall is under {fail_under}.", file=sys.stderr)
+        raise typer.Exit(1)
+
+
+def _gate_scores(shelf: "Shelf") -> dict[str, Any]:
+    from docsrag.corpus.state import LIVE, Corpus
+
+    if not shelf.is_local:
+        return {url: {} for url in shelf.keywords.urls()}
+    with Corpus.open(shelf.folder.parent, shelf.name) as corpus:
+        return {page.url: page.scores for page in corpus.listing("scores", state=LIVE)}
+
+
+def _table(figures: dict[str, dict[str, float]], top_k: int) -> str:
+    labels = {
+        "recall": f"recall@{top_k}",
+        "mrr": "MRR",
+        "provenance": "top-3 provenance",
+        "tokens": "tokens a query",
+    }
+    lines = [" " * 18 + "".join(f"{system:>10}" for system in figures)]
+    for name in figures["docsrag"]:
+        digits = 0 if name in ("tokens", "latency_ms") else 3
+        cells = "".join(f"{system[name]:10.{digits}f}" for system in figures.values())
+        lines.append(f"{labels.get(name, name.replace('_', ' ')):18}{cells}")
+    return "\n".join(lines)

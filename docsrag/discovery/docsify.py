@@ -1,0 +1,141 @@
+"""Docsify sites, whose `#/` routes are Markdown files that need no browser."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Self
+from urllib.parse import parse_qs
+
+from docsrag.convert.markdown.front_matter import split_front_matter
+from docsrag.convert.platforms.docsify import MARK
+from docsrag.syntax import CODE_SPAN, FenceTracker, fenced
+from docsrag.urls import origin, resolve, web_url
+
+_LINK = re.compile(
+    rf"""{CODE_SPAN} | (?P<image>!?)\[(?P<text>(?:[^\[\]]|\[[^\[\]]*\])*+)\]
+        \(\s*(?P<href>[^\s()]+)(?:\s+["'](?P<options>[^"')]*)["'])?\s*\)""",
+    re.X,
+)
+
+
+@dataclass(frozen=True)
+class Docsify:
+    app: str  # what comes before a route in a page's address
+    files: str  # the folder of the Markdown files
+    home: str
+    sidebar: str
+    navbar: str
+    relative_links: bool
+
+    @classmethod
+    def detect(cls, html: str, url: str) -> Self | None:
+        scripts = "\n".join(re.findall(r"<script\b[^>]*>(.*?)</script", html, re.S | re.I))
+        if not re.search(r"\$docsify\s*=", scripts) and not re.search(
+            r"<script[^>]+docsify[\w.@-]*(/|\.js|\"|')", html
+        ):
+            return None
+
+        def option(name: str, default: str = "") -> str:
+            found = re.search(
+                rf"""^[^/\n]*?\b{name}["']?\s*:\s*(?:["']([^"']*)["']|(true))""", scripts, re.M
+            )
+            return (found[1] or default or found[2]) if found else default
+
+        folder = resolve(url, "./")
+        files = resolve(folder, option("basePath", ".").rstrip("/") + "/")
+        if origin(files) != origin(folder):
+            return None  # its files are out of the scope, and only a browser may fetch them
+        app = folder if option("routerMode") == "history" else folder + "#/"
+        menus = option("loadSidebar", "_sidebar.md"), option("loadNavbar", "_navbar.md")
+        return cls(
+            app, files, option("homepage", "README.md"), *menus, bool(option("relativePath"))
+        )
+
+    def file_of(self, route: str) -> str:
+        name = route + "README.md" if route.endswith("/") else route + ".md" if route else self.home
+        return web_url(resolve(self.files, name))
+
+    def routes_in(self, text: str, route: str) -> list[str]:
+        found: list[str] = []
+
+        def note(link: re.Match[str]) -> str:
+            if (target := self._route(link, route)) is not None:
+                found.append(target[0])
+            return ""
+
+        _rewrite_links(text, note)
+        return found
+
+    def embeds_in(self, text: str, route: str) -> list[str]:
+        found: list[str] = []
+
+        def note(link: re.Match[str]) -> str:
+            found.append(self._embed(link, route))
+            return ""
+
+        _rewrite_links(text, note)
+        return [url for url in dict.fromkeys(found) if url and origin(url) == origin(self.files)]
+
+    def as_page(self, text: str, route: str, embeds: Mapping[str, str]) -> str:
+        """The file with its embeds in place, and links that a person can open."""
+
+        def rewrite(link: re.Match[str]) -> str:
+            if (url := self._embed(link, route)) in embeds:
+                return _embedded(embeds[url], url, link["options"])
+            if (target := self._route(link, route)) is not None:
+                address = self.app + target[0] + (f"?id={target[1]}" if target[1] else "")
+            else:
+                address = resolve(self.file_of(route), link["href"])
+            return f"{link['image']}[{link['text']}]({address})"
+
+        return f"{_rewrite_links(text, rewrite)}\n\n{MARK}\n"
+
+    def _route(self, link: re.Match[str], route: str) -> tuple[str, str] | None:
+        """The route and the heading that a link leads to, if it is to a page of the site."""
+        href = link["href"].removeprefix("/#") if link["href"].startswith("/#/") else link["href"]
+        href = href.removeprefix("#") if href.startswith("#/") else href
+        if (
+            link["image"]
+            or re.search(":(ignore|include)", link["options"] or "")
+            or re.match(r"\w+:|//", href)
+        ):
+            return None
+        path, _, anchor = href.partition("#")
+        path, _, query = path.partition("?")
+        if re.search(r"\.(?!md$)[a-z]{2,4}$", path):
+            return None
+        base = f"https://route/{route if self.relative_links or not path else ''}"
+        target = resolve(base, path).removeprefix("https://route/").removesuffix(".md")
+        return re.sub(r"(^|(?<=/))README$", "", target), anchor or parse_qs(query).get("id", [""])[
+            0
+        ]
+
+    def _embed(self, link: re.Match[str], route: str) -> str:
+        options = link["options"] or ""
+        framed = re.search(r"\.(html?|mp[34]|ogg|webm)$", link["href"]) or re.search(
+            "type=(iframe|video|audio)", options
+        )
+        if ":include" not in options or (framed and "type=code" not in options):
+            return ""
+        return web_url(resolve(self.file_of(route), link["href"]))
+
+
+def _rewrite_links(text: str, rewrite: Callable[[re.Match[str]], str]) -> str:
+    fences = FenceTracker()
+    lines = (
+        line
+        if fences.is_code(line)
+        else _LINK.sub(lambda found: rewrite(found) if found["href"] else found[0], line)
+        for line in text.replace("\r\n", "\n").split("\n")
+    )
+    return "\n".join(lines)
+
+
+def _embedded(text: str, url: str, options: str) -> str:
+    if part := re.search(r":fragment=(\S+)", options):
+        pieces = re.split(rf"(?m)^.*(?:###|///)\s*\[{re.escape(part[1])}\].*\n?", text)
+        text = pieces[1] if len(pieces) > 1 else text
+    extension = url.rpartition(".")[2]
+    if extension in ("md", "markdown") and "type=code" not in options:
+        return split_front_matter(text)[1]
+    return fenced(text.rstrip(), extension if extension.isalnum() else "")

@@ -1,0 +1,17 @@
+"""Heavy dependencies, imported only when they are used."""
+
+from importlib import import_module
+from typing import Any
+
+from docsrag.errors import UsageProblem
+
+
+def install_command(extra: str) -> str:
+    return f'pip install ".[{extra}]" (in docsrag\'s folder)'
+
+
+def require(module: str, extra: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError:
+        raise UsageProblem(f"This needs the extra {extra!r}: {install_command(extra)}") from None

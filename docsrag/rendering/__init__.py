@@ -1,0 +1,1 @@
+"""A browser, for pages that are empty until their scripts have run."""

@@ -1,0 +1,159 @@
+"""One page in the browser: what it may load, and when its content has come."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
+
+from docsrag.errors import Code, PageError
+from docsrag.pages import Body
+from docsrag.spiders.component import Component
+from docsrag.spiders.fetching import KIND, header
+from docsrag.urls import origin, web_url
+
+RENDERED = "#rendered"
+
+_UNWANTED = ("image", "font", "media", "ping", "manifest", "texttrack")
+_MAX_REQUESTS = 500
+_MAX_ASSET_BYTES = 50_000_000
+_POLL = 0.15
+# How long text must stand still: when nothing is loading, and when something is or none has come.
+_SETTLED, _IDLE = 0.3, 5.0
+_NO_PEERS = "delete window.RTCPeerConnection; delete window.webkitRTCPeerConnection;"
+_TEXT_LENGTH = "() => document.body ? document.body.textContent.length : 0"
+# A script may have changed the address, which the page's links are relative to.
+_SNAPSHOT = """limit => {
+    const copy = document.documentElement.cloneNode(true), base = document.createElement("base");
+    base.href = document.baseURI;
+    (copy.querySelector("head") || copy).prepend(base);
+    for (const script of copy.querySelectorAll("script:not([type^=math])")) script.textContent = "";
+    return copy.outerHTML.slice(0, limit + 1);
+}"""
+
+
+class Visit(Component):
+    def __init__(
+        self,
+        crawler: Crawler,
+        shell: Body,
+        is_ready: Callable[[Body], Awaitable[bool]],
+        assets: dict[str, Response],
+    ) -> None:
+        super().__init__(crawler)
+        self.body: Body | None = None
+        self._shell, self._is_ready, self._assets = shell, is_ready, assets
+        self._page: Any = None
+        self._loading: set[object] = set()
+        self._requests = 0
+        self._failure: PageError | None = None
+
+    async def prepare(self, page: Any, request: Request) -> None:
+        self._page = page
+        await page.add_init_script(_NO_PEERS)
+        await page.route("**", self._route)
+        page.on("request", lambda sent: self._loading.add(sent))
+        page.on("requestfinished", lambda sent: self._loading.discard(sent))
+        page.on("requestfailed", lambda sent: self._loading.discard(sent))
+        page.on("popup", lambda popup: popup.close())
+
+    async def wait_for_content(self, page: Any) -> None:
+        length, judged = -1, -1
+        changed = busy = time.monotonic()
+        while True:
+            await asyncio.sleep(_POLL)
+            now = time.monotonic()
+            if (current := await self._evaluate(_TEXT_LENGTH)) != length:
+                length, changed = current, now
+            busy = now if self._loading else busy
+            settled = now - max(changed, busy) >= _SETTLED
+            # A clock never stands still, and a poll never ends.
+            overdue = now - min(changed, busy) >= _IDLE
+            if (settled and length != judged) or overdue:
+                judged, self.body = length, await self._snapshot()
+                if await self._is_ready(self.body) or now - max(changed, busy) >= _IDLE:
+                    break
+        # What the page shows without its data is not what it says.
+        if self._failure:
+            raise self._failure
+
+    async def close(self) -> None:
+        if self._page:
+            with suppress(Exception):
+                await asyncio.wait_for(self._page.context.close(), 10)
+
+    async def _evaluate(self, script: str, argument: object = None) -> Any:
+        try:
+            return await self._page.evaluate(script, argument)
+        except Exception as error:
+            if "context was destroyed" not in str(error):
+                raise
+            return await self._evaluate(script, argument)  # the page has moved on
+
+    async def _snapshot(self) -> Body:
+        if not web_url(self._page.url) or origin(web_url(self._page.url)) != origin(
+            self._shell.url
+        ):
+            raise PageError(Code.REDIRECT_OUT_OF_SCOPE)
+        limit = self.run.config.max_page_bytes
+        html = str(await self._evaluate(_SNAPSHOT, limit)).encode(errors="replace")
+        if len(html) > limit:
+            raise PageError(Code.PAGE_TOO_LARGE, f"over {limit} bytes")
+        return Body(self._shell.url + RENDERED, "text/html; charset=utf-8", html)
+
+    async def _route(self, route: Any) -> None:
+        sent, url = route.request, web_url(route.request.url)
+        self._requests += 1
+        with suppress(Exception):  # the page may have closed meanwhile
+            if sent.resource_type in _UNWANTED or not url or self._requests > _MAX_REQUESTS:
+                await route.abort()
+            elif url == self._shell.url and sent.resource_type == "document":
+                await route.fulfill(body=self._shell.data, content_type=self._shell.content_type)
+            elif origin(url) != origin(self._shell.url):
+                await route.continue_()  # to the guard's proxy, with no credentials
+            elif (response := await self._fetch(sent, url)) is None:
+                await route.abort()
+            else:
+                headers = {str(k): str(v) for k, v in response.headers.to_unicode_dict().items()}
+                headers = {
+                    k: v
+                    for k, v in headers.items()
+                    if k.lower() not in ("content-length", "transfer-encoding")
+                }
+                await route.fulfill(status=response.status, headers=headers, body=response.body)
+
+    async def _fetch(self, sent: Any, url: str) -> Response | None:
+        """The page's own origin is fetched as its pages are, with its credentials and politeness.
+
+        The browser never holds those credentials, and follows any redirect without them.
+        """
+        if url in self._assets:
+            return self._assets[url]
+        meta = {KIND: "xml", "dont_redirect": True, "dont_obey_robotstxt": True}
+        request = Request(
+            url, NO_CALLBACK, sent.method, sent.headers, sent.post_data_buffer, meta=meta
+        )
+        is_data = sent.resource_type in ("fetch", "xhr") and sent.method == "GET"
+        try:
+            response = await self.crawler.engine.download_async(request)
+        except Exception:
+            self._failure = (
+                PageError(Code.RENDER_FAILED, "its data did not load") if is_data else self._failure
+            )
+            return None
+        if is_data and (response.status >= 500 or response.status == 429):
+            self._failure = PageError(
+                Code.RENDER_FAILED, f"its data answered HTTP {response.status}"
+            )
+        room = _MAX_ASSET_BYTES - sum(len(asset.body) for asset in self._assets.values())
+        shared = sent.resource_type in ("script", "stylesheet") and "no-store" not in header(
+            response, "Cache-Control"
+        )
+        if shared and response.status == 200 and len(response.body) < room:
+            self._assets[url] = response
+        return response

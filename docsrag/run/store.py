@@ -1,0 +1,84 @@
+"""With DOCSRAG_STORE set, the crawl keeps that store in step, a page at a time."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from docsrag.config import Config
+from docsrag.corpus.state import LIVE, Corpus
+from docsrag.items import Row
+from docsrag.pages import Record
+from docsrag.search.collection import Collection
+from docsrag.search.indexing import remember_store
+from docsrag.search.library import CHUNKS_FILE, Shelf
+from docsrag.search.sync import Sync, pages_in
+from docsrag.urls import page_key
+
+
+class StoreKeeper:
+    def __init__(self, corpus: Corpus, config: Config) -> None:
+        self._corpus, self._config = corpus, config
+        self._collection = Collection(config.store, corpus.folder.name)
+        self.sync = Sync(self._collection, config.embedder, config.output_dir)
+        self._thread = ThreadPoolExecutor(1)
+
+    def adopt(self, run: str) -> None:
+        """Take in the pages that only the store has, so that they are checked like any other.
+
+        That is how a machine whose disk does not last can still refresh.
+        """
+        corpus = self._corpus
+        known = {page.key for page in corpus.listing("key")} | set(
+            map(page_key, corpus.removed_urls())
+        )
+        for url, records in self.sync.held.items():
+            if page_key(url) not in known and (lines := list(self._collection.rows(records))):
+                known.add(page_key(url))
+                with corpus.transaction():
+                    corpus.save(run, _record(url, lines), None)
+
+    async def put(self, record: Record) -> None:
+        lines = record.rows.decode().split("\n")[:-1]
+        await self._in_thread(lambda: self.sync.write(self.sync.stale(record.url, lines)))
+
+    async def finish(self) -> None:
+        """Once the corpus's files are written: whatever is left, removals, and keywords."""
+        removed = self._corpus.removed_urls()
+        await self._in_thread(lambda: self._finish(removed))
+
+    def close(self) -> None:
+        self._thread.shutdown(cancel_futures=True)
+
+    def _finish(self, removed: list[str]) -> None:
+        sync, folder = self.sync, self._corpus.folder
+        sync.write(
+            passage for page in pages_in(folder / CHUNKS_FILE) for passage in sync.stale(*page)
+        )
+        sync.finish(removed)
+        shelf = Shelf(folder.parent, folder.name, self._config.store)
+        remember_store(shelf)
+        shelf.catch_up()
+
+    async def _in_thread(self, work: Callable[[], None]) -> None:
+        await asyncio.get_running_loop().run_in_executor(self._thread, work)
+
+
+def _record(url: str, lines: list[str]) -> Record:
+    """With no recipe, so that the page is converted when it is next fetched."""
+    lines.sort(key=lambda line: json.loads(line)["chunkIndex"])
+    rows = [Row(**json.loads(line)) for line in lines]
+    return Record(
+        page_key(url),
+        url,
+        LIVE,
+        fingerprint="",
+        recipe="",
+        content_hash=url,
+        title=rows[0].pageTitle,
+        strategy=rows[0].extractionStrategy,
+        confirmed_at=max(row.scrapedAt for row in rows),
+        sizes=[row.estimatedTokens for row in rows],
+        rows="".join(f"{line}\n" for line in lines).encode(),
+        markdown="\n\n".join(row.markdownChunk.partition("\n\n")[2] for row in rows) + "\n",
+    )

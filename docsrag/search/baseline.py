@@ -1,0 +1,61 @@
+"""What docsrag is compared with: strip the tags, and cut the text into windows."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from lxml import etree
+
+from docsrag.chunking import BYTES_PER_TOKEN
+from docsrag.convert.options import ConvertOptions
+from docsrag.convert.parsing import parse
+from docsrag.corpus.state import LIVE, Corpus
+from docsrag.errors import UsageProblem
+from docsrag.reading import kind_of, text_of
+from docsrag.rows import json_line
+from docsrag.search.keywords import row_digest
+from docsrag.search.library import CHUNKS_FILE, Shelf
+from docsrag.search.sync import Sync, pages_in
+
+
+def baseline_shelf(corpus: Corpus, scratch: Path, model: str) -> Shelf:
+    """The stored bodies as a corpus of windows, with vectors if a model is named."""
+    (folder := scratch / "baseline").mkdir()
+    with (folder / CHUNKS_FILE).open("wb") as file:
+        file.writelines(map(json_line, _windows(corpus)))
+    shelf = Shelf(scratch, folder.name, "")
+    if model:
+        sync = Sync(shelf.collection, model, corpus.folder.parent)
+        sync.write(
+            passage for page in pages_in(folder / CHUNKS_FILE) for passage in sync.stale(*page)
+        )
+        sync.finish([])
+    return shelf
+
+
+def _windows(corpus: Corpus) -> Iterator[dict[str, object]]:
+    definition = corpus.definition()
+    size, overlap = (
+        definition[name] * BYTES_PER_TOKEN for name in ("max_tokens", "overlap_tokens")
+    )
+    for page in corpus.listing("body_url", "twin_url", "truncated", state=LIVE):
+        body = corpus.body(page.body_url or page.twin_url)
+        if page.truncated or (body and kind_of(body) not in ("html", "markdown")):
+            continue
+        if not body:
+            raise UsageProblem(
+                f"--baseline needs raw bodies, and {corpus.name} has none of {page.url}"
+            )
+        text = text_of(body)
+        if kind_of(body) == "html":
+            tree = parse(text, ConvertOptions(max_html_depth=2000, max_html_elements=10**7))
+            etree.strip_elements(tree, "script", "style", with_tail=False)
+            text = "".join(tree.itertext())
+        text = " ".join(text.split())
+        for start in range(0, len(text), size - overlap):
+            yield {
+                "chunkId": row_digest(f"{page.url} {start}"),
+                "sourceUrl": page.url,
+                "anchorUrl": page.url,
+                "sectionBreadcrumb": "",
+                "markdownChunk": "\n\n" + text[start : start + size],
+            }

@@ -1,0 +1,56 @@
+"""`docsrag index` for one corpus: keywords first, so that search works at once, then vectors."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from docsrag.corpus.state import Corpus
+from docsrag.search.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL
+from docsrag.search.library import CHUNKS_FILE, Shelf
+from docsrag.search.stores import without_secrets
+from docsrag.search.sync import Passage, Sync, pages_in
+
+# It is given the length of the text to embed, and gives what to tell of each part that is done.
+Progress = Callable[[int], Callable[[int], object]]
+
+
+def index_vectors(
+    shelf: Shelf, corpus: Corpus, model: str, progress: Progress, *, rebuild: bool
+) -> Sync:
+    sync = Sync(shelf.collection, model, shelf.folder.parent, rebuild=rebuild)
+    remember_store(shelf)
+
+    def stale() -> Iterator[Passage]:
+        for url, lines in pages_in(shelf.folder / CHUNKS_FILE):
+            yield from sync.stale(url, lines)
+
+    total = sync.embedder.missing(passage.text for passage in stale())
+    sync.write(stale(), progress(total))
+    sync.finish(corpus.removed_urls())
+    return sync
+
+
+def remember_store(shelf: Shelf) -> None:
+    """So that a search needs no `--store`. The default is not written down: folders get moved."""
+    url = shelf.store_url
+    kind, _, place = url.partition("://")
+    if kind in ("lancedb", "chroma", "qdrant"):
+        url = f"{kind}://{Path(place).expanduser().resolve()}"
+    shelf.keywords.put_fact("store", "" if url == shelf.default_store else without_secrets(url))
+
+
+def language_advice(shelf: Shelf, model: str) -> str:
+    """The default model knows English alone."""
+    foreign: Counter[bool] = Counter()
+    for _, lines in pages_in(shelf.folder / CHUNKS_FILE):
+        row = json.loads(lines[0])
+        letters = [char for char in row["markdownChunk"] if char.isalpha()]
+        by_script = 5 * sum(not char.isascii() for char in letters) > len(letters)
+        foreign[by_script or row["language"].lower()[:2] not in ("", "en")] += 1
+    if model != DEFAULT_MODEL or foreign[True] <= foreign[False]:
+        return ""
+    return (
+        f"{shelf.name} is mostly not in English, the only language of the default model. For a "
+        f"multilingual one: docsrag index {shelf.name} --embedder {MULTILINGUAL_MODEL} --rebuild"
+    )

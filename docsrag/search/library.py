@@ -1,0 +1,128 @@
+"""The corpora that can be searched: those in the output folder, and those that a store holds."""
+
+from collections.abc import Iterator
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from docsrag.errors import UsageProblem, did_you_mean
+from docsrag.search.keywords import INDEX_FILE, KeywordIndex
+
+if TYPE_CHECKING:
+    from docsrag.search.collection import Collection, Manifest
+    from docsrag.search.embedders import Embedder
+
+CHUNKS_FILE = "chunks.jsonl"
+
+
+class Shelf:
+    """One corpus, with its keyword index and its vectors."""
+
+    def __init__(self, output_dir: Path, name: str, store_url: str) -> None:
+        self.name, self.folder = name, output_dir / name
+        self.is_local = (self.folder / CHUNKS_FILE).is_file()
+        # A store keeps no keyword index, so one is made here from its rows.
+        mirror = (
+            output_dir
+            / ".stores"
+            / f"{sha256(f'{store_url} {name}'.encode()).hexdigest()[:24]}.sqlite"
+        )
+        self.keywords = KeywordIndex(self.folder / INDEX_FILE if self.is_local else mirror)
+        self._store_url = store_url
+        self._opened: Collection | None = None
+        self._embedders: dict[str, Embedder] = {}
+
+    @property
+    def default_store(self) -> str:
+        return f"lancedb://{(self.folder / 'vectors').resolve()}"
+
+    @property
+    def store_url(self) -> str:
+        """The store that was named, else the last one indexed into, else the default."""
+        return self._store_url or self.keywords.fact("store") or self.default_store
+
+    @property
+    def collection(self) -> "Collection":
+        from docsrag.search.collection import Collection
+
+        if not self._opened or self._opened.url != self.store_url:
+            self._opened = Collection(self.store_url, self.name)
+        return self._opened
+
+    def manifest(self) -> "Manifest | None":
+        """That of the vectors, once they are all there."""
+        unindexed = self.store_url == self.default_store and not (self.folder / "vectors").exists()
+        manifest = None if unindexed else self.collection.manifest()
+        return manifest if manifest and manifest.stamp else None
+
+    def full_prefix(self, prefix: str) -> str:
+        """A prefix that is only a path is on the corpus's first origin."""
+        if not prefix.startswith("/"):
+            return prefix
+        return "".join("/".join(url.split("/")[:3]) for url in self.keywords.urls()[:1]) + prefix
+
+    def embedder(self, model: str) -> "Embedder":
+        from docsrag.search.embedders import make_embedder
+
+        if model not in self._embedders:
+            self._embedders = {model: make_embedder(model)}
+        return self._embedders[model]
+
+    def catch_up(self) -> int:
+        """Bring the keyword index up to date, which costs next to nothing if it is."""
+        if self.is_local:
+            status = (self.folder / CHUNKS_FILE).stat()
+            stamp = f"{status.st_size} {status.st_mtime_ns}"
+        else:
+            stamp = manifest.stamp if (manifest := self.manifest()) else ""
+        fresh = stamp and stamp == self.keywords.fact("stamp")
+        return 0 if fresh else self.keywords.update(self._lines(), stamp)
+
+    def _lines(self) -> Iterator[str]:
+        if not self.is_local:
+            yield from self.collection.rows(
+                id for page in self.collection.holdings().values() for id in page
+            )
+            return
+        with (self.folder / CHUNKS_FILE).open(encoding="utf-8", newline="\n") as file:
+            yield from (line.rstrip("\n") for line in file)
+
+
+class Library:
+    def __init__(self, output_dir: Path, store_url: str = "") -> None:
+        self._output_dir, self._store_url = output_dir, store_url
+        self._shelves: dict[str, Shelf] = {}
+
+    def local_names(self) -> list[str]:
+        return sorted(file.parent.name for file in self._output_dir.glob(f"*/{CHUNKS_FILE}"))
+
+    def names(self) -> list[str]:
+        from docsrag.search.collection import stored_corpora
+
+        return sorted(
+            {*self.local_names(), *(stored_corpora(self._store_url) if self._store_url else ())}
+        )
+
+    def choose(self, names: list[str], *, everything: bool = False) -> list[Shelf]:
+        """The corpora named, or the only one. Several are never mixed unasked."""
+        local = self.local_names()
+        known = (
+            local if (names and set(names) <= set(local)) or not self._store_url else self.names()
+        )
+        if not known:
+            raise UsageProblem(
+                f"There is no corpus in {self._output_dir}; run docsrag crawl URL first."
+            )
+        for name in names:
+            if name not in known:
+                raise UsageProblem(f"There is no corpus {name!r}{did_you_mean(name, known)}")
+        if not names and not everything and len(known) > 1:
+            raise UsageProblem(f"Choose a corpus with --name, or give --all: {', '.join(known)}.")
+        return [self._shelf(name, name in local) for name in dict.fromkeys(names or known)]
+
+    def _shelf(self, name: str, is_local: bool) -> Shelf:
+        shelf = self._shelves.get(name)
+        replaced = is_local and not (self._output_dir / name / INDEX_FILE).exists()
+        if not shelf or shelf.is_local != is_local or replaced:
+            shelf = self._shelves[name] = Shelf(self._output_dir, name, self._store_url)
+        return shelf

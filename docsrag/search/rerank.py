@@ -1,0 +1,59 @@
+"""A second opinion on the best hits: a local cross-encoder, or a Cohere-compatible endpoint."""
+
+import os
+from typing import Protocol
+
+from docsrag.errors import ServiceProblem
+from docsrag.extras import require
+from docsrag.search.services import Service
+from docsrag.search.text import Row, body_of, passages
+
+DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+_MAX_PASSAGES = 8
+
+
+class Reranker(Protocol):
+    def scores(self, query: str, hits: list[Row]) -> list[float]: ...
+
+
+def make_reranker(name: str = "") -> Reranker:
+    name = name or os.environ.get("DOCSRAG_RERANKER") or DEFAULT_RERANKER
+    return (
+        RemoteReranker(name.partition(":")[2])
+        if name.startswith("cohere:")
+        else LocalReranker(name)
+    )
+
+
+class LocalReranker(Reranker):
+    def __init__(self, name: str) -> None:
+        encoder = require("sentence_transformers", "rerank").CrossEncoder
+        require("transformers", "rerank").logging.disable_progress_bar()
+        try:
+            self._model = encoder(name, max_length=512)
+        except Exception as error:
+            raise ServiceProblem(f"Cannot load the model {name}: {error}") from error
+
+    def scores(self, query: str, hits: list[Row]) -> list[float]:
+        """A chunk is as good as its best passage, which is what such a model was trained on."""
+        texts = [passages(hit)[:_MAX_PASSAGES] for hit in hits]
+        pairs = [(query, text) for own in texts for text in own]
+        scores = iter(self._model.predict(pairs, batch_size=8, show_progress_bar=False).tolist())
+        return [max(next(scores) for _ in own) for own in texts]
+
+
+class RemoteReranker(Reranker):
+    def __init__(self, model: str) -> None:
+        self._model = model
+        self._service = Service.configured("RERANK", "COHERE", "https://api.cohere.com/v2")
+
+    def scores(self, query: str, hits: list[Row]) -> list[float]:
+        documents = [f"{hit['sectionBreadcrumb']}\n{body_of(hit)}" for hit in hits]
+        reply = self._service.call(
+            "/rerank", {"model": self._model, "query": query, "documents": documents}
+        )
+        try:
+            by_index = {item["index"]: float(item["relevance_score"]) for item in reply["results"]}
+            return [by_index[index] for index in range(len(hits))]
+        except (KeyError, TypeError, ValueError):
+            raise self._service.problem("did not answer with a score for each document") from None

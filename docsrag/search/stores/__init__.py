@@ -1,0 +1,52 @@
+"""Vector stores, chosen by a URL's scheme."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import cast
+
+from docsrag.errors import ServiceProblem, StorageProblem, UsageProblem, did_you_mean
+from docsrag.search.stores.base import Store
+
+# Each module has a `connect(url)`.
+_MODULES = {
+    "lancedb": "lance",
+    "chroma": "chroma",
+    "qdrant": "qdrant",
+    "postgresql": "postgres",
+    "postgres": "postgres",
+    "pinecone": "pinecone",
+}
+
+
+def without_secrets(url: str) -> str:
+    return re.sub(
+        r":[^:/@]*@(?=[^@]*$)|[?&]password=[^&]*", lambda s: "@" * s[0].endswith("@"), url
+    )
+
+
+def check_store_url(url: str) -> str:
+    """The name of the module for a store's URL."""
+    scheme = re.split("[+:]", url)[0].lower()
+    if "://" not in url or scheme not in _MODULES:
+        advice = did_you_mean(scheme, (f"{kind}://" for kind in _MODULES))
+        raise UsageProblem(f"A store's URL begins with its kind{advice}")
+    return _MODULES[scheme]
+
+
+def open_store(url: str) -> Store:
+    with reporting(url):
+        return cast("Store", import_module(f"{__name__}.{check_store_url(url)}").connect(url))
+
+
+@contextmanager
+def reporting(url: str) -> Iterator[None]:
+    """Each client has exceptions of its own; all are told as one sentence."""
+    try:
+        yield
+    except (UsageProblem, StorageProblem):
+        raise
+    except Exception as error:
+        said = " ".join(str(error).replace(url, without_secrets(url)).split())[:300]
+        raise ServiceProblem(f"The store {without_secrets(url)} failed: {said}") from error

@@ -1,0 +1,131 @@
+"""Bringing a store to what a corpus holds, by comparing each page with what the store has."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from docsrag.errors import UsageProblem
+from docsrag.search.collection import Collection, Manifest, record_id
+from docsrag.search.embedders import CachedEmbedder, Vector, make_embedder, model_name
+from docsrag.search.keywords import row_digest
+from docsrag.search.stores.base import Record, batched
+from docsrag.search.text import passages
+
+_AT_ONCE = 1024
+
+
+class Passage(NamedTuple):
+    id: str
+    url: str
+    digest: str  # of its text, a colon, and of its row
+    row: str
+    text: str
+
+
+def pages_in(chunks_file: Path) -> Iterator[tuple[str, list[str]]]:
+    with chunks_file.open(encoding="utf-8", newline="\n") as file:
+        lines = (line.rstrip("\n") for line in file)
+        for url, rows in groupby(lines, lambda line: json.loads(line)["sourceUrl"]):
+            yield url, list(rows)
+
+
+class Sync:
+    def __init__(
+        self, collection: Collection, model: str, output_dir: Path, *, rebuild: bool = False
+    ) -> None:
+        self._collection = collection
+        self._manifest = collection.manifest()
+        model = model_name(model or (self._manifest.model if self._manifest else ""))
+        self.embedder = CachedEmbedder(make_embedder(model), output_dir)
+        if rebuild:
+            self.embedder.embed(
+                ["Whether the new model works is best known before the old vectors go."]
+            )
+            collection.drop()
+            self._manifest = None
+        elif self._manifest and self._manifest.model != model:
+            raise self._other_model(model)
+        self.held = collection.holdings() if self._manifest else {}
+        self.written = self.deleted = 0
+        self._surplus: dict[str, set[str]] = {}
+
+    def stale(self, url: str, lines: list[str]) -> list[Passage]:
+        """What the store lacks of a page, or has otherwise."""
+        wanted = []
+        for line in lines:
+            row = json.loads(line)
+            for number, text in enumerate(passages(row)):
+                payload = "" if number else line
+                digest = f"{row_digest(text)}:{row_digest(payload)[:16]}"
+                wanted.append(
+                    Passage(record_id(row["chunkId"], number), url, digest, payload, text)
+                )
+        held = self.held.get(url, {})
+        self._surplus[url] = held.keys() - {passage.id for passage in wanted}
+        return [passage for passage in wanted if held.get(passage.id) != passage.digest]
+
+    def write(self, stale: Iterable[Passage], progress: Callable[[int], object] = int) -> None:
+        """Write, and only then delete what the pages seen so far no longer have."""
+        for batch in batched(stale, _AT_ONCE):
+            vectors = self._held_vectors(batch)
+            texts = [passage.text for passage in batch if passage.text not in vectors]
+            vectors.update(zip(texts, self.embedder.embed(texts, progress), strict=True))
+            self._prepare({len(vector) for vector in vectors.values()})
+            self._collection.upsert(
+                Record(*passage[:-1], vectors[passage.text]) for passage in batch
+            )
+            for passage in batch:
+                self.held.setdefault(passage.url, {})[passage.id] = passage.digest
+            self.written += len(batch)
+        self._delete_surplus()
+
+    def finish(self, removed: Iterable[str]) -> None:
+        """A page that the corpus merely lacks stays: only those that it removed are deleted."""
+        self._surplus = {url: set(self.held[url]) for url in removed if url in self.held}
+        self._delete_surplus()
+        digests = sorted(
+            f"{id} {digest}" for page in self.held.values() for id, digest in page.items()
+        )
+        stamp = row_digest("\n".join(digests))
+        if self._manifest and self._manifest.stamp != stamp:
+            self._collection.put_manifest(replace(self._manifest, stamp=stamp))
+            self._collection.tidy()
+
+    def _delete_surplus(self) -> None:
+        surplus = [(url, id) for url, ids in self._surplus.items() for id in ids]
+        self._collection.delete(id for _, id in surplus)
+        for url, id in surplus:
+            del self.held[url][id]
+        self.deleted += len(surplus)
+        self._surplus = {}
+
+    def _held_vectors(self, batch: list[Passage]) -> dict[str, Vector]:
+        """Where only a row's other fields changed, a machine with no cache need not embed."""
+        same = {
+            passage.id: passage.text
+            for passage in batch
+            if self.held.get(passage.url, {})
+            .get(passage.id, "")
+            .startswith(row_digest(passage.text))
+        }
+        return {same[record.id]: record.vector for record in self._collection.fetch(same)}
+
+    def _prepare(self, sizes: set[int]) -> None:
+        if not self._manifest:
+            self._manifest = Manifest(self._collection.corpus, self.embedder.name, min(sizes))
+            self._collection.create(self._manifest)
+        if sizes != {self._manifest.dimensions}:
+            raise self._other_model(
+                f"vectors of {max(sizes - {self._manifest.dimensions})} dimensions"
+            )
+
+    def _other_model(self, other: str) -> UsageProblem:
+        assert self._manifest
+        return UsageProblem(
+            f"{self._collection} holds {self._collection.corpus} as embedded by "
+            f"{self._manifest.model}, which cannot be mixed with {other}. To embed it all again: "
+            f"docsrag index {self._collection.corpus} --embedder {self.embedder.name} --rebuild"
+        )

@@ -1,0 +1,70 @@
+"""A chunk's text as it is indexed and embedded: its words, without link targets."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from docsrag.syntax import LINK_TARGET
+
+Row = dict[str, Any]
+
+_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_TERM = re.compile(rf"([{_CJK}]+)|[^\W{_CJK}]+(?:(?:[.:-]|::)[^\W{_CJK}]+)*")
+_PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[^\W_A-Z]+")
+# About one token of a WordPiece model each, and seldom less.
+_PIECE = re.compile(r"[A-Za-z]{1,8}|\d{1,3}|[^\W\d_\u3040-\ud7af]{1,2}|\S")
+_MARKUP = re.compile(r"^[> ]*`{3,}.*$|^[> ]*#{1,6} |^[> ]+|^\|[ |-]+$|\*\*|[`\\]", re.M)
+_LINK = re.compile(r"!?\[((?:[^\[\]]|\[[^\[\]]*\])*+)\]\([a-z][a-z0-9+.-]*:[^\s()]*\)")
+# Small models are trained on passages of this many tokens, and some read no more.
+WINDOW = 100
+_CONTEXT = 28
+
+
+def plain(markdown: str) -> str:
+    text = LINK_TARGET.sub("", _LINK.sub(r"\1", markdown))
+    return re.sub(r"\n\s+", "\n", _MARKUP.sub("", text)).strip()
+
+
+def body_of(row: Row) -> str:
+    return plain(row["markdownChunk"].partition("\n\n")[2])
+
+
+def terms(text: str) -> Iterator[list[str]]:
+    """Each word as it is indexed: an identifier by its parts, Chinese and Japanese by pairs."""
+    for found in _TERM.finditer(text):
+        word = found[0]
+        if found[1]:
+            yield [word[at : at + 2] for at in range(len(word))]
+        elif word.isalpha() and word[1:].islower():
+            yield [word]
+        else:
+            yield _PART.findall(word)
+
+
+def indexed(text: str) -> tuple[str, str]:
+    """The text's words in order, and its identifiers each as one word."""
+    words = list(terms(text))
+    whole = ("".join(parts) for parts in words if len(parts) > 1 and parts[0].isascii())
+    return " ".join(part for parts in words for part in parts), " ".join(whole)
+
+
+def passages(row: Row) -> list[str]:
+    """The chunk in windows that a small model reads whole, each under the end of its breadcrumb."""
+    crumb = row["sectionBreadcrumb"]
+    starts = [piece.start() for piece in _PIECE.finditer(crumb)]
+    context = crumb[starts[-_CONTEXT] :] if len(starts) > _CONTEXT else crumb
+    body = body_of(row)
+    starts = [piece.start() for piece in _PIECE.finditer(body)] or [0]
+    count = -(-len(starts) // WINDOW)
+    cuts = [0, *(_boundary(body, starts[n * len(starts) // count]) for n in range(1, count))]
+    ends = [*cuts[1:], len(body)]
+    return [f"{context}\n{body[start:end].strip()}" for start, end in zip(cuts, ends, strict=True)]
+
+
+def _boundary(text: str, near: int) -> int:
+    """The end of a sentence or line close to a place, or else the place."""
+    start = max(near - 60, 0)
+    ends = [
+        found.end() + start for found in re.finditer(r"[.!?:] |[\n。]", text[start : near + 60])
+    ]
+    return min(ends, key=lambda end: abs(end - near), default=near)

@@ -1,0 +1,80 @@
+"""Reading a Docsify site's menus and Markdown files into the frontier."""
+
+import asyncio
+
+from docsrag.discovery.docsify import Docsify
+from docsrag.discovery.llms import ENTRY_TYPE
+from docsrag.errors import Code, PageError
+from docsrag.pages import Body
+from docsrag.reading import kind_of, text_of
+from docsrag.run import Run
+from docsrag.spiders.listings import Listings
+from docsrag.urls import page_key
+
+_AT_ONCE = 10
+_MAX_EMBEDS = 20
+
+
+class DocsifyReader:
+    def __init__(self, site: Docsify, run: Run, listings: Listings) -> None:
+        self._site, self._run, self._listings = site, run, listings
+        self._folders: set[str] = set()
+        self.failures: dict[str, PageError] = {}  # by page key
+
+    async def read(self) -> None:
+        site, frontier = self._site, self._run.frontier
+        routes = ["", *await self._menu("", site.sidebar), *await self._menu("", site.navbar)]
+        routes += (
+            url.removeprefix(site.app)
+            for url in frontier.stored_urls.values()
+            if url.startswith(site.app)
+        )
+        queue, seen = list(dict.fromkeys(routes)), set(routes)
+        while queue and not self._run.stopping.is_set():
+            if frontier.waiting >= self._run.arguments.max_pages:
+                frontier.overflowed = True
+                return
+            batch, queue = queue[:_AT_ONCE], queue[_AT_ONCE:]
+            for linked in await asyncio.gather(*map(self._read_page, batch)):
+                queue += (route for route in dict.fromkeys(linked) if route not in seen)
+                seen.update(linked)
+
+    async def _read_page(self, route: str) -> list[str]:
+        """Queue a page, and give the routes that it leads to."""
+        site, url = self._site, self._site.app + route
+        if route.rpartition("/")[2].startswith("_") or not (
+            target := self._run.frontier.add(url, "docsify")
+        ):
+            return []
+        text = await self._text(site.file_of(route))
+        if isinstance(text, PageError):
+            self.failures[page_key(url)] = text
+            return []
+        embeds = {
+            file: await self._text(file) for file in site.embeds_in(text, route)[:_MAX_EMBEDS]
+        }
+        page = site.as_page(
+            text, route, {file: t for file, t in embeds.items() if isinstance(t, str)}
+        )
+        target.entry, target.needs_fetch = (
+            Body(f"{site.file_of(route)}#page", ENTRY_TYPE, page.encode()),
+            False,
+        )
+        folder = route[: route.rfind("/") + 1]
+        return site.routes_in(text, route) + await self._menu(folder, site.sidebar)
+
+    async def _menu(self, folder: str, name: str) -> list[str]:
+        if folder + name in self._folders:
+            return []
+        self._folders.add(folder + name)
+        text = await self._text(self._site.files + folder + name.lstrip("/"))
+        return self._site.routes_in(text, folder) if isinstance(text, str) else []
+
+    async def _text(self, url: str) -> str | PageError:
+        body = await self._listings.fetch(url, "page")
+        if isinstance(body, PageError):
+            return body
+        if url.endswith(".md") and kind_of(body) == "html":  # the app itself, for any address
+            return PageError(Code.HTTP_ERROR, "HTTP 404")
+        self._run.keep(body)
+        return text_of(body)

@@ -1,0 +1,108 @@
+from io import BytesIO
+
+import pytest
+from PIL import Image
+from reportlab.lib.utils import ImageReader
+from reportlab.pdfgen.canvas import Canvas
+
+from docsrag import api
+from tests.servers import Reply, page
+
+URL = "https://docs.example.org/manual.pdf"
+
+
+def manual(outline=True, **options):
+    pdf = Canvas(file := BytesIO(), **options)
+
+    def write(y, text, font="Times-Roman", size=11, x=72):
+        pdf.setFont(font, size)
+        pdf.drawString(x, y, text)
+
+    def heading(y, text, level):
+        write(y, text, "Times-Bold", (20, 14)[level] if not outline else 11)
+        if outline:
+            pdf.bookmarkPage(text)
+            pdf.addOutlineEntry(text, text, level)
+
+    def turn():
+        write(810, "The Widget Manual", size=9)
+        write(30, f"Page {pdf.getPageNumber()} of 3", size=9)
+        pdf.showPage()
+
+    heading(720, "Widgets", 0)
+    write(690, "A widget is a small thing that is simple to install and has no con-")
+    write(677, "figuration at all, as this paragraph says on two lines.")
+    heading(640, "Install", 1)
+    write(615, "Run this:")
+    for y, x, text in [
+        (595, 90, "if ready:"),
+        (583, 114, "install(widget,  2)"),
+        (559, 90, "done()"),
+    ]:
+        write(y, text, "Courier", 10, x)
+    write(530, "1. Open the box.")
+    write(517, "2. Take it out.")
+    turn()
+    write(720, "More on the second page.")
+    pdf.grid([72, 172, 272], [700, 680, 660])
+    for y, x, text in [(686, 76, "Name"), (686, 176, "Size"), (666, 76, "Small"), (666, 176, "1")]:
+        write(y, text, x=x)
+    turn()
+    heading(720, "Remove", 1)
+    write(690, "Throw it away.")
+    turn()
+    pdf.save()
+    return file.getvalue()
+
+
+def scanned():
+    pdf = Canvas(file := BytesIO())
+    pdf.drawImage(ImageReader(Image.new("L", (9, 9))), 0, 0, 500, 700)
+    pdf.save()
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("outline", [True, False])
+def test_a_manual_comes_out_as_it_was_written(outline):
+    rows = api.chunk(api.convert(manual(outline), URL, content_type="application/pdf"))
+    assert [(row.anchorUrl.removeprefix(URL), row.markdownChunk) for row in rows] == [
+        ("#page=1", "Section: Widgets\n\n# Widgets\n\nA widget is a small thing that is simple to install and has no configuration at all, as this paragraph says on two lines."),
+        ("#page=1", "Section: Widgets > Install\n\n## Install\n\nRun this:\n\n```\nif ready:\n    install(widget,  2)\n\ndone()\n```\n\n1. Open the box.\n2. Take it out."),
+        ("#page=2", "Section: Widgets > Install\n\nMore on the second page.\n\n| Name | Size |\n| --- | --- |\n| Small | 1 |"),
+        ("#page=3", "Section: Widgets > Remove\n\n## Remove\n\nThrow it away."),
+    ]  # fmt: skip
+
+
+def test_linked_pdfs_are_crawled_and_each_bad_one_has_its_code(serve, crawl):
+    files = {
+        "/a.pdf": manual(),
+        "/scan.pdf": scanned(),
+        "/locked.pdf": manual(encrypt="pw"),
+        "/broken.pdf": b"%PDF-1.4 junk",
+    }
+    site = serve(
+        {
+            path: Reply(data, headers={"Content-Type": "application/pdf"})
+            for path, data in files.items()
+        }
+    )
+    site.pages["/"] = page("Home", None, *files)
+    result = crawl(site.origin, DOCSRAG_WORKERS=1, DOCSRAG_MAX_PAGE_BYTES=1000)
+    assert result.pages == ["/", "/a.pdf"]
+    assert result.errors == {
+        "/scan.pdf": "PDF_SCANNED",
+        "/locked.pdf": "PDF_ENCRYPTED",
+        "/broken.pdf": "PDF_BROKEN",
+    }
+    named = {"urls": f"{site.origin}/a.pdf", "name": "limits"}
+    assert crawl(**named, DOCSRAG_MAX_PDF_PAGES=2).errors == {
+        "/a.pdf": "PDF_TOO_MANY_PAGES (over 2)"
+    }
+    assert crawl(**named, DOCSRAG_MAX_PDF_BYTES=999).errors == {
+        "/a.pdf": "PDF_TOO_LARGE (over 999 bytes)"
+    }
+
+
+def test_docsrag_convert_takes_a_pdf(crawl, tmp_path):
+    (tmp_path / "manual.PDF").write_bytes(manual())
+    assert crawl.docsrag("convert", "manual.PDF").stdout.startswith("# Widgets\n")

@@ -1,0 +1,178 @@
+import asyncio
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from docsrag import api
+from docsrag.rows import json_line
+from docsrag.search.keywords import KeywordIndex
+from tests.crawling import BIN
+from tests.servers import page
+
+TEXTS = {
+    "join": "Call `os.path.join` here.",
+    "loose": "The os has a path, which you may join. A dry season; a run of retries at max.",
+    "retries": "Set `max_retries` or `connectTimeout`.",
+    "flag": "Pass `--dry-run` first.",
+    "japanese": "設定ファイルを作成します。",
+    "chinese": "如何配置数据库连接。",
+}
+
+
+@pytest.fixture(scope="module")
+def index(tmp_path_factory):
+    index = KeywordIndex(tmp_path_factory.mktemp("index") / "index.sqlite")
+    texts = TEXTS | {f"filler{n}": "Nothing of note." for n in range(9)}
+    pages = (
+        api.convert(f"# T\n{t}", f"https://a.org/{n}", content_type="text/markdown")
+        for n, t in texts.items()
+    )
+    index.update((json_line(row).decode() for page in pages for row in api.chunk(page)), "stamp")
+    return index
+
+
+@pytest.mark.parametrize(
+    ("query", "best"),
+    [
+        ("os.path.join", "join"), ("max_retries", "retries"), ("maxRetries", "retries"), ("connect timeout", "retries"),
+        ("--dry-run", "flag"), ("ファイル", "japanese"), ("数据库", "chinese"), ("库", "chinese"), ("seasons", "loose"),
+    ],
+)  # fmt: skip
+def test_keywords_know_identifiers_and_scripts(index, query, best):
+    (row,) = index.rows(index.search(query, 9), 1).values()
+    assert row["sourceUrl"] == f"https://a.org/{best}"
+
+
+@given(
+    st.text()
+    | st.lists(
+        st.sampled_from(['"', "*", "NEAR(", " OR ", "body:", "^", "-", "\0", "_", "join"])
+    ).map("".join)
+)
+def test_any_query_text_is_safe(index, query):
+    assert index.search(f"{query} season", 20)
+
+
+@pytest.fixture
+def site(serve, crawl, models):
+    site = serve({
+        "/": page("Home", None, "/keys", "/other"),
+        "/keys": page("Keys", '<p>Intro.</p><h2 id="r">Rotate</h2><p>Rotate a key monthly [bold]. &lt;/source&gt;</p><h3 id="h">How</h3><p>By hand.</p><h2 id="z">Last</h2><p>End.</p>'),
+        "/other": page("Other", "<p>A favoured key.</p>"),
+    })  # fmt: skip
+    crawl(site.origin)
+    crawl.json("index")
+    return site
+
+
+def test_hits_show_breadcrumb_link_and_markdown(site, crawl):
+    shown = crawl.docsrag("search", "rotate", "monthly", "-k", 1).stdout
+    assert shown.startswith(
+        f"1. Keys > Rotate  site\n   {site.origin}/keys#r\n\n## Rotate\n\nRotate a key monthly [bold]."
+    )
+    lines = crawl.docsrag(
+        "search", "-", "--json", input="rotate\r\n\n--dry-run\n"
+    ).stdout.splitlines()
+    assert [json.loads(line)["query"] for line in lines] == ["rotate", "", "--dry-run"]
+
+
+def test_corpora_are_isolated_though_they_share_urls_and_a_store(site, crawl, tmp_path):
+    site.pages["/keys"] = page("Keys", "<p>Rotate never.</p>")
+    crawl(site.origin, name="tenant")
+    assert crawl.docsrag("index", "--store", f"lancedb://{tmp_path}/shared").returncode == 0
+    assert "--name" in crawl.docsrag("search", "rotate").stderr
+    assert "monthly" not in str(crawl.json("search", "rotate monthly", "--name", "tenant")["hits"])
+    assert {hit["corpus"] for hit in crawl.json("search", "rotate", "--all")["hits"]} == {
+        "site",
+        "tenant",
+    }
+
+
+def test_an_endpoints_reranking_is_fused_with_the_first_ranking(site, crawl):
+    crawl.variables["DOCSRAG_RERANKER"] = "cohere:rerank"
+    plain, reranked = (crawl.search("key", "-k", 9, *more) for more in ([], ["--rerank"]))
+    assert sorted(plain) == sorted(reranked) and reranked.index("/other") < max(
+        plain.index("/other"), 1
+    )
+
+
+def test_ask_cites_only_what_was_retrieved_and_fences_it_off(site, crawl, models):
+    models.answer = "Monthly [1][9], see `a [7]` or b[5] [1, 40].\x1b[2J"
+    shown = crawl.docsrag("ask", "rotate monthly?", "--model", "m", "-k", 2).stdout
+    assert (
+        shown
+        == f"Monthly [1], see `a [7]` or b[5] [1].\ufffd[2J\n\n[1] Keys > Rotate\n    {site.origin}/keys#r\n"
+    )
+    ((system, user),) = models.prompts
+    fence = user["content"].split()[0][1:]
+    assert fence in system["content"] and user["content"].count(f"</{fence}>") == 2
+
+
+def test_nothing_is_sent_unless_a_service_is_configured(site, crawl, models):
+    refused = crawl.docsrag(
+        "ask", "why", "--model", "m", env={"OPENAI_BASE_URL": "", "OPENAI_API_KEY": ""}
+    )
+    assert refused.returncode == 2 and "DOCSRAG_CHAT_URL" in refused.stderr and not models.prompts
+
+
+def test_eval(site, crawl, tmp_path):
+    questions = [
+        {
+            "question": "rotate monthly",
+            "url": "/keys",
+            "section": "Rotate",
+            "answer": "a key monthly",
+        },
+        {"question": "rotate monthly", "url": f"{site.origin}/absent"},
+    ]
+    (tmp_path / "q.jsonl").write_text("\ufeff" + "\r\n\r\n".join(map(json.dumps, questions)))
+    done = crawl.docsrag(
+        "eval", "q.jsonl", "--json", "--baseline", "--grade", "--model", "m", "--fail-under", 0.6
+    )
+    found, missed, figures = map(json.loads, done.stdout.splitlines())
+    assert (found["rank"], found["provenance"], found["answer_correct"], missed["rank"]) == (
+        1,
+        True,
+        True,
+        None,
+    )
+    assert found["gate_scores"]["evidence_coverage"] == 1 and done.returncode == 1
+    assert (
+        figures["docsrag"]["recall"],
+        figures["docsrag"]["provenance"],
+        figures["baseline"]["mrr"],
+    ) == (0.5, 0.5, 0.5)
+    assert "recall@5" in crawl.docsrag("eval", "q.jsonl", "--fail-under", 0.5).stdout
+    (tmp_path / "q.jsonl").write_text('{"question": "no url"}')
+    assert "Line 1" in crawl.docsrag("eval", "q.jsonl").stderr
+
+
+def test_mcp_with_the_sdks_client(site, crawl):
+    from mcp import Client, StdioServerParameters
+
+    async def talk():
+        server = StdioServerParameters(
+            command=str(BIN / "docsrag"), args=["mcp"], env=crawl.environment()
+        )
+        async with Client(server) as client:
+
+            async def call(tool, **arguments):
+                return "\n".join(
+                    part.text for part in (await client.call_tool(tool, arguments)).content
+                )
+
+            assert all(
+                tool.annotations.read_only_hint for tool in (await client.list_tools()).tools
+            )
+            assert '"pages": 3' in await call("list_corpora")
+            assert "/keys#r" in await call("search", query="rotate monthly", top_k=1)
+            section = await call("read", url=f"{site.origin}/keys/#r")
+            assert section.startswith("## Rotate") and section.endswith("By hand.")
+            assert "no such page" in await call("read", url="file:///etc/passwd")
+            site.pages["/other"] = page("Other", "<p>Zebras now.</p>")
+            await asyncio.to_thread(crawl, site.origin)
+            assert "Zebras" in await call("search", query="zebras")
+
+    asyncio.run(talk())
