@@ -11,7 +11,7 @@ crawl: .venv/core
 test: .venv/dev
 	$(BIN)/pytest -n auto -m "not service"
 
-test-all: test
+test-all: test .venv/rerank
 	$(BIN)/pytest -n auto -m service
 
 lint: .venv/dev
@@ -27,4 +27,8 @@ lint: .venv/dev
 
 .venv/dev: .venv/core
 	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt -e ".[dev]"
+	@touch $@
+
+.venv/rerank: .venv/dev
+	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt -e ".[rerank]"
 	@touch $@

@@ -14,6 +14,7 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    WithJsonSchema,
     field_validator,
     model_validator,
 )
@@ -72,7 +73,9 @@ def _css(selector: str) -> str:
     return selector
 
 
-Words = Annotated[list[str], BeforeValidator(_split)]
+# A platform's form shows a list as what is typed for it.
+Typed = WithJsonSchema({"type": "string"})
+Words = Annotated[list[str], BeforeValidator(_split), Typed]
 StartUrl = Annotated[str, AfterValidator(start_url)]
 Css = Annotated[str, AfterValidator(_css)]
 AnyCase = BeforeValidator(_lower)
@@ -81,7 +84,9 @@ AnyCase = BeforeValidator(_lower)
 class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    urls: list[StartUrl] = Field([], description="Start URLs, separated by commas or white space.")
+    urls: Annotated[list[StartUrl], Typed] = Field(
+        [], description="Start URLs, separated by commas or white space."
+    )
     urls_file: str = Field("", description="A file of start URLs, one a line, # for comments.")
     input: str = Field("", description="Input JSON of Apify's chunker, as a path or inline.")
     name: str = Field("", description="The corpus. By default the first URL's host and path.")
@@ -117,8 +122,8 @@ class Arguments(BaseModel):
     links: Annotated[Literal["keep", "text"], AnyCase] = Field(
         "keep", description="text drops link targets."
     )
-    redact: Annotated[list[Literal["email", "phone"]], BeforeValidator(_split), AnyCase] = Field(
-        [], description="What to remove from the text: email, phone."
+    redact: Annotated[list[Literal["email", "phone"]], BeforeValidator(_split), AnyCase, Typed] = (
+        Field([], description="What to remove from the text: email, phone.")
     )
 
     @field_validator("urls", mode="before")

@@ -126,7 +126,7 @@ class SiteHandler(Handler):
         self.begin(hit.status, **{"Content-Length": str(len(body))} | headers | reply.headers)
         self.wfile.write(body)
 
-    do_POST = do_GET
+    do_POST = do_PUT = do_GET
 
 
 class Proxy(Server):

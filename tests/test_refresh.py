@@ -1,14 +1,13 @@
 import json
-import sqlite3
 import threading
-from contextlib import closing
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+from sqlalchemy import NullPool, create_engine
 
-from docsrag.corpus.schema import zstd
+from docsrag.corpus.schema import metadata, zstd
 from tests.crawling import Crawls, json_lines, path_of, wait_until
 from tests.servers import Reply, Site, page, redirect, sitemap
 
@@ -24,6 +23,23 @@ def long_page(edited=""):
 def fresh_pages():
     listed = {"/sitemap.xml": sitemap(*PATHS, lastmod="2026-01-01"), "/robots.txt": "User-agent: *"}
     return {path: page(path) for path in PATHS} | {"/": page("Home"), "/p0": long_page()} | listed
+
+
+@pytest.fixture(
+    autouse=True, params=["sqlite", pytest.param("postgres", marks=pytest.mark.service)]
+)
+def state(request, crawl):
+    """Runs a statement on the state, in whichever database it is."""
+    url = f"sqlite:///{crawl.folder}/state.sqlite"
+    if request.param == "postgres":
+        url = crawl.variables["DOCSRAG_STATE_URL"] = request.getfixturevalue("postgres")
+
+    def execute(statement):
+        with create_engine(url, poolclass=NullPool).begin() as connection:
+            result = connection.exec_driver_sql(statement)
+            return result.all() if result.returns_rows else []
+
+    return execute
 
 
 @pytest.fixture
@@ -183,7 +199,7 @@ def test_without_kept_bodies_new_options_fetch_again(site, crawl):
     assert set(PATHS) <= set(site.paths(200))
 
 
-def test_redaction_reaches_all_that_is_stored_and_is_remembered(site, crawl):
+def test_redaction_reaches_all_that_is_stored_and_is_remembered(site, crawl, state):
     site.pages["/p1"] = page(
         "Ask jo@example.org",
         '<p>Call +1 202 555 0143 or <a href="mailto:jo@example.org">write</a>.</p>',
@@ -195,12 +211,12 @@ def test_redaction_reaches_all_that_is_stored_and_is_remembered(site, crawl):
         "redacted" in next(row for row in result.rows if row["sourceUrl"].endswith("p1"))["flags"]
     )
     stored = [path.read_bytes() for path in crawl.folder.rglob("*") if path.is_file()]
-    with closing(sqlite3.connect(crawl.folder / "state.sqlite")) as state:
-        for (table,) in state.execute(
-            "SELECT name FROM sqlite_master WHERE type = 'table'"
-        ).fetchall():
-            cells = (cell for row in state.execute(f"SELECT * FROM {table}") for cell in row)
-            stored += (zstd.decompress(cell) for cell in cells if isinstance(cell, bytes))
+    cells = [
+        cell for table in metadata.tables for row in state(f"SELECT * FROM {table}") for cell in row
+    ]
+    stored += (
+        zstd.decompress(cell) if isinstance(cell, bytes) else str(cell).encode() for cell in cells
+    )
     assert not any(b"jo@example" in data or b"555 0143" in data for data in stored)
     assert replayed(result) == result.chunks
 
@@ -221,9 +237,8 @@ def test_list_prune_and_remove(site, crawl):
     assert crawl.docsrag("remove", "site").returncode == 0 and not crawl.folder.exists()
 
 
-def test_a_newer_format_is_refused(site, crawl):
-    with closing(sqlite3.connect(crawl.folder / "state.sqlite")) as state, state:
-        state.execute("UPDATE docsrag_format SET version = version + 1")
+def test_a_newer_format_is_refused(site, crawl, state):
+    state("UPDATE docsrag_format SET version = version + 1")
     result = crawl(site.origin)
     assert result.code == 1 and "upgrade docsrag" in result.output and not site.hits
 
@@ -245,7 +260,7 @@ def test_a_second_run_is_refused_and_a_killed_one_is_finished_by_the_next(serve,
     assert json.loads((result.runs[0] / "run.json").read_text())["status"] == "interrupted"
 
 
-def test_after_anything_one_clean_run_equals_a_crawl_from_scratch(tmp_path_factory):
+def test_after_anything_one_clean_run_equals_a_crawl_from_scratch(tmp_path_factory, crawl):
     def edits(kind):
         return st.dictionaries(st.sampled_from(PATHS), kind, max_size=4)
 
@@ -256,6 +271,8 @@ def test_after_anything_one_clean_run_equals_a_crawl_from_scratch(tmp_path_facto
         def crawl_once(self):
             self.site = Site(fresh_pages())
             self.crawl = Crawls(tmp_path_factory.mktemp("nights"), [self.site])
+            self.crawl.variables = crawl.variables
+            self.crawl.docsrag("remove", "site")  # what the last example left in a shared state
             self.crawl(self.site.origin)
 
         @rule(

@@ -166,7 +166,7 @@ def test_mcp_with_the_sdks_client(site, crawl):
             assert all(
                 tool.annotations.read_only_hint for tool in (await client.list_tools()).tools
             )
-            assert '"pages": 3' in await call("list_corpora")
+            assert json.loads(await call("list_corpora"))["pages"] == 3
             assert "/keys#r" in await call("search", query="rotate monthly", top_k=1)
             section = await call("read", url=f"{site.origin}/keys/#r")
             assert section.startswith("## Rotate") and section.endswith("By hand.")

@@ -20,6 +20,7 @@ app.command()(documents.convert)
 app.command("list")(corpora.list_corpora)
 app.command()(corpora.diff)
 app.command()(corpora.prune)
+app.command()(corpora.export)
 app.command()(corpora.remove)
 app.command()(indexing.index)
 # A query may well be an option's name.

@@ -42,10 +42,10 @@ def emit(text: str, end: str = "\n") -> None:
 
 def chosen(output_dir: Path, names: list[str], everything: bool) -> list[str]:
     """The corpora that a command is to work on."""
-    from docsrag.corpus.state import check_name, corpus_names
+    from docsrag.corpus.database import Home
 
     if not names and not everything:
         raise UsageProblem("Name a corpus, or give --all.")
     for name in names:
-        check_name(output_dir, name)
-    return names or corpus_names(output_dir)
+        Home(output_dir).check(name)
+    return names or Home(output_dir).names()

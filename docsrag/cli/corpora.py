@@ -17,14 +17,15 @@ Name = Annotated[str, typer.Argument(help="The corpus.")]
 def list_corpora(output_dir: OutputDir = OUTPUT, as_json: AsJson = False) -> None:
     """List the corpora, with their sizes and last runs."""
     from docsrag.corpus import upkeep
+    from docsrag.corpus.database import Home
     from docsrag.corpus.history import History
-    from docsrag.corpus.state import Corpus, corpus_names
+    from docsrag.corpus.state import Corpus
 
     found: list[dict[str, Any]] = []
-    for name in corpus_names(output_dir):
+    for name in Home(output_dir).names():
         entry: dict[str, Any] = {"name": name, "pages": 0, "chunks": 0, "last_run": "", "urls": []}
         try:
-            with Corpus.open(output_dir, name) as corpus:
+            with Corpus.open(Home(output_dir), name) as corpus:
                 last = History(corpus).last_summary()
                 entry["pages"], entry["chunks"] = upkeep.totals(corpus).values()
                 entry["urls"] = corpus.definition().get("urls", [])
@@ -58,11 +59,12 @@ def diff(
     as_json: AsJson = False,
 ) -> None:
     """Show what the last run changed, by page and section."""
+    from docsrag.corpus.database import Home
     from docsrag.corpus.diff import as_markdown, page_changes
     from docsrag.corpus.history import History
     from docsrag.corpus.state import Corpus
 
-    with Corpus.open(output_dir, name) as corpus:
+    with Corpus.open(Home(output_dir), name) as corpus:
         runs = History(corpus).run_ids()
         if not runs or (run and run not in runs):
             raise UsageProblem(f"The corpus {name!r} has no such run; see its runs folder.")
@@ -91,13 +93,25 @@ def prune(
 ) -> None:
     """Remove the pages that have long gone unconfirmed."""
     from docsrag.corpus import upkeep
+    from docsrag.corpus.database import Home
     from docsrag.corpus.state import Corpus
 
-    with Corpus.open(output_dir, name, write=True) as corpus:
+    with Corpus.open(Home(output_dir), name, write=True) as corpus:
         summary = upkeep.prune(corpus, days, allow_shrink=allow_shrink)
     pages, chunks = summary["counts"]["removed"], summary["counts"]["deletes"]
     text = f"Removed {counted(pages, 'page')} and {counted(chunks, 'chunk')} from {name}."
     emit(json.dumps(summary) if as_json else text)
+
+
+def export(name: Name, output_dir: OutputDir = OUTPUT, as_json: AsJson = False) -> None:
+    """Write a corpus's folder, change logs included, from its state."""
+    from docsrag.corpus import upkeep
+    from docsrag.corpus.database import Home
+    from docsrag.corpus.state import Corpus
+
+    with Corpus.open(Home(output_dir), name, write=True) as corpus:
+        upkeep.export(corpus)
+    emit(json.dumps({"folder": str(corpus.folder)}) if as_json else f"Wrote {corpus.folder}.")
 
 
 def remove(
@@ -107,14 +121,15 @@ def remove(
     as_json: AsJson = False,
 ) -> None:
     """Delete a corpus with its files and history."""
-    from docsrag.corpus.database import storing
+    from docsrag.corpus.database import Home, storing
     from docsrag.corpus.state import Corpus
 
-    with Corpus.open(output_dir, name, write=True) as corpus:
+    with Corpus.open(Home(output_dir), name, write=True) as corpus:
         if not yes and sys.stdin.isatty():
             typer.confirm(
                 f"Delete {corpus.folder}, with {counted(corpus.count(), 'page')}?", abort=True
             )
+        corpus.erase()
     with storing(corpus.folder):
         shutil.rmtree(corpus.folder)
     emit(json.dumps({"removed": name}) if as_json else f"Removed {corpus.folder}.")

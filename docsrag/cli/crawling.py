@@ -1,5 +1,6 @@
 """Commands that run the spider."""
 
+import json
 import os
 import signal
 import subprocess
@@ -9,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from docsrag.cli.common import OUTPUT, AsJson, OutputDir, chosen
+from docsrag.cli.common import OUTPUT, AsJson, OutputDir, chosen, emit
 from docsrag.errors import UsageProblem
 
 OPTIONS = """Every spider argument is an option too:
@@ -45,11 +46,18 @@ def refresh(
         list[str] | None, typer.Argument(metavar="NAME...", show_default=False)
     ] = None,
     everything: Annotated[bool, typer.Option("--all", help="Refresh every corpus.")] = False,
+    scrapyd: Annotated[str, typer.Option(help="Scrapyd nodes to run on: URL,URL.")] = "",
     output_dir: OutputDir = OUTPUT,
     as_json: AsJson = False,
 ) -> None:
     """Crawl corpora again, as they were defined."""
     names, options = _split(words or [])
+    if scrapyd:
+        raise typer.Exit(
+            _refresh_on_nodes(
+                scrapyd, chosen(output_dir, names, everything), options, output_dir, as_json
+            )
+        )
     statuses = [0]
     for name in chosen(output_dir, names, everything):
         statuses.append(_run_apart(_command([f"-aname={name}", *options], output_dir, as_json)))
@@ -69,6 +77,31 @@ def reprocess(
         raise UsageProblem("Name one corpus to reprocess.")
     (name,) = chosen(output_dir, names, everything=False)
     _run_spider(_command([f"-aname={name}", "-a_offline=1", *options], output_dir, as_json))
+
+
+def _refresh_on_nodes(
+    urls: str, names: list[str], options: list[str], output_dir: Path, as_json: bool
+) -> int:
+    from docsrag.corpus.database import Home
+    from docsrag.scrapyd import Node, refresh_on
+
+    if not (home := Home(output_dir)).state_url:
+        raise UsageProblem("--scrapyd needs the state that the nodes share: set DOCSRAG_STATE_URL.")
+    fields = []
+    for option in options:
+        if not option.startswith(("-a", "-s")):
+            raise UsageProblem(f"{option[:2]} cannot be passed to Scrapyd; use -s NAME=VALUE.")
+        name, _, value = option[2:].partition("=")
+        fields.append((name, value) if option.startswith("-a") else ("setting", option[2:]))
+    status = 0
+    for outcome in refresh_on([Node(url.strip()) for url in urls.split(",")], home, names, fields):
+        status |= outcome["status"] not in ("complete", "capped")
+        counts = outcome.get("counts", {"upserts": 0, "deletes": 0})
+        line = "{name}: {status} on {node}, {upserts} upserts, {deletes} deletes.".format_map(
+            outcome | counts
+        )
+        emit(json.dumps(outcome) if as_json else " ".join([line, *outcome["problems"]]))
+    return status
 
 
 def _split(words: list[str]) -> tuple[list[str], list[str]]:

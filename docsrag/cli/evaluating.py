@@ -37,6 +37,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Measure search on a golden set. With --json, a line a question and then the totals."""
+    from docsrag.corpus.database import Home
     from docsrag.corpus.state import Corpus
     from docsrag.search.answers import Chat
     from docsrag.search.baseline import baseline_shelf
@@ -53,7 +54,7 @@ def evaluate(
     figures = {"docsrag": totals(results)}
     if baseline:
         manifest = None if mode is Mode.KEYWORD else shelf.manifest()
-        with TemporaryDirectory() as scratch, Corpus.open(output_dir, shelf.name) as corpus:
+        with TemporaryDirectory() as scratch, Corpus.open(Home(output_dir), shelf.name) as corpus:
             windows = baseline_shelf(corpus, Path(scratch), manifest.model if manifest else "")
             other = Searcher([windows], mode, rerank=rerank)
             figures["baseline"] = totals(Evaluation(other, top_k, chat).run(golden))
@@ -78,11 +79,12 @@ def evaluate(
 
 
 def _gate_scores(shelf: "Shelf") -> dict[str, Any]:
+    from docsrag.corpus.database import Home
     from docsrag.corpus.state import LIVE, Corpus
 
     if not shelf.is_local:
         return {url: {} for url in shelf.keywords.urls()}
-    with Corpus.open(shelf.folder.parent, shelf.name) as corpus:
+    with Corpus.open(Home(shelf.folder.parent), shelf.name) as corpus:
         return {page.url: page.scores for page in corpus.listing("scores", state=LIVE)}
 
 

@@ -28,6 +28,7 @@ def index(
     as_json: AsJson = False,
 ) -> None:
     """Index corpora for search: keywords, then vectors. Only what changed is embedded."""
+    from docsrag.corpus.database import Home
     from docsrag.corpus.state import Corpus
     from docsrag.search.indexing import index_vectors, language_advice
     from docsrag.search.library import Library
@@ -44,7 +45,7 @@ def index(
         text = "{name}: {chunks:,} chunks, {keywords:,} updated in the keyword index"
         if not no_vectors:
             with (
-                Corpus.open(output_dir, shelf.name, write=True) as corpus,
+                Corpus.open(Home(output_dir), shelf.name, write=True) as corpus,
                 _progress(shelf.name) as progress,
             ):
                 shelf.catch_up()

@@ -1,16 +1,20 @@
-"""Opening a corpus's state: its database, its format version and its lock."""
+"""Where state is kept: its database, its format version, and the lock on a corpus."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from hashlib import sha256
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, create_engine, insert, inspect, select
-from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy import URL, Connection, create_engine, func, insert, inspect, make_url, select
+from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from docsrag.corpus import schema
-from docsrag.errors import StorageProblem
+from docsrag.errors import StorageProblem, UsageProblem, did_you_mean
+from docsrag.extras import require
 
 STATE_FILE = "state.sqlite"
 
@@ -27,38 +31,97 @@ def storing(what: object) -> Iterator[None]:
         raise StorageProblem(f"Cannot use the state of {what}: {cause}.") from error
 
 
-@contextmanager
-def connect(folder: Path, *, write: bool) -> Iterator[Connection]:
-    with ExitStack() as stack:
-        with storing(folder):
-            if write:
-                folder.mkdir(parents=True, exist_ok=True)
-                stack.enter_context(_locked(folder))
-            engine = create_engine(URL.create("sqlite", database=str(folder / STATE_FILE)))
-            stack.callback(engine.dispose)
-            connection = stack.enter_context(engine.connect())
-            if not _has_tables(connection, folder) or write:
-                # A commit a page is cheap this way, and a crash still leaves whole pages only.
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-                connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
-                _create(connection)
-        yield connection
+@dataclass(frozen=True)
+class Home:
+    """The corpora's folders, and their shared database if each has not its own."""
+
+    output_dir: Path
+    state_url: str = field(
+        default_factory=lambda: os.environ.get("DOCSRAG_STATE_URL", ""), repr=False
+    )
+
+    def names(self) -> list[str]:
+        if not self.state_url:
+            return sorted(state.parent.name for state in self.output_dir.glob(f"*/{STATE_FILE}"))
+        with self.connect("", write=False) as connection:
+            return sorted(connection.scalars(select(schema.corpora.c.corpus)))
+
+    def check(self, name: str) -> None:
+        if name not in (names := self.names()):
+            place = "the shared state" if self.state_url else self.output_dir
+            advice = did_you_mean(name, names) if names else "."
+            raise UsageProblem(f"There is no corpus {name!r} in {place}{advice}")
+
+    @contextmanager
+    def connect(self, name: str, *, write: bool) -> Iterator[Connection]:
+        """To write is to hold the corpus's lock, which ends with its holder, however that ends."""
+        folder = self.output_dir / name
+        url = self._url(folder)
+        embedded = url.get_backend_name() == "sqlite"
+        with ExitStack() as stack:
+            with storing(folder):
+                if write:
+                    folder.mkdir(parents=True, exist_ok=True)
+                if write and embedded:
+                    lock = f"{url.database}.{name}.lock" if self.state_url else folder / ".lock"
+                    stack.callback(_lock_file(lock, name).release)
+                engine = create_engine(
+                    url, connect_args={"timeout" if embedded else "connect_timeout": 30}
+                )
+                stack.callback(engine.dispose)
+                connection = stack.enter_context(engine.connect())
+                is_new = not _has_tables(connection, folder)
+                if embedded and (write or is_new):
+                    # A commit a page is cheap this way, and a crash still leaves whole pages only.
+                    connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                    connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
+                elif write:
+                    _lock_in_database(connection, name)
+                if is_new:
+                    _create(connection, embedded)
+            yield connection
+
+    def _url(self, folder: Path) -> URL:
+        if not self.state_url:
+            return URL.create("sqlite", database=str(folder / STATE_FILE))
+        try:
+            url = make_url(self.state_url)
+        except (ArgumentError, ValueError):
+            url = URL.create("")
+        if url.get_backend_name() in ("postgres", "postgresql"):
+            require("psycopg", "postgres")
+            return url.set(drivername="postgresql+psycopg")
+        if url.get_backend_name() != "sqlite" or not url.database:
+            raise UsageProblem(
+                "DOCSRAG_STATE_URL should be like postgresql://user:password@host/database."
+            )
+        return url
 
 
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """The system releases this lock when its holder ends, however it ends."""
-    lock = FileLock(folder / ".lock", timeout=0)
+def _in_use(name: str) -> StorageProblem:
+    return StorageProblem(f"Another run is using the corpus {name}; wait for it to end.")
+
+
+def _lock_file(path: str | Path, name: str) -> FileLock:
+    lock = FileLock(path, timeout=0)
     try:
         lock.acquire()
     except Timeout:
-        raise StorageProblem(
-            f"Another run is using the corpus {folder}; wait for it to end."
-        ) from None
-    try:
-        yield
-    finally:
-        lock.release()
+        raise _in_use(name) from None
+    return lock
+
+
+def _lock_in_database(connection: Connection, name: str) -> None:
+    # A machine that loses power closes no connection; this way the server notices in a minute.
+    for setting, value in (("idle", 30), ("interval", 10), ("count", 3)):
+        connection.exec_driver_sql(f"SET tcp_keepalives_{setting} = {value}")
+    if not connection.scalar(select(func.pg_try_advisory_lock(_lock_number(f"corpus {name}")))):
+        raise _in_use(name)
+    connection.commit()
+
+
+def _lock_number(what: str) -> int:
+    return int.from_bytes(sha256(f"docsrag {what}".encode()).digest()[:8], signed=True)
 
 
 def _has_tables(connection: Connection, folder: Path) -> bool:
@@ -68,13 +131,18 @@ def _has_tables(connection: Connection, folder: Path) -> bool:
     version = connection.scalar(select(schema.formats.c.version)) or 0
     if version > schema.FORMAT_VERSION:
         raise StorageProblem(
-            f"The corpus {folder} has format {version}, newer than this docsrag's "
+            f"The state of {folder} has format {version}, newer than this docsrag's "
             f"{schema.FORMAT_VERSION}; upgrade docsrag to open it."
         )
     return bool(version)
 
 
-def _create(connection: Connection) -> None:
+def _create(connection: Connection, embedded: bool) -> None:
+    """One process at a time."""
+    if embedded:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    else:
+        connection.execute(select(func.pg_advisory_xact_lock(_lock_number("tables"))))
     schema.metadata.create_all(connection)
     if connection.scalar(select(schema.formats.c.version)) is None:
         connection.execute(insert(schema.formats), {"version": schema.FORMAT_VERSION})

@@ -72,14 +72,14 @@ metadata = MetaData()
 formats = Table("docsrag_format", metadata, Column("version", Integer, nullable=False))
 
 corpora = Table(
-    "corpora",
+    "docsrag_corpora",
     metadata,
     Column("corpus", Text, primary_key=True),
     Column("definition", JSON, nullable=False),
 )
 
 pages = Table(
-    "pages",
+    "docsrag_pages",
     metadata,
     Column("corpus", Text, primary_key=True),
     Column("key", Text, primary_key=True),
@@ -97,19 +97,19 @@ pages = Table(
     Column("signals", PackedSignals, nullable=False),
     Column("rows", Packed, nullable=False),
     Column("markdown", PackedText, nullable=False),
-    Index("pages_by_content", "corpus", "content_hash"),
+    Index("docsrag_pages_by_content", "corpus", "content_hash"),
 )
 
 # The evidence on which a store may delete a page.
 removed = Table(
-    "removed",
+    "docsrag_removed",
     metadata,
     Column("corpus", Text, primary_key=True),
     Column("url", Text, primary_key=True),
 )
 
 bodies = Table(
-    "bodies",
+    "docsrag_bodies",
     metadata,
     Column("corpus", Text, primary_key=True),
     Column("url", Text, primary_key=True),
@@ -121,7 +121,7 @@ bodies = Table(
 )
 
 runs = Table(
-    "runs",
+    "docsrag_runs",
     metadata,
     Column("corpus", Text, primary_key=True),
     Column("run", Text, primary_key=True),
@@ -129,7 +129,7 @@ runs = Table(
 )
 
 outcomes = Table(
-    "outcomes",
+    "docsrag_outcomes",
     metadata,
     Column("id", Integer, primary_key=True),
     Column("corpus", Text, nullable=False),
@@ -137,13 +137,13 @@ outcomes = Table(
     Column("url", Text, nullable=False),
     Column("line", JSON, nullable=False),
     Column("quarantined", PackedText, nullable=False),
-    Index("outcomes_by_run", "corpus", "run", "url"),
+    Index("docsrag_outcomes_by_run", "corpus", "run", "url"),
 )
 
 # One entry each time that a page's rows change: its lines of changes.jsonl, and the rows that
 # they replace or delete.
 changes = Table(
-    "changes",
+    "docsrag_changes",
     metadata,
     Column("id", Integer, primary_key=True),
     Column("corpus", Text, nullable=False),
@@ -151,5 +151,5 @@ changes = Table(
     Column("url", Text, nullable=False),
     Column("lines", Packed, nullable=False),
     Column("before", Packed, nullable=False),
-    Index("changes_by_run", "corpus", "run"),
+    Index("docsrag_changes_by_run", "corpus", "run"),
 )

@@ -9,9 +9,8 @@ from typing import Any, Self
 
 from sqlalchemy import Connection, Select, Table, bindparam, delete, func, insert, select, update
 
-from docsrag.corpus.database import STATE_FILE, connect, storing
-from docsrag.corpus.schema import bodies, changes, corpora, pages, removed
-from docsrag.errors import UsageProblem, did_you_mean
+from docsrag.corpus.database import Home, storing
+from docsrag.corpus.schema import bodies, changes, corpora, metadata, pages, removed
 from docsrag.pages import Body, Record
 from docsrag.rows import json_line
 
@@ -34,16 +33,6 @@ _EQUALS = select(pages.c.key).where(
 )
 
 
-def corpus_names(output_dir: Path) -> list[str]:
-    return sorted(state.parent.name for state in output_dir.glob(f"*/{STATE_FILE}"))
-
-
-def check_name(output_dir: Path, name: str) -> None:
-    if name not in (names := corpus_names(output_dir)):
-        advice = did_you_mean(name, names) if names else "."
-        raise UsageProblem(f"There is no corpus {name!r} in {output_dir}{advice}")
-
-
 class Corpus:
     def __init__(self, connection: Connection, folder: Path) -> None:
         self.connection, self.folder, self.name = connection, folder, folder.name
@@ -51,14 +40,15 @@ class Corpus:
     @classmethod
     @contextmanager
     def open(
-        cls, output_dir: Path, name: str, *, write: bool = False, create: bool = False
+        cls, home: Home, name: str, *, write: bool = False, create: bool = False
     ) -> Iterator[Self]:
         if not create:
-            check_name(output_dir, name)
-        with connect(output_dir / name, write=write or create) as connection:
-            corpus = cls(connection, output_dir / name)
-            # The file holds one corpus, under the name that its folder first had.
-            corpus.name = connection.scalar(select(corpora.c.corpus)) or name
+            home.check(name)
+        with home.connect(name, write=write or create) as connection:
+            corpus = cls(connection, home.output_dir / name)
+            if not home.state_url:
+                # The file holds one corpus, under the name that its folder first had.
+                corpus.name = connection.scalar(select(corpora.c.corpus)) or name
             yield corpus
 
     @contextmanager
@@ -73,9 +63,16 @@ class Corpus:
 
     def erase_leftovers(self) -> None:
         """SQLite keeps deleted data in its file until it is told to rebuild it."""
-        with storing(self.folder):
-            self.connection.exec_driver_sql("VACUUM")
-            self.connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        if self.connection.dialect.name == "sqlite":
+            with storing(self.folder):
+                self.connection.exec_driver_sql("VACUUM")
+                self.connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def erase(self) -> None:
+        with self.transaction():
+            for table in metadata.tables.values():
+                if "corpus" in table.c:
+                    self.delete(table)
 
     def select(self, table: Table, *columns: str) -> Select[Any]:
         return select(*(table.c[name] for name in columns)).where(table.c.corpus == self.name)

@@ -54,6 +54,14 @@ def end_run(corpus: Corpus, run: str, summary: dict[str, Any], keep_runs: int = 
     files.write_run(corpus, run)
 
 
+def export(corpus: Corpus) -> None:
+    runs = History(corpus).run_ids()
+    files.write_corpus(corpus)
+    for run in runs:
+        files.write_run(corpus, run)
+    write_report(corpus, runs[-1])
+
+
 def totals(corpus: Corpus) -> dict[str, int]:
     live = corpus.listing("sizes", state=LIVE)
     return {"corpus_pages": len(live), "corpus_chunks": sum(len(page.sizes) for page in live)}

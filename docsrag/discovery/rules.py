@@ -73,6 +73,8 @@ class Rules:
             return NOT_INCLUDED
         if named or not scope:
             return ""
+        if len(url) > _MAX_URL:
+            return ENDLESS
         if self._arguments.variants == "start" and (reason := self.scopes[scope].by_address(key)):
             return reason
         return generated.by_url(url, listed=listed)
@@ -95,7 +97,7 @@ class Rules:
         """Whether a new link is one of a calendar's, a filter's or a relative loop's."""
         parts = urlsplit(page_key(url))
         segments = Counter(parts.path.split("/")[1:])
-        if len(url) > _MAX_URL or segments.total() > 20 or max(segments.values(), default=0) > 3:
+        if segments.total() > 20 or max(segments.values(), default=0) > 3:
             return True
         if not parts.query or _NAMES_A_PAGE.fullmatch(parts.query):
             return depth > 10 * _MAX_VARIANT_DEPTH

@@ -7,6 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 from scrapy.signals import item_scraped
 
+from docsrag.cloud import within_item_limit
 from docsrag.corpus.state import LIVE
 from docsrag.discovery.rules import REMOVING
 from docsrag.errors import StorageProblem, UsageProblem
@@ -69,7 +70,7 @@ class ExportPipeline(Component):
 
     async def _emit(self, rows: list[Row]) -> None:
         crawler = self.crawler
-        for row in rows:
+        for row in within_item_limit(rows):
             if self._has_company:
                 await crawler.engine.scraper.start_itemproc_async(row, response=None)
                 continue

@@ -16,8 +16,9 @@ from docsrag import __version__
 from docsrag.config import Config
 from docsrag.convert import CONVERSION_VERSION
 from docsrag.corpus import files, upkeep
+from docsrag.corpus.database import Home
 from docsrag.corpus.history import History
-from docsrag.corpus.state import Corpus, corpus_names
+from docsrag.corpus.state import Corpus
 from docsrag.discovery.frontier import Frontier
 from docsrag.discovery.rules import EXCLUDED, Rules
 from docsrag.errors import Stopped, StorageProblem, UsageProblem
@@ -51,6 +52,7 @@ class Run:
         if apify:
             apply_input(apify, self.config, settings)
         self.offline = bool(given.get("_offline"))
+        self._home = Home(self.config.output_dir, self.config.state_url)
         self._earlier = self._stored_definition(typed.name)
         self.arguments = self._complete(typed)
         self.convert_options = self.config.convert_options(self.arguments)
@@ -148,9 +150,9 @@ class Run:
                 self.summary = self._summarise(FAILED)
 
     def _stored_definition(self, name: str) -> dict[str, Any]:
-        if name not in corpus_names(self.config.output_dir):
+        if name not in self._home.names():
             return {}
-        with Corpus.open(self.config.output_dir, name) as corpus:
+        with Corpus.open(self._home, name) as corpus:
             return corpus.definition()
 
     def _complete(self, typed: Arguments) -> Arguments:
@@ -177,7 +179,7 @@ class Run:
         return definition
 
     def _begin(self) -> None:
-        opened = Corpus.open(self.config.output_dir, self.arguments.name, create=True)
+        opened = Corpus.open(self._home, self.arguments.name, create=True)
         self.corpus = corpus = self._resources.enter_context(opened)
         self.id = History(corpus).new_id()
         if self.config.store:

@@ -14,7 +14,7 @@ from docsrag.search.stores.base import Record, Store, batched
 
 FORMAT_VERSION = 1
 
-_PREFIX = "docsrag_"
+_PREFIX = "docsrag_vectors_"
 _MANIFEST = "manifest"
 _BATCH = 256
 _URLS_IN_A_FILTER = 2000
@@ -54,7 +54,7 @@ class Collection:
         self.url, self.corpus = url, corpus
         self._store = open_store(url)
         # Stores differ in the names that they take, and none may confuse two corpora.
-        readable = re.sub("[^a-z0-9]+", "_", corpus.lower())[:36]
+        readable = re.sub("[^a-z0-9]+", "_", corpus.lower())[:32]
         self._name = f"{_PREFIX}{readable}_{sha256(corpus.encode()).hexdigest()[:12]}"
 
     def __str__(self) -> str:

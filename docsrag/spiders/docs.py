@@ -4,15 +4,17 @@ import asyncio
 import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from parsel import Selector
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
+from scrapy_spider_metadata import Args
 from twisted.python.failure import Failure
 
+from docsrag.cloud import within_item_limit
 from docsrag.corpus.state import DUPLICATE, LIVE
 from docsrag.discovery import generated
 from docsrag.discovery.rules import ROBOTS
@@ -20,6 +22,7 @@ from docsrag.discovery.scope import at_home
 from docsrag.discovery.sitemaps import is_newer
 from docsrag.errors import Code, PageError, Stopped, StorageProblem, UsageProblem
 from docsrag.items import Row
+from docsrag.options import Arguments
 from docsrag.pages import Body, Page, Record, Target
 from docsrag.reading import kind_of, text_of
 from docsrag.rows import from_json_lines
@@ -39,8 +42,12 @@ from docsrag.urls import origin, page_key, resolve, web_url
 Result = Request | Page | None
 
 
-class DocsSpider(Spider):
+class DocsSpider(Args[Arguments], Spider):
     name = "docs"
+    metadata: ClassVar = {
+        "title": "docsrag",
+        "description": "Documentation sites to Markdown chunks.",
+    }
     run: Run
     _explorer: Explorer
 
@@ -49,6 +56,7 @@ class DocsSpider(Spider):
         # The crawl command makes the run itself, so that it can tell a bad argument plainly.
         run = arguments.pop("_run", None) or Run(arguments, crawler.settings)
         spider = super().from_crawler(crawler, *args)
+        spider.args = run.arguments
         spider.run, spider._explorer = run, Explorer(crawler, run)
         crawler.signals.connect(spider._close, signals.spider_idle)
         crawler.signals.connect(spider._note_robots, signals.response_received)
@@ -93,7 +101,7 @@ class DocsSpider(Spider):
         run.reached_end = True
         run.write_files()
         for record in records:
-            yield from from_json_lines(record.rows)
+            yield from within_item_limit(from_json_lines(record.rows))
 
     def _close(self) -> None:
         # Scrapyd and Scrapy Cloud show this reason, and no exit status.

@@ -72,6 +72,8 @@ def read_lines(page: Any) -> list[Line]:
         if not text or not found["upright"]:
             continue
         fixed = bool(_FIXED_WIDTH.search(found["fontname"].rpartition("+")[2]))
+        # TeX's typewriter fonts draw the ASCII quotes curly.
+        text = text.replace("’", "'").replace("‘", "`") if fixed else text
         word = Word(text, found["x0"], found["x1"], max(found["size"], 1), fixed)
         middle, last = (found["top"] + found["bottom"]) / 2, lines[-1] if lines else None
         if table := next((t for t in tables if _holds(t.bbox, word.left, middle)), None):

@@ -1,0 +1,126 @@
+"""Handing corpora to Scrapyd nodes, one job each, through Scrapyd's own API."""
+
+import json
+import logging
+import time
+from base64 import b64encode
+from collections.abc import Iterator
+from dataclasses import dataclass
+from http.client import HTTPException
+from typing import Any
+from urllib.parse import unquote, urlencode, urlsplit
+from urllib.request import Request, urlopen
+
+from docsrag.corpus.database import Home
+from docsrag.corpus.history import History
+from docsrag.corpus.state import Corpus
+from docsrag.errors import ServiceProblem, UsageProblem
+from docsrag.urls import web_url
+
+logger = logging.getLogger(__name__)
+
+PROJECT = "docsrag"
+
+_POLL = 0.25
+_SILENCE = 60  # after which a node's jobs count as lost
+
+
+class Node:
+    def __init__(self, url: str) -> None:
+        self.url = web_url(url if "://" in url else f"http://{url}").rstrip("/")
+        if not self.url:
+            raise UsageProblem("Each --scrapyd node should be like http://host:6800.")
+        parts = urlsplit(url)
+        self._login = (
+            parts.username and f"{unquote(parts.username)}:{unquote(parts.password or '')}"
+        )
+        self.heard = time.monotonic()
+
+    def call(self, action: str, fields: list[tuple[str, str]], *, post: bool = False) -> Any:
+        query = urlencode(fields)
+        request = Request(
+            f"{self.url}/{action}.json" + f"?{query}" * (not post), query.encode() if post else None
+        )
+        if self._login:
+            request.add_unredirected_header(
+                "Authorization", f"Basic {b64encode(self._login.encode()).decode()}"
+            )
+        try:
+            with urlopen(request, timeout=30) as reply:
+                answer = json.load(reply)
+        except (OSError, ValueError, HTTPException) as error:
+            raise ServiceProblem(f"{self.url} did not answer: {error}") from None
+        if answer.get("status") != "ok":
+            raise ServiceProblem(f"{self.url} refused: {answer.get('message')}")
+        self.heard = time.monotonic()
+        return answer
+
+
+@dataclass
+class _Job:
+    name: str
+    node: Node
+    id: str
+    run_before: str
+
+
+def refresh_on(
+    nodes: list[Node], home: Home, names: list[str], fields: list[tuple[str, str]]
+) -> Iterator[dict[str, Any]]:
+    """Each corpus's outcome, as its job ends."""
+    waiting, jobs = list(names), list[_Job]()
+    while waiting or jobs:
+        if waiting and (node := _least_busy(nodes)):
+            before = _last_run(home, waiting[0]).get("id", "")
+            order = [("project", PROJECT), ("spider", "docs"), ("name", waiting[0]), *fields]
+            try:
+                jobs.append(
+                    _Job(waiting[0], node, node.call("schedule", order, post=True)["jobid"], before)
+                )
+                waiting.pop(0)
+            except ServiceProblem as problem:
+                _leave_out(nodes, node, problem)
+            continue
+        time.sleep(_POLL)
+        for job in [job for job in jobs if _has_ended(job)]:
+            jobs.remove(job)
+            summary = _last_run(home, job.name)
+            if summary.get("id", "") == job.run_before:
+                summary = {
+                    "name": job.name,
+                    "status": "failed",
+                    "problems": ["The job made no run; see its log."],
+                }
+            yield summary | {"node": job.node.url, "job": job.id}
+
+
+def _least_busy(nodes: list[Node]) -> Node | None:
+    """Of those with no job waiting, so that a slow site holds up no other."""
+    loads = {}
+    for node in list(nodes):
+        try:
+            status = node.call("daemonstatus", [])
+            if not status["pending"]:
+                loads[node] = status["running"]
+        except ServiceProblem as problem:
+            _leave_out(nodes, node, problem)
+    return min(loads, key=loads.__getitem__, default=None)
+
+
+def _leave_out(nodes: list[Node], node: Node, problem: ServiceProblem) -> None:
+    nodes.remove(node)
+    if not nodes:
+        raise problem
+    logger.warning("%s; the other nodes go on without it.", problem)
+
+
+def _has_ended(job: _Job) -> bool:
+    try:
+        return job.node.call("status", [("job", job.id)])["currstate"] not in ("pending", "running")
+    except ServiceProblem:
+        return time.monotonic() - job.node.heard > _SILENCE
+
+
+def _last_run(home: Home, name: str) -> dict[str, Any]:
+    with Corpus.open(home, name) as corpus:
+        return History(corpus).last_summary()
