@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: crawl test test-all lint
+.PHONY: crawl test test-all lint bench
 
 # URLS reaches the command through the environment, so that the shell never reads a URL.
 export DOCS_URLS := $(value URLS)
@@ -13,6 +13,9 @@ test: .venv/dev
 
 test-all: test .venv/rerank
 	$(BIN)/pytest -n auto -m service
+
+bench: .venv/dev benchmarks/.venv/peers
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -31,4 +34,9 @@ lint: .venv/dev
 
 .venv/rerank: .venv/dev
 	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt -e ".[rerank]"
+	@touch $@
+
+benchmarks/.venv/peers: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv benchmarks/.venv
+	benchmarks/.venv/bin/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@

@@ -1,4 +1,4 @@
 project: 123456 # your project's id
 stack: scrapy:2.14-20260326
 requirements:
-  file: requirements.txt
+  file: deploy/cloud-requirements.txt

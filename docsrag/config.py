@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from docsrag.convert.options import ConvertOptions
+from docsrag.machine import default_workers
 from docsrag.options import Arguments, Words, validated
 from docsrag.urls import origin, web_url
 
@@ -29,11 +30,6 @@ def _host_entries(entries: list[str]) -> list[str]:
 Hosts = Annotated[Words, AfterValidator(_host_entries)]
 
 
-def _cores() -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(usable or 1, 4)
-
-
 class Config(BaseModel):
     model_config = ConfigDict(
         extra="forbid", alias_generator=lambda name: f"DOCSRAG_{name.upper()}"
@@ -43,7 +39,7 @@ class Config(BaseModel):
     state_url: str = Field("", repr=False)
     store: str = Field("", repr=False)
     embedder: str = ""
-    workers: int = Field(default_factory=_cores, ge=0, le=64)
+    workers: int = Field(default_factory=default_workers, ge=0, le=64)
 
     private_hosts: Hosts = []
     allow_hosts: Hosts = []

@@ -207,6 +207,8 @@ def read_arguments(given: Mapping[str, Any]) -> tuple[Arguments, ApifyInput | No
         for key, value in given.items()
         if not key.startswith("_") and (value != "" or key not in ("max_pages", "max_items"))
     }
+    if "corpus" in given:  # Scrapyd keeps the word "name" for itself
+        given.setdefault("name", given.pop("corpus"))
     typed = validated(Arguments, given, "argument")
     values = typed.model_dump(exclude_unset=True, exclude={"urls_file", "input"})
     if typed.urls_file:

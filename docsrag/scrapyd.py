@@ -72,7 +72,7 @@ def refresh_on(
     while waiting or jobs:
         if waiting and (node := _least_busy(nodes)):
             before = _last_run(home, waiting[0]).get("id", "")
-            order = [("project", PROJECT), ("spider", "docs"), ("name", waiting[0]), *fields]
+            order = [("project", PROJECT), ("spider", "docs"), ("corpus", waiting[0]), *fields]
             try:
                 jobs.append(
                     _Job(waiting[0], node, node.call("schedule", order, post=True)["jobid"], before)

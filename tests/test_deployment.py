@@ -62,7 +62,7 @@ def on_cloud(crawl, folder, **arguments):
     assert max(map(len, lines)) < 2**20
     return {
         kind: [json.loads(line[4:]) for line in lines if line[:3] == kind]
-        for kind in ("ITM", "FIN", "STA")
+        for kind in ("ITM", "FIN")
     }
 
 
@@ -72,6 +72,14 @@ def test_every_argument_is_described_to_the_platform():
         described.keys() == Arguments.model_fields.keys() and described["urls"]["type"] == "string"
     )
     assert all(field["description"] for field in described.values())
+
+
+def test_scrapy_cloud_installs_the_tested_versions():
+    core, cloud = (
+        (ROOT / name).read_text().splitlines()[1:]
+        for name in ("requirements.txt", "deploy/cloud-requirements.txt")
+    )
+    assert cloud[: len(core)] == core
 
 
 def test_scrapy_cloud_gets_the_same_rows_within_its_item_limit(site, crawl, tmp_path):
@@ -92,15 +100,16 @@ def test_scrapy_cloud_refreshes_through_shared_state(site, crawl, postgres, tmp_
     crawl.variables["DOCSRAG_STATE_URL"] = postgres
     first = on_cloud(crawl, tmp_path / "one", urls=site.origin, name="site")
     site.hits.clear()
-    assert on_cloud(crawl, tmp_path / "two", name="site")["ITM"] == first["ITM"] and not site.paths(
-        200
-    )
+    assert len(first["ITM"]) == 13
+    second = on_cloud(crawl, tmp_path / "two", name="site")
+    assert sorted(map(str, second["ITM"])) == sorted(map(str, first["ITM"]))
+    assert not site.paths(200)
 
 
 @pytest.mark.service
 def test_scrapyd_jobs_finish_fail_and_flush_when_cancelled(site, crawl, nodes):
     node = nodes[0]
-    items, log = node.finished(node.schedule(urls=site.origin, name="whole"))
+    items, log = node.finished(node.schedule(urls=site.origin, corpus="whole"))
     assert identities(rows_in(items)) == identities(crawl(site.origin).rows)
     assert (
         "'docsrag/status': 'complete'" in log
@@ -109,7 +118,7 @@ def test_scrapyd_jobs_finish_fail_and_flush_when_cancelled(site, crawl, nodes):
     _, log = node.finished(node.schedule(urls=f"{site.origin}/dead"))
     assert "'finish_reason': 'failed'" in log and "'docsrag/status': 'failed'" in log
     site.open.clear()
-    job = node.schedule(urls=site.origin, name="cut")
+    job = node.schedule(urls=site.origin, corpus="cut")
     wait_until(lambda: {"name": "cut", "pages": 12}.items() <= crawl.json("list")[1].items())
     node.call("cancel", [("project", "docsrag"), ("job", job)], post=True)
     items, log = node.finished(job)
@@ -120,13 +129,13 @@ def test_scrapyd_jobs_finish_fail_and_flush_when_cancelled(site, crawl, nodes):
 def test_a_job_killed_on_one_node_is_finished_on_another(site, crawl, nodes):
     local = crawl(site.origin, name="local").rows
     site.open.clear()
-    job = nodes[0].schedule(urls=site.origin, name="site")
+    job = nodes[0].schedule(urls=site.origin, corpus="site")
     wait_until(lambda: [corpus["pages"] for corpus in crawl.json("list")] == [13, 12])
     assert "Another run" in crawl(site.origin).output
     os.kill(nodes[0].job(job, "running")["pid"], signal.SIGKILL)
     wait_until(lambda: nodes[0].job(job, "finished"))
     site.open.set()
-    items, log = nodes[1].finished(nodes[1].schedule(name="site"))
+    items, log = nodes[1].finished(nodes[1].schedule(corpus="site"))
     assert identities(rows_in(items)) == identities(local) and "'docsrag/converted': 1," in log
     crawl.json("export", "site")
     exported = crawl.look()

@@ -1,6 +1,7 @@
 """A progress bar on a terminal, and a log line now and then elsewhere."""
 
 import logging
+import os
 import sys
 
 from scrapy import signals
@@ -18,7 +19,7 @@ class Progress(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._bar = None
-        if sys.stderr.isatty():
+        if os.isatty(2):  # Scrapy Cloud replaces sys.stderr with a logger
             from docsrag.terminal.bar import progress_bar
 
             self._bar = progress_bar()

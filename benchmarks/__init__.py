@@ -1,0 +1,1 @@
+"""docsrag beside its peers, on loopback. See docs/benchmarks.md."""

@@ -1,0 +1,75 @@
+"""The whole crawl beside the peers, a refresh, memory by workers, and start-up."""
+
+from pathlib import Path
+from statistics import median
+
+from benchmarks.chart import bar_chart
+from benchmarks.measuring import BIN, HERE, SYSTEMS, chunks_in, crawl, docsrag_crawl, measure, table
+from benchmarks.serving import Pages, serving
+
+
+def whole_crawl(pages: Pages, scratch: Path) -> None:
+    rows, rates = [], {}
+    for latency in (0, 50):
+        with serving(pages, latency / 1000) as origin:
+            folders = {system: scratch / f"{system} {latency}" for system in SYSTEMS}
+            costs = {system: crawl(system, origin, folder) for system, folder in folders.items()}
+            costs["docsrag, run again"] = crawl("docsrag", origin, folders["docsrag"])
+        for system, cost in costs.items():
+            chunks = chunks_in(folders[system.partition(",")[0]])
+            count = len({chunk["sourceUrl"] for chunk in chunks})
+            rate = rates[system, latency] = count / cost.seconds
+            ratio = cost.seconds / costs["docsrag"].seconds
+            cpu = 1000 * cost.cpu / count
+            rows.append(
+                [
+                    f"{latency} ms",
+                    system,
+                    count,
+                    cost.seconds,
+                    ratio,
+                    rate,
+                    cpu,
+                    round(cost.megabytes),
+                ]
+            )
+    table(
+        ["Latency", "System", "Pages", "Seconds", "Ratio", "Pages/s", "CPU ms/page", "Peak MB"],
+        rows,
+    )
+    chart = bar_chart(
+        "Pages a second, from URL to chunks on disk", {s: rates[s, 0] for s in SYSTEMS}
+    )
+    (HERE / "speed.svg").write_text(chart)
+
+
+def memory(pages: Pages, scratch: Path) -> None:
+    with serving(pages) as origin:
+        costs = {
+            n: crawl("docsrag", origin, scratch / str(n), f"-sDOCSRAG_WORKERS={n}")
+            for n in (1, 2, 4)
+        }
+    table(
+        ["Workers", "Seconds", "Peak MB"],
+        ([n, c.seconds, round(c.megabytes)] for n, c in costs.items()),
+    )
+
+
+def start_up(pages: Pages, scratch: Path) -> None:
+    path = sorted(pages, key=lambda path: len(pages[path]))[len(pages) // 2]
+    with serving(pages) as origin:
+        bare = [BIN / "scrapy", "runspider", HERE / "peers/bare_spider.py", "-LERROR"]
+        rounds = [
+            (
+                measure([*bare, f"-aurl={origin}{path}", "-Orows.jsonl"], scratch).seconds,
+                measure(docsrag_crawl(origin + path, scratch / str(n), "--mode=single")).seconds,
+                measure([BIN / "docsrag", "--help"]).seconds,
+            )
+            for n in range(5)
+        ]
+    names = ("A bare Scrapy spider, one page", "docsrag, one page", "docsrag --help")
+    times = list(map(median, zip(*rounds, strict=True)))
+    table(
+        ["Command", "Seconds", "Ratio"],
+        ([n, t, t / times[0]] for n, t in zip(names, times, strict=True)),
+    )

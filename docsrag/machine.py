@@ -1,0 +1,25 @@
+"""How many workers this machine, or the container on it, has room for."""
+
+import math
+import os
+from pathlib import Path
+
+_MOST = 4  # more would wait for the one process that crawls
+_CRAWLER_BYTES, _WORKER_BYTES = 176 * 2**20, 80 * 2**20
+
+
+def default_workers(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limits = [cores or 1, _MOST]
+    quota = _numbers(cgroup, "cpu.max", "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
+    if len(quota) == 2:
+        limits.append(math.ceil(quota[0] / quota[1]))
+    for memory in _numbers(cgroup, "memory.max", "memory/memory.limit_in_bytes"):
+        limits.append((memory - _CRAWLER_BYTES) // _WORKER_BYTES)
+    return max(min(limits), 1)
+
+
+def _numbers(cgroup: Path, *names: str) -> list[int]:
+    """In the files of cgroup versions 2 and 1, which write "max" and -1 for no limit."""
+    files = (cgroup / name for name in names if os.access(cgroup / name, os.R_OK))
+    return [int(word) for file in files for word in file.read_text().split() if word.isdigit()]
