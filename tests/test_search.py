@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docsrag import api
+from docsrag.errors import UsageProblem
 from docsrag.rows import json_line
+from docsrag.search.evaluation import read_questions
 from docsrag.search.keywords import KeywordIndex
 from tests.crawling import BIN
 from tests.servers import page
@@ -147,6 +149,15 @@ def test_eval(site, crawl, tmp_path):
     assert "recall@5" in crawl.docsrag("eval", "q.jsonl", "--fail-under", 0.5).stdout
     (tmp_path / "q.jsonl").write_text('{"question": "no url"}')
     assert "Line 1" in crawl.docsrag("eval", "q.jsonl").stderr
+
+
+def test_a_golden_set_as_it_is_saved(tmp_path):
+    line = '{"Question": "Why\u2028not?", "url": "/a"}'
+    (path := tmp_path / "q.jsonl").write_bytes(f"\ufeff{line}\r\n\r\n{line}\r{line}".encode())
+    assert [one.question for one in read_questions(path)] == ["Why\u2028not?"] * 3
+    path.write_text(f"[{line}]")
+    with pytest.raises(UsageProblem, match="JSON array"):
+        read_questions(path)
 
 
 def test_mcp_with_the_sdks_client(site, crawl):

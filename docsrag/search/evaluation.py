@@ -3,6 +3,7 @@
 import json
 import time
 from dataclasses import dataclass
+from io import StringIO
 from statistics import fmean, median
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -29,8 +30,10 @@ class Question(BaseModel, coerce_numbers_to_str=True, str_strip_whitespace=True)
 
 
 def read_questions(path: str) -> list[Question]:
-    questions = []
-    for number, line in enumerate(read_text(path, "the golden set").split("\n"), 1):
+    text, questions = read_text(path, "the golden set"), []
+    if text.lstrip().startswith("["):
+        raise UsageProblem(f"{path} is a JSON array; it should have one object on each line.")
+    for number, line in enumerate(StringIO(text, newline=None), 1):
         try:
             if line.strip():
                 fields = {

@@ -23,7 +23,7 @@ _MAX_QUERY = 2000
 _FOR_SENTENCES, _FOR_NAMES = 0.25, 0.55
 # For the one chunk that has every word of the query, such as an error message.
 _SOLE_MATCH = 0.5
-_RERANKER_SHARE = 0.5
+_RERANKER_SHARE = 0.65
 
 
 @dataclass

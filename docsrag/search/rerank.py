@@ -1,5 +1,6 @@
 """A second opinion on the best hits: a local cross-encoder, or a Cohere-compatible endpoint."""
 
+import math
 import os
 from typing import Protocol
 
@@ -39,7 +40,8 @@ class LocalReranker(Reranker):
         texts = [passages(hit)[:_MAX_PASSAGES] for hit in hits]
         pairs = [(query, text) for own in texts for text in own]
         scores = iter(self._model.predict(pairs, batch_size=8, show_progress_bar=False).tolist())
-        return [max(next(scores) for _ in own) for own in texts]
+        # The best of many passages is higher by chance alone, and costs the reader more.
+        return [max(next(scores) for _ in own) - 2 * math.log(len(own)) for own in texts]
 
 
 class RemoteReranker(Reranker):
