@@ -26,8 +26,6 @@ SCRAPER_SLOT_MAX_ACTIVE_SIZE = 16_000_000
 CONCURRENT_ITEMS = 1
 
 DOWNLOAD_VERIFY_CERTIFICATES = True
-TELNETCONSOLE_ENABLED = False
-REMOTE_CONTROL_ENABLED = False
 DOWNLOAD_HANDLERS = {
     "http": "docsrag.middlewares.handler.PinningHandler",
     "https": "docsrag.middlewares.handler.PinningHandler",
@@ -74,6 +72,8 @@ EXTENSIONS = {
     "scrapy.extensions.feedexport.FeedExporter": None,
     "docsrag.terminal.progress.Progress": 0,
     "scrapy.extensions.logstats.LogStats": None,
+    "scrapy.extensions.telnet.TelnetConsole": None,
+    "scrapy.extensions.remote_control.RemoteControl": None,
 }
 
 FEED_EXPORT_ENCODING = "utf-8"

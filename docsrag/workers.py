@@ -17,6 +17,7 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from importlib import import_module
 from queue import LifoQueue
 from typing import Any, TypeVar, cast
 
@@ -35,6 +36,11 @@ class Workers:
         self._idle: LifoQueue[_Worker] = LifoQueue()
         for worker in self._all:
             self._idle.put(worker)
+
+    def warm_up(self) -> None:
+        """Let one worker do its imports while the first page is being fetched."""
+        for worker in self._all[-1:]:
+            worker.start()
 
     async def run(
         self, function: Callable[..., Result], *arguments: Any, patience: int = 1
@@ -80,12 +86,9 @@ class _Worker:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
 
-    def send(
-        self, function: Callable[..., Any], arguments: tuple[Any, ...], timeout: float
-    ) -> Reply:
-        process = self._process
-        if process is None or process.poll() is not None:
-            process = self._process = subprocess.Popen(
+    def start(self) -> subprocess.Popen[bytes]:
+        if self._process is None or self._process.poll() is not None:
+            self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -93,6 +96,12 @@ class _Worker:
                 # A signal to the crawler's group must not cut the pages that it is finishing.
                 start_new_session=True,
             )
+        return self._process
+
+    def send(
+        self, function: Callable[..., Any], arguments: tuple[Any, ...], timeout: float
+    ) -> Reply:
+        process = self.start()
         assert process.stdin and process.stdout
         started = time.monotonic()
         try:
@@ -123,6 +132,7 @@ def _serve() -> None:
     """Do jobs until the crawler closes the pipe, which it also does by dying."""
     jobs, replies, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
     gc.set_threshold(50_000)
+    import_module("docsrag.reading")  # what the first job will need
     nowhere = os.open(os.devnull, os.O_WRONLY)
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:

@@ -1,5 +1,6 @@
 """Commands that run the spider."""
 
+import gc
 import json
 import os
 import signal
@@ -138,6 +139,7 @@ def _command(options: list[str], output_dir: Path, as_json: bool) -> list[str]:
 
 def _run_spider(command: list[str]) -> None:
     """Exits with the run's status."""
+    gc.set_threshold(50_000)  # Scrapy's imports make many objects, and no garbage
     from scrapy.cmdline import execute
 
     execute(command)

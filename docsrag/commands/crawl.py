@@ -25,6 +25,8 @@ class Command(crawl.Command):
         parser.add_argument("--json", action="store_true", help="print the summary as JSON")
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        # Imports and rows make many objects and few cycles, so looking for cycles can wait.
+        gc.set_threshold(50_000)
         super().process_options(args, opts)
         assert self.settings is not None
         # The process logs its versions as it is made, before `run` can quieten it.
@@ -43,8 +45,6 @@ class Command(crawl.Command):
         return None
 
     def _crawl(self, opts: argparse.Namespace) -> None:
-        # Imports and rows make many objects and few cycles, so looking for cycles can wait.
-        gc.set_threshold(50_000)
         from docsrag.pipelines.feeds import check_feeds
         from docsrag.run import FAILED, INTERRUPTED, Run
         from docsrag.terminal.summary import describe

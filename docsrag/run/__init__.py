@@ -79,6 +79,7 @@ class Run:
         if not self.arguments.dry_run:
             before_storing()
             self._begin()
+        self.workers.warm_up()
 
     @property
     def status(self) -> str:
