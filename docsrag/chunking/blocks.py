@@ -45,6 +45,14 @@ class Block:
         self.indent = sum(len(container.rest) for container in self.containers)
 
 
+class _WithoutCells(list[Token]):
+    """Rows are read from their lines; their tokens would take most of a long table's memory."""
+
+    def append(self, token: Token) -> None:
+        if not self or self[-1].type != "table_open" or token.type == "table_close":
+            super().append(token)
+
+
 def size(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode())
 
@@ -53,7 +61,7 @@ def read_blocks(markdown: str) -> list[Block]:
     lines = markdown.split("\n")
     blocks: list[Block] = []
     containers: list[Container] = []
-    tokens = _PARSER.parse(markdown)
+    _PARSER.block.parse(markdown, _PARSER, {}, tokens := _WithoutCells())
     header = ""
 
     def add(kind: Kind, text: str, token: Token) -> None:

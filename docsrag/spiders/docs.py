@@ -81,6 +81,7 @@ class DocsSpider(Args[Arguments], Spider):
                 yield row
             if run.store and not run.tally.problems:
                 await run.store.finish()
+            await self._drain()
         except (StorageProblem, UsageProblem) as problem:
             run.fail(problem)
         finally:
@@ -92,6 +93,11 @@ class DocsSpider(Args[Arguments], Spider):
         while self.crawler.engine.running:
             await asyncio.sleep(0.1)
         self.run.stop()
+
+    async def _drain(self) -> None:
+        """An item from `start` wakes no one as it ends, so Scrapy would close five seconds late."""
+        while (slot := self.crawler.engine.scraper.slot) and not slot.is_idle():
+            await asyncio.sleep(0.005)
 
     def _finish(self) -> Iterator[Row]:
         run = self.run
