@@ -34,7 +34,17 @@ def drop_navigation(content: Content) -> None:
             menus.append(element)
         elif ("extra" in roles and size < 0.8 * total) or (("widget" in roles or footer) and small):
             dom.drop(element)
-    _drop_menus(content, menus)
+    _drop_menus(content, [*menus, *_captioned_lists(content)])
+
+
+def _captioned_lists(content: Content) -> Iterator[Element]:
+    """Links under a theme's "Table of contents", which unlike an author's has no anchor."""
+    for heading in content.tags(*dom.HEADINGS[1:]):
+        links = heading.getnext()
+        if links is None or links.tag not in ("ul", "ol") or heading.get("id"):
+            continue
+        if FURNITURE.fullmatch(dom.text(heading)) and dom.link_density(links) > 0.9:
+            yield links
 
 
 def _roles(element: Element) -> frozenset[str]:
