@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: crawl test test-all lint bench
 
 # URLS reaches the command through the environment, so that the shell never reads a URL.
-export DOCS_URLS := $(value URLS)
+export DOCS_URLS := $(value URLS)$(value URL)
 crawl: .venv/core
 	@$(BIN)/scrapy crawl docs -a urls="$$DOCS_URLS" $(ARGS)
 

@@ -11,7 +11,7 @@ class Code(Enum):
     HTTP_ERROR = "the server answered with an error"
     DNS_ERROR = "check the host's name"
     CONNECTION_ERROR = "the host cannot be reached, or hung up"
-    TLS_ERROR = "the certificate is not trusted; SSL_CERT_FILE names a private authority"
+    TLS_ERROR = "write http:// if it has no TLS, or name its certificate authority in SSL_CERT_FILE"
     TIMEOUT = "raise DOWNLOAD_TIMEOUT"
     BLOCKED = "the host refuses this crawler; see DOCSRAG_PROXIES and DOCSRAG_HEADERS"
     PROXY_ERROR = "check the proxy's address and password"
@@ -61,6 +61,11 @@ class PageError(Exception):
         """Whether the site says that there is no such page."""
         return self.detail in ("HTTP 404", "HTTP 410", "NOT_FOUND_PAGE")
 
+    @property
+    def is_transient(self) -> bool:
+        busy = self.detail.startswith(("HTTP 5", "HTTP 408", "HTTP 429"))
+        return busy or self.code in (Code.TIMEOUT, Code.CONNECTION_ERROR)
+
     def __str__(self) -> str:
         return f"{self.code.name} ({self.detail})" if self.detail else self.code.name
 
@@ -92,4 +97,5 @@ class ServiceProblem(StorageProblem):
 
 def did_you_mean(typed: str, choices: Iterable[str]) -> str:
     """A sentence's end that offers the nearest of the choices."""
-    return f"; did you mean '{get_close_matches(typed.lower(), list(choices), 1, 0)[0]}'?"
+    by_lower = {choice.lower(): choice for choice in choices}
+    return f"; did you mean '{by_lower[get_close_matches(typed.lower(), by_lower, 1, 0)[0]]}'?"

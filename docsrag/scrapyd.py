@@ -27,7 +27,8 @@ _SILENCE = 60  # after which a node's jobs count as lost
 
 class Node:
     def __init__(self, url: str) -> None:
-        self.url = web_url(url if "://" in url else f"http://{url}").rstrip("/")
+        url = url if "://" in url else f"http://{url}"
+        self.url = web_url(url).rstrip("/")
         if not self.url:
             raise UsageProblem("Each --scrapyd node should be like http://host:6800.")
         parts = urlsplit(url)

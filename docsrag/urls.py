@@ -18,7 +18,7 @@ _PLAIN = re.compile(
     r"(?=/)(/[\w~-][\w.~-]*+)*+/?",
     re.A,
 )
-_INDEX = re.compile(r"/(index(\.html?|\.php)?|default\.(html?|aspx))$", re.I)
+_INDEX = re.compile(r"/(index(\.html?|\.php)?|[Dd]efault\.(htm|aspx))$")  # Index.html is a class's
 _TWIN = re.compile(r"((?<=/)(index|readme))?\.mdx?$", re.I)
 
 

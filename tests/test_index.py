@@ -148,3 +148,12 @@ def test_the_real_models(serve, crawl, real_models):
     assert "multilingual" in crawl.docsrag("index").stderr
     assert crawl.search("caring for a cat", "--mode", "dense")[0] == "/b"
     assert crawl.search("when do I have to pay", "--rerank")[0] == "/a"
+
+
+def test_a_corpus_leaves_a_store_only_when_asked(site, crawl, models, tmp_path):
+    crawl(site.origin)
+    crawl.json("index", "--store", store := f"lancedb://{tmp_path}/store")
+    assert f"remove site --store {store}" in crawl.docsrag("remove", "site").stderr
+    assert crawl.docsrag("search", "home", "--store", store).returncode == 0
+    crawl.json("remove", "site", "--store", store)
+    assert crawl.docsrag("search", "home", "--store", store).returncode == 2

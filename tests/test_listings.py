@@ -102,3 +102,17 @@ def test_spellings_share_a_key_and_pages_do_not():
     assert {page_key("https://DOCS.example.org:443" + path) for path in same} == {f"{HOME}/a"}
     different = ["/a", "/A", "/a.html", "/a?id=1", "/a?id=2", "/a%2Fb", "/a/b"]
     assert len({page_key(HOME + path) for path in different}) == len(different)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "**URL:** /api/users",
+        "---\n\nSource: https://example.com/paper",
+        "Source: https://a.example/2",
+    ],
+)
+def test_a_line_that_only_looks_like_a_marker_stays_in_its_page(line):
+    one, two = (f"# Page {n}\nSource: https://a.example/{n}\n\nText.\n\n" for n in (1, 2))
+    first, _ = split_pages(f"{one}{line}\n\nThe rest.\n\n{two}", "https://a.example/llms-full.txt")
+    assert first.markdown.endswith(f"{line}\n\nThe rest.\n")

@@ -245,3 +245,24 @@ def test_a_users_own_pipeline_gets_every_row(serve, crawl, tmp_path):
     env = {"PYTHONPATH": f"{tmp_path}:{crawl.environment()['PYTHONPATH']}"}
     result = crawl(serve({"/": page("Guide", GUIDE)}).origin, ITEM_PIPELINES=pipelines, env=env)
     assert [row["pageTitle"] for row in result.rows] == ["GUIDE", "GUIDE"]
+
+
+def test_a_users_own_files_are_never_deleted(serve, crawl):
+    site = serve({"/": page("Home")})
+    (crawl.folder / "pages").mkdir(parents=True)
+    (own := crawl.folder / "pages/index.md").write_text("Mine.")
+    assert crawl(site.origin).code == 2 and own.read_text() == "Mine."
+    own.unlink()
+    crawl(site.origin)
+    (notes := crawl.folder / "pages/notes.md").write_text("Mine.")
+    crawl(site.origin)
+    crawl.json("remove", "site")
+    assert [path for path in crawl.folder.rglob("*") if path.is_file()] == [notes]
+    assert crawl.docsrag("refresh", "--all").returncode == 2
+
+
+def test_mistakes_that_would_pass_unseen_are_told(serve, crawl):
+    site = serve({"/": page("Home")})
+    assert "content_css found no content" in crawl(site.origin, content_css=".typo").output
+    crawl(site.origin, name="other")
+    assert crawl.docsrag("refresh", "--all", "-O", "rows.jsonl").returncode == 2

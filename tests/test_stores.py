@@ -67,3 +67,16 @@ def test_a_machine_with_only_the_url_searches_as_the_default_store_does(
 def test_a_password_is_not_repeated():
     for url in ("postgresql://me:hunter2@db/x", "postgresql://db/x?password=hunter2"):
         assert "hunter2" not in without_secrets(url) and "db/x" in without_secrets(url)
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("postgresql://u:a:b@c@host:5432/db", "postgresql://u@host:5432/db"),
+        ("postgresql://u:pw@host/db?name=a@b", "postgresql://u@host/db?name=a@b"),
+        ("postgresql://host:5432/db?password=x&name=a@b", "postgresql://host:5432/db?name=a@b"),
+        ("qdrant+https://host?api_key=x", "qdrant+https://host"),
+    ],
+)
+def test_a_stores_url_is_shown_without_its_secrets(url, shown):
+    assert without_secrets(url) == shown

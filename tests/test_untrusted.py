@@ -3,6 +3,7 @@ import pytest
 from docsrag import api
 from docsrag.convert.untrusted import redact
 from docsrag.terminal import printable
+from tests.servers import page
 
 BOTH = ("email", "phone")
 
@@ -55,3 +56,14 @@ def test_text_that_addresses_a_model_is_flagged_and_left_alone(text, flagged):
 def test_control_characters_reach_no_row_and_no_terminal():
     document = api.convert("<h1>a\x1b]0;x\x07&#27;[2J\x9b</h1>", "https://a.org/")
     assert document.markdown.isprintable() and printable("a\x1b[2J\r\u202e").isprintable()
+
+
+def test_redaction_reaches_anchors_and_the_index(serve, crawl):
+    site = serve(
+        {"/": page("Home", '<h2 id="to-bob@corp.example">Ask</h2><p>bob@corp.example</p>')}
+    )
+    crawl(site.origin)
+    crawl.json("index", "--no-vectors")
+    crawl(site.origin, redact="email")
+    files = [path for path in crawl.folder.rglob("*") if path.is_file()]
+    assert files and not [path for path in files if b"bob@corp" in path.read_bytes()]

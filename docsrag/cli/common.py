@@ -48,4 +48,6 @@ def chosen(output_dir: Path, names: list[str], everything: bool) -> list[str]:
         raise UsageProblem("Name a corpus, or give --all.")
     for name in names:
         Home(output_dir).check(name)
-    return names or Home(output_dir).names()
+    if not (names := names or Home(output_dir).names()):
+        raise UsageProblem(f"There is no corpus in {output_dir}; run docsrag crawl URL first.")
+    return names

@@ -1,7 +1,6 @@
 """Commands that look after stored corpora."""
 
 import json
-import shutil
 import sys
 from typing import Annotated, Any
 
@@ -107,8 +106,10 @@ def export(name: Name, output_dir: OutputDir = OUTPUT, as_json: AsJson = False) 
     """Write a corpus's folder, change logs included, from its state."""
     from docsrag.corpus import upkeep
     from docsrag.corpus.database import Home
+    from docsrag.corpus.files import check_folder
     from docsrag.corpus.state import Corpus
 
+    check_folder(output_dir / name)
     with Corpus.open(Home(output_dir), name, write=True) as corpus:
         upkeep.export(corpus)
     emit(json.dumps({"folder": str(corpus.folder)}) if as_json else f"Wrote {corpus.folder}.")
@@ -117,19 +118,34 @@ def export(name: Name, output_dir: OutputDir = OUTPUT, as_json: AsJson = False) 
 def remove(
     name: Name,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask, at a terminal.")] = False,
+    store: Annotated[str, typer.Option(help="Delete it from this vector store instead.")] = "",
     output_dir: OutputDir = OUTPUT,
     as_json: AsJson = False,
 ) -> None:
     """Delete a corpus with its files and history."""
-    from docsrag.corpus.database import Home, storing
+    from docsrag.corpus.database import Home
+    from docsrag.corpus.files import remove_folder
+    from docsrag.corpus.history import History
     from docsrag.corpus.state import Corpus
+    from docsrag.search.collection import Collection
+    from docsrag.search.library import Shelf
 
-    with Corpus.open(Home(output_dir), name, write=True) as corpus:
+    def confirm(what: str) -> None:
         if not yes and sys.stdin.isatty():
-            typer.confirm(
-                f"Delete {corpus.folder}, with {counted(corpus.count(), 'page')}?", abort=True
-            )
+            typer.confirm(f"Delete {what}?", abort=True)
+
+    if store:
+        if not (collection := Collection(store, name)).manifest():
+            raise UsageProblem(f"There is no corpus {name!r} in {collection}.")
+        confirm(what := f"{name} from {collection}")
+        collection.drop()
+        return emit(json.dumps({"removed": name}) if as_json else f"Removed {what}.")
+    with Corpus.open(Home(output_dir), name, write=True) as corpus:
+        confirm(f"{corpus.folder}, with {counted(corpus.count(), 'page')}")
+        shelf, runs = Shelf(output_dir, name, ""), History(corpus).run_ids()
+        outside = shelf.is_local and shelf.keywords.fact("store")
         corpus.erase()
-    with storing(corpus.folder):
-        shutil.rmtree(corpus.folder)
-    emit(json.dumps({"removed": name}) if as_json else f"Removed {corpus.folder}.")
+    remove_folder(corpus.folder, runs)
+    if outside:  # other machines may be searching it
+        print(f"A store still has it: docsrag remove {name} --store {outside}", file=sys.stderr)
+    return emit(json.dumps({"removed": name}) if as_json else f"Removed {corpus.folder}.")

@@ -53,14 +53,13 @@ def refresh(
 ) -> None:
     """Crawl corpora again, as they were defined."""
     names, options = _split(words or [])
+    names = chosen(output_dir, names, everything)
     if scrapyd:
-        raise typer.Exit(
-            _refresh_on_nodes(
-                scrapyd, chosen(output_dir, names, everything), options, output_dir, as_json
-            )
-        )
+        raise typer.Exit(_refresh_on_nodes(scrapyd, names, options, output_dir, as_json))
+    if names[1:] and any(option.startswith(("-O", "--overwrite")) for option in options):
+        raise UsageProblem("With -O each corpus would replace the last; append with -o rows.jsonl.")
     statuses = [0]
-    for name in chosen(output_dir, names, everything):
+    for name in names:
         statuses.append(_run_apart(_command([f"-aname={name}", *options], output_dir, as_json)))
         if statuses[-1] > 2:
             break

@@ -38,6 +38,8 @@ def convert(
     from docsrag.rows import json_line
     from docsrag.urls import web_url
 
+    if file.parts[:1] in (("http:",), ("https:",)):
+        raise UsageProblem("convert takes a local file; for a URL, use crawl with --mode single.")
     config, is_pdf = Config.read({}), file.suffix.lower() == ".pdf"
     limit = config.max_pdf_bytes if is_pdf else config.max_page_bytes
     try:

@@ -66,9 +66,8 @@ def redacted(document: Document, kinds: tuple[str, ...]) -> Document:
     def section(old: Section) -> Section:
         path = tuple(Heading(level, redact(text, kinds)) for level, text in old.path)
         # An anchor is made of its heading's words.
-        return Section(
-            path, old.anchor if path[-1:] == old.path[-1:] else "", redact(old.markdown, kinds)
-        )
+        clean = path[-1:] == old.path[-1:] and redact(old.anchor, kinds) == old.anchor
+        return Section(path, old.anchor if clean else "", redact(old.markdown, kinds))
 
     about = document.about
     about = replace(about, title=redact(about.title, kinds), author=redact(about.author, kinds))

@@ -6,20 +6,22 @@ import re
 import shutil
 import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import urlsplit
 
-from docsrag.corpus.database import storing
+from docsrag.corpus.database import STATE_FILE, storing
 from docsrag.corpus.history import History
 from docsrag.corpus.state import LIVE, Corpus
 from docsrag.document import Document
+from docsrag.errors import UsageProblem
 from docsrag.rows import json_line
 from docsrag.urls import page_key, path_of
 
 _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
+_OPENING = b'---\nsource: "'
 _MAX_NAME = 60
 _MAX_PATH = 140
 
@@ -120,11 +122,50 @@ def write_run(corpus: Corpus, run: str) -> None:
             )
 
 
+def check_folder(folder: Path) -> None:
+    """A new corpus must not write over a user's own pages."""
+    if (folder / "chunks.jsonl").exists() or (folder / STATE_FILE).exists():
+        return
+    if not all(map(_is_page_file, (folder / "pages").rglob("*.md"))):
+        raise UsageProblem(f"{folder} has pages that docsrag did not write; choose another name.")
+
+
+def remove_indexes(folder: Path) -> None:
+    """They are made again from chunks.jsonl."""
+    with storing(folder):
+        for path in folder.glob("index.sqlite*"):
+            path.unlink()
+        if (folder / "vectors").exists():
+            shutil.rmtree(folder / "vectors")
+
+
+def remove_folder(folder: Path, runs: list[str]) -> None:
+    """Whatever else a user keeps there stays."""
+    with storing(folder):
+        _sweep(folder / "pages", set())
+        remove_indexes(folder)
+        for run in runs:
+            shutil.rmtree(folder / "runs" / run, ignore_errors=True)
+        for pattern in ("chunks.jsonl", "report.html", f"{STATE_FILE}*", ".lock"):
+            for path in folder.glob(pattern):
+                path.unlink()
+        for own in (folder / "pages", folder / "runs", folder):
+            with suppress(OSError):
+                own.rmdir()
+
+
+def _is_page_file(path: Path) -> bool:
+    if path.suffix != ".md" or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_OPENING)) == _OPENING
+
+
 def _sweep(folder: Path, names: set[str]) -> None:
     """Remove the files of pages that are gone, and the folders that this empties."""
     for path in sorted(folder.rglob("*"), reverse=True):
         name = unicodedata.normalize("NFC", path.relative_to(folder).as_posix())
-        if path.suffix == ".md" and path.is_file() and name not in names:
+        if name not in names and _is_page_file(path):
             path.unlink()
         elif path.is_dir() and not path.is_symlink() and not any(path.iterdir()):
             path.rmdir()

@@ -35,6 +35,7 @@ def begin_run(
         corpus.define(definition)
     if scrubs:
         corpus.erase_leftovers()
+        files.remove_indexes(corpus.folder)
     # A run that was killed left its changes in the state alone.
     for other in earlier:
         if scrubs or not (files.run_folder(corpus, other) / "run.json").exists():
@@ -130,4 +131,8 @@ def _scrub(corpus: Corpus, run: str, earlier: list[str], kinds: tuple[str, ...])
 def _redacted_row(row: dict[str, Any], kinds: tuple[str, ...]) -> dict[str, Any]:
     texts = ("pageTitle", "sectionBreadcrumb", "sectionPath", "markdownChunk")
     cleaned = row | {name: redact(row[name], kinds) for name in texts if name in row}
+    if "anchorUrl" in row:
+        anchor = row["anchorUrl"].partition("#")[2]
+        same = redact(anchor, kinds) == anchor and cleaned["sectionPath"] == row["sectionPath"]
+        cleaned["anchorUrl"] = row["anchorUrl"] if same else row["sourceUrl"]
     return row if cleaned == row else cleaned | rehashed(cleaned["markdownChunk"], row["flags"])

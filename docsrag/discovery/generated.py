@@ -21,8 +21,8 @@ SOURCE = "source viewer"
 _BY_PATH = {
     NOT_A_DOCUMENT: r"""
         \.(png|jpe?g|gif|svg|webp|avif|ico|bmp|tiff?|mp[34]|webm|mov|ogg|wav|woff2?|[ot]tf|eot|zip
-          |t?gz|bz2|xz|zst|tar|7z|rar|whl|jar|exe|msi|dmg|pkg|deb|rpm|apk|iso|bin|wasm|epub
-          |docx?|xlsx?|pptx?|inv|map|rss|atom)$
+          |t?gz|bz2|xz|zst|tar|7z|rar|whl|jar|exe|msi|dmg|pkg|deb|rpm|apk|iso|wasm|epub
+          |docx?|xlsx?|pptx?)$
         | /(llms[\w-]*|robots)\.txt$ | /sitemap[\w-]*\.(xml|txt)$ | /cdn-cgi/ | /~gitbook/""",
     INDEX: r"""
         /(genindex(-[^/]*)?|\w+-modindex|index-all|allclasses-\w+)(\.html|/|/index\.html)?$
@@ -33,7 +33,8 @@ _BY_PATH = {
 _PATHS = {reason: re.compile(pattern, re.I | re.X) for reason, pattern in _BY_PATH.items()}
 # Where a site lists one of these as a page, it is one: `/guides/node.js`.
 _FILE = re.compile(
-    r"\.(m?js|ts|css|json|ya?ml|toml|xml|csv|txt|rst|py|ipynb|sh|c|h|cpp|go|rs|java|sql|patch|diff)$",
+    r"\.(m?js|ts|css|json|ya?ml|toml|xml|csv|txt|rst|py|ipynb|sh|c|h|cpp|go|rs|java|sql|patch|diff"
+    r"|bin|inv|map|rss|atom)$",
     re.I,
 )
 _QUERIES = {

@@ -85,7 +85,7 @@ def _boundary(lines: list[str], number: int, line: str) -> _Boundary | None:
         if lines[above].startswith("# "):
             return _Boundary(above, body, [lines[above], ""], marker[1], "titled")
         opens = above == number or bool(_SEPARATOR.fullmatch(lines[above]))
-        return _Boundary(number, body, [], marker[1], "titled" if opens else "bare")
+        return _Boundary(number, body, [], marker[1], "opening" if opens else "bare")
     if marker := _TITLE_MARKER.fullmatch(line):
         head = [f"# {marker[2]}"] if marker[2] else []
         return _Boundary(number, number + 1, head, marker[1] or marker[3], "in title")
@@ -100,20 +100,23 @@ def _boundary(lines: list[str], number: int, line: str) -> _Boundary | None:
 
 
 def _of_one_shape(boundaries: list[_Boundary]) -> list[_Boundary]:
-    """A lone `Source:` line that names another site is a citation, not a page."""
+    """A marker unlike the file's others is a page's own words: a citation, or an endpoint."""
     if not boundaries:
         return []
-    shape = Counter(boundary.shape for boundary in boundaries).most_common(1)[0][0]
-    hosts = Counter(
-        urlsplit(b.url).netloc for b in boundaries if b.shape != "bare" or shape == "bare"
-    )
-    own = ("", hosts.most_common(1)[0][0])
-    return [
-        boundary
-        for boundary in boundaries
-        if boundary.shape in ("titled", "front matter")
-        or (boundary.shape in (shape, "bare") and urlsplit(boundary.url).netloc in own)
-    ]
+    formal = [b for b in boundaries if b.shape != "bare"] or boundaries
+    host = Counter(urlsplit(b.url).netloc for b in formal).most_common(1)[0][0]
+    at_home = [b for b in boundaries if urlsplit(b.url).netloc == host]
+    shape = Counter(b.shape for b in at_home).most_common(1)[0][0]
+    pages = {b.url for b in at_home if b.shape == shape}
+
+    def is_page(boundary: _Boundary) -> bool:
+        own = urlsplit(boundary.url).netloc
+        if boundary.shape == "front matter" or (boundary.shape == "titled" and own):
+            return True
+        another = boundary.shape != "in title" and bool(own) and boundary.url not in pages
+        return own == host and (boundary.shape == shape or another)
+
+    return list(filter(is_page, boundaries))
 
 
 def _code_lines(lines: list[str]) -> list[bool]:

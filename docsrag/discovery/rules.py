@@ -34,6 +34,7 @@ class Rules:
     def __init__(self, arguments: Arguments) -> None:
         self._arguments = arguments
         self.scopes: dict[Scope, Variants] = {}
+        self.strays: set[str] = set()  # the keys of stored pages that are in no scope
         self._origins: dict[str, str] = {}
         self._query_variants: Counter[str] = Counter()
         self.left_out: dict[str, set[str]] = defaultdict(set)
@@ -65,7 +66,7 @@ class Rules:
         """Why the URL is left out, or nothing."""
         key = page_key(url)
         scope = self.scope_of(key)
-        if not scope and not named:
+        if not scope and not named and key not in self.strays:
             return OUT_OF_SCOPE if site_of(url) in self._origins else ELSEWHERE
         if _matches(url, self._arguments.exclude):
             return EXCLUDED
@@ -84,7 +85,7 @@ class Rules:
         scope = self.scope_of(page_key(url))
         if not scope or self._arguments.variants == "all":
             return ""
-        reason = self.scopes[scope].by_metadata(signals)
+        reason = self.scopes[scope].by_metadata(url, signals)
         if not reason:
             self.scopes[scope].learn(url, signals)
         return reason

@@ -14,8 +14,9 @@ OTHER_VERSION = "another version"
 class Variants:
     """What differs from one start page."""
 
-    def __init__(self, start: str) -> None:
-        self._start = page_key(start)
+    def __init__(self, start: str, supplied: set[str]) -> None:
+        """`supplied` has the keys of llms-full.txt's pages, if the start page is one of them."""
+        self._start, self._supplied = page_key(start), supplied
         self._language = self._version = ""
         self._outdated = False
         self._folders: dict[Scope, str] = {}  # the reason to leave each out; none for our own
@@ -52,7 +53,7 @@ class Variants:
                 and page_key(other) not in own
                 and tag.lower() != self._language.lower()
             ):
-                folder = _folder(other, re.compile(rf"{re.escape(_primary(tag))}([-_]\w+)?", re.I))
+                folder = _language_folder(other, tag)
                 if folder and not any(map(folder.holds, own)):
                     self._folders[folder] = LANGUAGE
                 elif _differ(tag, self._language):
@@ -70,7 +71,11 @@ class Variants:
             return LANGUAGE
         return next((why for folder, why in self._folders.items() if why and folder.holds(key)), "")
 
-    def by_metadata(self, signals: Signals) -> str:
+    def by_metadata(self, url: str, signals: Signals) -> str:
+        if self._supplied and signals.language and not self._language:
+            folder = _language_folder(url, signals.language)
+            if folder and not any(map(folder.holds, self._supplied)):
+                return LANGUAGE
         if self._language and signals.language and _differ(signals.language, self._language):
             return LANGUAGE
         if self._version and signals.version:
@@ -84,6 +89,10 @@ def _primary(tag: str) -> str:
 
 def _differ(one: str, other: str) -> bool:
     return _primary(one) != _primary(other)
+
+
+def _language_folder(url: str, tag: str) -> Scope | None:
+    return _folder(url, re.compile(rf"{re.escape(_primary(tag))}([-_]\w+)?", re.I))
 
 
 def _folder(url: str, name: re.Pattern[str]) -> Scope | None:

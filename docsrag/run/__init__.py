@@ -3,7 +3,7 @@
 import asyncio
 import sys
 from base64 import b64encode
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -21,6 +21,7 @@ from docsrag.corpus.history import History
 from docsrag.corpus.state import Corpus
 from docsrag.discovery.frontier import Frontier
 from docsrag.discovery.rules import EXCLUDED, Rules
+from docsrag.discovery.scope import site_of
 from docsrag.errors import Stopped, StorageProblem, UsageProblem
 from docsrag.options import DEFINING, NO_URLS, REMEMBERED, Arguments, read_arguments, validated
 from docsrag.pages import Body
@@ -55,6 +56,8 @@ class Run:
         self._home = Home(self.config.output_dir, self.config.state_url)
         self._earlier = self._stored_definition(typed.name)
         self.arguments = self._complete(typed)
+        # Where each start URL last redirected to, for the night on which it fails.
+        self.leads: dict[str, str] = dict(self._earlier.get("leads", {}))
         self.convert_options = self.config.convert_options(self.arguments)
         rest = self.arguments.max_tokens, self.arguments.overlap_tokens, self.arguments.source
         self.recipe = sha256(
@@ -70,6 +73,7 @@ class Run:
         self.tally = Tally()
         self.stopping = asyncio.Event()
         self.reached_end = False
+        self.is_whole = False  # it starts from all of the corpus's start URLs
         self.summary: dict[str, Any] = {}
         self._started = datetime.now(UTC)
         self._resources = ExitStack()
@@ -77,6 +81,7 @@ class Run:
         self.corpus: Corpus | None = None
         self.store: StoreKeeper | None = None
         if not self.arguments.dry_run:
+            files.check_folder(self.config.output_dir / self.arguments.name)
             before_storing()
             self._begin()
         self.workers.warm_up()
@@ -130,6 +135,11 @@ class Run:
             except StorageProblem as problem:
                 self.fail(problem)
 
+    def keep_leads(self) -> None:
+        if self.corpus and self.leads != self._earlier.get("leads", {}):
+            with self.corpus.transaction():
+                self.corpus.define(self.corpus.definition() | {"leads": self.leads})
+
     def write_files(self) -> None:
         if self.corpus:
             try:
@@ -170,13 +180,20 @@ class Run:
         values["urls"] = list(dict.fromkeys(map(web_url, values["urls"])))
         return validated(Arguments, values, "argument")
 
-    def _definition(self) -> dict[str, Any]:
-        """A run on a few pages, or with a lower cap, does not make the corpus smaller."""
+    def _definition(self, stored_keys: Iterable[str]) -> dict[str, Any]:
+        """A run on other pages, or with a lower cap, does not make the corpus smaller."""
         definition = self.arguments.model_dump(include={*DEFINING, *REMEMBERED})
+        definition["leads"] = self.leads
         if earlier := self._earlier:
             definition["max_pages"] = max(definition["max_pages"], earlier["max_pages"])
             if self.arguments.mode == "single" and earlier["mode"] != "single":
                 definition |= {"urls": earlier["urls"], "mode": earlier["mode"]}
+            elif earlier["mode"] != "single" or self.arguments.mode == "single":
+                sites = set(map(site_of, stored_keys))
+                kept = (
+                    url for url in earlier["urls"] if site_of(self.leads.get(url, url)) in sites
+                )
+                definition["urls"] = list(dict.fromkeys([*kept, *definition["urls"]]))
         return definition
 
     def _begin(self) -> None:
@@ -190,7 +207,9 @@ class Run:
             self._resources.callback(self.store.close)
         # Stored now, this is what remains of a run that is killed.
         summary = self._summarise(INTERRUPTED)
-        upkeep.begin_run(corpus, self.id, summary, self._definition(), self.keeps_bodies)
+        definition = self._definition(page.key for page in corpus.listing("key"))
+        self.is_whole = set(definition["urls"]) <= set(self.arguments.urls)
+        upkeep.begin_run(corpus, self.id, summary, definition, self.keeps_bodies)
         if self.store:
             self.store.adopt(self.id)
         self.ledger = Ledger(corpus, self.id, self.arguments, self.tally, self.keeps_bodies)

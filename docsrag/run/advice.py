@@ -37,6 +37,8 @@ def warnings(run: "Run", counts: dict[str, int]) -> Iterator[str]:
         yield f"{variants} pages are in other languages or versions; variants=all takes them in."
     if left_out.get(UNREAD_PDF):
         yield f"{len(left_out[UNREAD_PDF])} were left out, as {Code.PDF_NOT_SUPPORTED.value}."
+    if missed := arguments.content_css and run.tally.unselected:
+        yield f"content_css found no content on {missed} pages, which were read without it."
     if counts["truncated"]:
         yield f"{counts['truncated']} pages were cut short; their rows are flagged truncated."
     if counts.get("unconfirmed"):

@@ -173,6 +173,7 @@ class Ledger:
             record.platform != "generic" or record.strategy != "markdown"
         )
         self._tally.truncated += record.truncated
+        self._tally.unselected += record.strategy not in ("content_css", "markdown", "pdf")
         self._removals.pop(record.key, None)
         if record.state == DUPLICATE and was_live:
             self._removals[record.key] = Removal(DUPLICATE, successor=record)

@@ -68,6 +68,7 @@ def _record(url: str, lines: list[str]) -> Record:
     """With no recipe, so that the page is converted when it is next fetched."""
     lines.sort(key=lambda line: json.loads(line)["chunkIndex"])
     rows = [Row(**json.loads(line)) for line in lines]
+    text = "\n\n".join(row.markdownChunk.partition("\n\n")[2] for row in rows)
     return Record(
         page_key(url),
         url,
@@ -80,5 +81,5 @@ def _record(url: str, lines: list[str]) -> Record:
         confirmed_at=max(row.scrapedAt for row in rows),
         sizes=[row.estimatedTokens for row in rows],
         rows="".join(f"{line}\n" for line in lines).encode(),
-        markdown="\n\n".join(row.markdownChunk.partition("\n\n")[2] for row in rows) + "\n",
+        markdown=f"---\nsource: {json.dumps(url)}\n---\n\n{text}\n",
     )

@@ -21,6 +21,7 @@ class Tally:
     validated: int = 0
     rendered: int = 0
     truncated: int = 0
+    unselected: int = 0  # HTML pages that content_css did not give
     rows: int = 0
     chunks: int = 0
     rows_cut: bool = False

@@ -57,9 +57,10 @@ class Shelf:
 
     def full_prefix(self, prefix: str) -> str:
         """A prefix that is only a path is on the corpus's first origin."""
-        if not prefix.startswith("/"):
+        if not prefix or "://" in prefix:
             return prefix
-        return "".join("/".join(url.split("/")[:3]) for url in self.keywords.urls()[:1]) + prefix
+        home = "".join("/".join(url.split("/")[:3]) for url in self.keywords.urls()[:1])
+        return f"{home}/{prefix.removeprefix(home.partition('://')[2]).lstrip('/')}"
 
     def embedder(self, model: str) -> "Embedder":
         from docsrag.search.embedders import make_embedder
@@ -116,6 +117,10 @@ class Library:
         for name in names:
             if name not in known:
                 raise UsageProblem(f"There is no corpus {name!r}{did_you_mean(name, known)}")
+        if not names and not everything:
+            # A first crawl that failed leaves an empty corpus.
+            empty = [n for n in local if not (self._output_dir / n / CHUNKS_FILE).stat().st_size]
+            known = [name for name in known if name not in empty] or known
         if not names and not everything and len(known) > 1:
             raise UsageProblem(f"Choose a corpus with --name, or give --all: {', '.join(known)}.")
         return [self._shelf(name, name in local) for name in dict.fromkeys(names or known)]

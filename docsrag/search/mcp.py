@@ -69,14 +69,17 @@ def serve(library: Library, only: list[str]) -> None:
     def read(url: str, corpus: str = "", start: int = 0) -> str:
         """A page as Markdown, or with `#anchor` one section. `start` goes on in a long one."""
         with turn(corpus) as names:
-            for shelf in library.choose(names):
+            found = []
+            for shelf in library.choose(names, everything=True):
                 shelf.catch_up()
-                wanted = page_key(web_url(url))
-                page = next(
-                    (known for known in shelf.keywords.urls() if page_key(known) == wanted), ""
-                )
+                wanted = page_key(web_url(shelf.full_prefix(url)))
+                page = next((own for own in shelf.keywords.urls() if page_key(own) == wanted), "")
                 if rows := _section(shelf.keywords.page(page), unquote(url.partition("#")[2])):
-                    return _joined(rows, max(start, 0))
+                    found.append(rows)
+        if found[1:]:
+            raise refusal("Several corpora have that page; name one with `corpus`.")
+        if found:
+            return _joined(found[0], max(start, 0))
         raise refusal("There is no such page or section; search gives their URLs.")
 
     for function in (list_corpora, search, read):

@@ -16,7 +16,7 @@ from twisted.python.failure import Failure
 
 from docsrag.cloud import within_item_limit
 from docsrag.corpus.state import DUPLICATE, LIVE
-from docsrag.discovery import generated
+from docsrag.discovery import generated, llms
 from docsrag.discovery.rules import ROBOTS
 from docsrag.discovery.scope import at_home
 from docsrag.discovery.sitemaps import is_newer
@@ -92,6 +92,7 @@ class DocsSpider(Args[Arguments], Spider):
         """After a signal Scrapy waits for every request under way, and sends no word of it."""
         while self.crawler.engine.running:
             await asyncio.sleep(0.1)
+        self.logger.info("Stopping. The same command goes on from here.")
         self.run.stop()
 
     async def _drain(self) -> None:
@@ -153,6 +154,11 @@ class DocsSpider(Args[Arguments], Spider):
         alone = not (known.twin_url or target.twin or target.entry)
         alone = alone and run.arguments.render != "always"
         return self._request(target, target.url, reusable=alone and known.body_url == target.url)
+
+    def _waits_for_full_file(self, target: Target, known: Record) -> bool:
+        """The page's HTML would change all of its rows for a night."""
+        missed = self._explorer.missed_full_file and not target.entry
+        return missed and known.twin_url.endswith(llms.ENTRY) and known.recipe == self.run.recipe
 
     def _from_storage(self, page: Page, known: Record) -> Page:
         corpus = self.run.corpus
@@ -221,6 +227,10 @@ class DocsSpider(Args[Arguments], Spider):
             if not kind_of(result) and not target.named:
                 page.left_out = generated.NOT_A_DOCUMENT
                 return page
+            if known and known.url == page.url and self._waits_for_full_file(target, known):
+                self.run.warn("llms-full.txt failed, so its pages were kept as they were.")
+                page.record, page.confirmed = known, False
+                return page
             page.body = result
             target.twin = target.twin or self._declared_twin(result)
         if target.entry:
@@ -243,7 +253,7 @@ class DocsSpider(Args[Arguments], Spider):
         link = "//link[contains(@rel, 'alternate') and contains(@type, 'markdown')]/@href"
         href = Selector(text_of(body), type="html").xpath(link).get("")
         url = href and web_url(resolve(body.url, href))
-        return at_home(origin(body.url), [url])[0] if url and not url.endswith("llms.txt") else ""
+        return at_home(origin(body.url), [url])[0] if url and not llms.is_llms_file(url) else ""
 
     def parse_twin(self, response: Response, page: Page) -> Result:
         try:

@@ -11,9 +11,9 @@ from scrapy.http.request import NO_CALLBACK
 from docsrag.convert.markdown.completeness import is_stub
 from docsrag.discovery import generated, llms, sitemaps
 from docsrag.discovery.docsify import Docsify
-from docsrag.discovery.rules import REMOVING
-from docsrag.discovery.scope import Scope, at_home
-from docsrag.discovery.variants import Variants
+from docsrag.discovery.rules import ELSEWHERE, OUT_OF_SCOPE, REMOVING
+from docsrag.discovery.scope import VERSION, Scope, at_home
+from docsrag.discovery.variants import OTHER_VERSION, Variants
 from docsrag.errors import Code, PageError, Stopped
 from docsrag.pages import Body, Signals
 from docsrag.reading import kind_of, read_signals, text_of
@@ -39,6 +39,7 @@ class Start:
     signals: Signals = field(default_factory=Signals)
     listing: Body | None = None  # the start URL is a sitemap or an llms file
     docsify: Docsify | None = None
+    lead: str = ""  # where it led when it last answered
     is_page: bool = True  # or else it is the result only if nothing is discovered
     searched: bool = True  # for llms files and sitemaps
 
@@ -56,6 +57,10 @@ class Explorer:
         self.fetched: dict[str, Body | PageError] = {}  # start pages, by key
         self.robots: dict[str, Response] = {}  # by origin
 
+    @property
+    def missed_full_file(self) -> bool:
+        return self._listings.missed_full_file
+
     async def explore(self) -> None:
         arguments = self._run.arguments
         starts = [Start(url) for url in arguments.urls]
@@ -69,6 +74,7 @@ class Explorer:
             await asyncio.gather(*map(self._visit, starts[at : at + _AT_ONCE]))
         for start in starts:
             self._adopt(start)
+        self._run.keep_leads()
         for start in starts:
             await self._read_listing(start)
         await self._search([start for start in starts if start.searched])
@@ -115,7 +121,11 @@ class Explorer:
             error = self.fetched[page_key(typed)] = error_of(exception)
             start.is_page &= not error.is_gone
             start.searched = kind == "page" and error.code not in _UNREACHABLE
+            if kind == "page" and not error.is_gone:
+                self._recall(start)
             return
+        if start.url != typed or typed in self._run.leads:
+            self._run.leads[typed] = start.url
         if start.listing:
             start.is_page = start.searched = False
             return
@@ -137,6 +147,13 @@ class Explorer:
             if kept < _KEPT_BYTES:
                 self.fetched[page_key(start.url)] = body
 
+    def _recall(self, start: Start) -> None:
+        """A start page that fails still has the scope, language and version that it last had."""
+        start.lead = self._run.leads.get(start.url, start.url)
+        start.scopes = start.scopes[0].after_redirect(start.lead)
+        if known := self._run.corpus and self._run.corpus.record(page_key(start.lead)):
+            start.signals = known.signals
+
     async def _signals(self, body: Body) -> Signals:
         known = self._run.corpus.record(page_key(body.url)) if self._run.corpus else None
         if known and body.stored:
@@ -149,8 +166,9 @@ class Explorer:
             return Signals()
 
     def _adopt(self, start: Start) -> None:
-        variants = Variants(start.url)
-        variants.learn_from_start(start.url, start.signals)
+        supplied = self._frontier.supplied if self._frontier.is_supplied(start.url) else set()
+        variants = Variants(start.url, supplied)
+        variants.learn_from_start(start.lead or start.url, start.signals)
         for scope in start.scopes:
             self._run.rules.add_scope(scope, variants)
         if start.is_page:
@@ -227,13 +245,27 @@ class Explorer:
 
     def _add_known(self) -> None:
         """Every stored page in the scope is checked, listed or not."""
+        run = self._run
         for key, url in self._frontier.stored_urls.items():
-            if (reason := self._run.rules.refusal(url)) in REMOVING and not self._frontier.is_known(
-                key
-            ):
-                self._run.ledger.remove_later(key, reason)
+            reason = run.rules.refusal(url)
+            if run.is_whole and reason in (OUT_OF_SCOPE, ELSEWHERE):
+                # A redirect once brought it in, and no other run would ever check it.
+                run.rules.strays.add(key)
+                reason = OTHER_VERSION if self._is_superseded(url) else run.rules.refusal(url)
+            if reason in REMOVING and not self._frontier.is_known(key):
+                run.ledger.remove_later(key, reason)
             elif not reason and "#" not in url:
                 self._frontier.add(url, "known")
+
+    def _is_superseded(self, url: str) -> bool:
+        """Whether a start URL now leads to another version's folder than this page's."""
+        return self._run.arguments.variants == "start" and any(
+            (typed := Scope.of(start)).holds(page_key(url))
+            and typed.holds(page_key(lead))
+            and VERSION.fullmatch(typed.after_redirect(url)[0].path.rpartition("/")[2])
+            and typed.after_redirect(url) != [typed]
+            for start, lead in self._run.leads.items()
+        )
 
 
 def _is_listing(url: str) -> bool:

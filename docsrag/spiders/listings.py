@@ -36,6 +36,7 @@ class Listings:
     def __init__(self, crawler: Crawler, run: Run) -> None:
         self._crawler, self._run = crawler, run
         self._asked: set[str] = set()
+        self.missed_full_file = False  # one failed in a way that may pass
 
     async def fetch(self, url: str, kind: str) -> Body | PageError:
         request = Request(url, NO_CALLBACK, meta={KIND: kind, FOLLOWS: "site"})
@@ -54,6 +55,7 @@ class Listings:
             return result
         if not self._run.stopping.is_set():
             self.report(url, result)
+            self.missed_full_file |= llms.is_full_file(url) and result.is_transient
         return None
 
     def report(self, url: str, error: PageError) -> None:

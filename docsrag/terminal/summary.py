@@ -37,6 +37,8 @@ def _facts(run: Run, summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Pages", f"{counts['pages']:,}" + (f" ({changes})" if changes else "")
     delta = f" ({counted(counts['upserts'], 'upsert')}, {counted(counts['deletes'], 'delete')})"
     yield "Chunks", f"{counts['chunks']:,}{delta}"
+    if counts.get("corpus_pages", counts["pages"]) != counts["pages"]:
+        yield "In all", "{corpus_pages:,} pages and {corpus_chunks:,} chunks".format_map(counts)
     if run.store:
         yield (
             "Store",

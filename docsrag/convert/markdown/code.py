@@ -15,6 +15,14 @@ _NESTS = re.compile(
     r"^ {0,3}(</[A-Z][\w.]*>|</(div|details|table)>|!!!|\?\?\?|=== |:::|\{%|\[\^\w+\]:|: )", re.M
 )
 _SPAN = re.compile(rf"<pre\b(?:(?!<pre).)*?</pre>|{CODE_SPAN}", re.S)
+_MARK = re.compile("\ue000([0-9]+)\ue001")
+_TABLE_ROW = re.compile(r"^[> ]*\|.*", re.M)
+# A code component whose child is a template literal.
+_JSX_CODE = re.compile(
+    r"^(?P<margin> *)<(?P<tag>Code\w*|Pre|SyntaxHighlighter)\b(?P<props>[^<>]*)>\s*"
+    r"\{\s*`(?P<code>(?:[^`\\]|\\.)*+)`\s*\}\s*</(?P=tag)>",
+    re.M | re.S,
+)
 _MATHS = re.compile(
     r"(?<![\\$])\$\$(?:[^$\n]|\n(?!\s*\n)){1,4000}\$\$"
     r"|(?<![\\$\w])\$(?=[^$\n]*[\\^_])[^\s$\ue000{(][^$\n\ue000]{0,400}(?<![\s\\/:])\$(?![\w{(])"
@@ -37,16 +45,21 @@ class CodeStore:
 
     def set_aside(self, text: str) -> str:
         """The text with a mark in place of each block, span and formula."""
-        text = self._without_fences(text)
+        text = _JSX_CODE.sub(self._keep_jsx_code, self._without_fences(text))
         if re.search(r"^[> ]*( {4}|\t)", text, re.M) and not _NESTS.search(text):
             text = self._without_indented(text)
         text = _SPAN.sub(
             lambda span: span[0] if "data-code=" in span[0] else self._keep(span[0]), text
         )
+        for row in _TABLE_ROW.findall(text):
+            # To the letter of GFM, a pipe within code ends the cell, and the last cell is lost.
+            for number in map(int, _MARK.findall(row)):
+                if number < len(self._spans) and self._spans[number].startswith("`"):
+                    self._spans[number] = re.sub(r"(?<!\\)\|", r"\|", self._spans[number])
         return _MATHS.sub(self._keep_formula, text)
 
     def with_spans(self, text: str) -> str:
-        return re.sub("\ue000([0-9]+)\ue001", self._span, text)
+        return _MARK.sub(self._span, text)
 
     def put_back(self, root: Element) -> None:
         for pre in root.findall(".//pre[@data-code]"):
@@ -66,6 +79,13 @@ class CodeStore:
     def _keep_formula(self, formula: re.Match[str]) -> str:
         inert = re.sub(r"[^\w ]|_", lambda char: f"&#{ord(char[0])};", self.with_spans(formula[0]))
         return self._keep(f'<span class="math">{inert}</span>')
+
+    def _keep_jsx_code(self, found: re.Match[str]) -> str:
+        language = re.search(r"""\b(?:lang|language)=["']([\w+#-]+)""", found["props"])
+        title = _TITLE.search(found["props"])
+        info = f"{language[1] if language else ''} {title[0] if title else ''}"
+        code = re.sub(r"\\([\\`$])|\\n", lambda escape: escape[1] or "\n", found["code"])
+        return self._mark(found["margin"], info, code.strip("\n"))
 
     def _mark(self, prefix: str, info: str, code: str) -> str:
         self._blocks.append((info, code))

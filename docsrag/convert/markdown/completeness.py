@@ -9,7 +9,8 @@ from docsrag.syntax import CODE_SPAN, FenceTracker
 _UNRESOLVED = re.compile(
     r"""^[ \t]*(?: <!--\s*@include | \{%-?\s*(?:include|openapi|swagger) | --8<-- | <<<[ ]
                  | \{\{[\#<%]\ ?include
-                 | <(?:Snippet|Include|Partial|Render|APIPage|OpenAPI)\b[^>]*/> | :::\ \w+\.\w
+                 | <(?:Snippet|Include|Partial|Render|APIPage|OpenAPI)\b[^>]*/>
+                 | <(?:Auto)?(?:Type|Props)Table\b | :::\ \w+\.\w
                  | \{/\*\ This\ file\ was\ generated )""",
     re.X | re.M,
 )

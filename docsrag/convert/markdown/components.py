@@ -10,6 +10,8 @@ from docsrag.convert.roles import KINDS
 
 _CALLOUTS = {"callout", "aside", "admonition", "alert", "hint", "banner", "notice"}
 _FIELD_NAMES = ("name", "body", "path", "query", "header", "param")
+_PARAMETER = re.compile(r"""(?<![\w$-])([\w$-]++)["']?:\s*\{((?:"[^"]*"|'[^']*'|[^{}"'])*+)\}""")
+_PROPERTY = re.compile(r"""\b(\w++):\s*(?:(["'`])(.*?)(?<!\\)\2|([\w.-]+))""", re.S)
 _TITLES = ("title", "label", "summary", "heading", "header", "filename", "text")
 
 
@@ -33,6 +35,8 @@ def resolve(root: Element) -> None:
             map(data.get, _FIELD_NAMES)
         ):
             _field(element, data)
+        elif name == "typetable":
+            _type_table(element, data.get("type", ""))
         elif code := data.get("code"):
             dom.become(element, "pre", code.strip("`"), **{"data-language": data.get("lang", "")})
         else:
@@ -87,6 +91,16 @@ def _field(field: Element, data: dict[str, str]) -> None:
     notes += [f"default: {data['default']}"] if data.get("default") else []
     notes += [flag for flag in ("required", "deprecated") if data.get(flag) == "true"]
     as_item(field, next(filter(None, map(data.get, _FIELD_NAMES))), notes)
+
+
+def _type_table(table: Element, literal: str) -> None:
+    """Its parameters are a JavaScript object, each an object of plain values."""
+    for name, body in _PARAMETER.findall(literal):
+        data = {key: quoted or word for key, _, quoted, word in _PROPERTY.findall(body)}
+        table.append(
+            field := dom.make("div", "", dom.make("p", "", _inline(data.get("description", ""))))
+        )
+        _field(field, data | {"name": name})
 
 
 def _other(element: Element, name: str, title: str, data: dict[str, str]) -> None:

@@ -1,6 +1,8 @@
 import re
 import unicodedata
 
+from docsrag.convert import dom
+from docsrag.convert.dom import Element
 from docsrag.convert.platforms.base import Platform
 
 
@@ -12,11 +14,19 @@ def _slug(heading: str) -> str:
     return f"_{slug}" if slug[:1].isdigit() else slug
 
 
+def _part_hero(root: Element) -> None:
+    """Its name and its motto are two lines of one heading."""
+    for name in dom.select(root, ".VPHero h1 > .name"):
+        name.tail = ": " if name.getnext() is not None else ""
+
+
 VITEPRESS = Platform(
     "vitepress",
     generators=("VitePress",),
     marks=('id="VPContent"',),
     content=("main.main .vp-doc", ".VPHome"),
+    furniture=".VPFeature .icon",
+    prepare=_part_hero,
     markdown_mark=r"\A---\nurl: \S+\.md'?\n|(?m:^::: code-group)",
     slug=_slug,
 )

@@ -26,6 +26,7 @@ Rule = Callable[[Content], None]
 RECOGNISE: tuple[Rule, ...] = (
     headings.restore_tags,
     maths.write_tex,
+    unseen.name_ticks,
     unseen.drop_machinery,
     maths.read_delimiters,
     code.find_blocks,

@@ -14,14 +14,27 @@ _MACHINERY = ("script", "style", "svg", "link", "meta", "title", "canvas", "obje
 _NOT_SHOWN = re.compile(r"display:\s*none|visibility:\s*hidden")
 _SENTENCE_HOLDERS = ("p", "li", "td", "th", "dt", "strong", *dom.HEADINGS)
 _SHORT_FORM = 400
+_TICKS = {
+    "✓": re.compile(r"\b(check|checkmark|tick)\b"),
+    "✗": re.compile(r"\b(xmark|times|cross|close)\b|[a-z]-x(-circle)?(?![\w-])"),
+}
+
+
+def name_ticks(content: Content) -> None:
+    """In a table, a tick or a cross is the answer."""
+    for icon in content.tags("svg", "i"):
+        cells = (a for a in icon.iterancestors() if a.tag == "td" or a.get("role") == "cell")
+        if (cell := next(cells, None)) is None or (icon.tag == "i" and dom.text(icon)):
+            continue
+        name = icon.get("aria-label") or icon.findtext("title")
+        if not name and not dom.text(cell) and not dom.inside(icon, "button"):
+            words = f"{icon.get('class', '')} {icon.get('data-icon', '')}"
+            name = next((sign for sign, known in _TICKS.items() if known.search(words)), "")
+        if name:
+            dom.become(icon, "span", name)
 
 
 def drop_machinery(content: Content) -> None:
-    for icon in content.tags("svg"):
-        # In a table, a tick or a cross is the answer.
-        in_cell = any(a.tag == "td" or a.get("role") == "cell" for a in icon.iterancestors())
-        if in_cell and (name := icon.get("aria-label") or icon.findtext("title")):
-            dom.become(icon, "span", name)
     etree.strip_elements(content.root, *_MACHINERY, with_tail=False)
     for inert in content.tags("noscript", "template"):
         if dom.has(inert, "pre") or inert.get("shadowrootmode"):

@@ -21,9 +21,13 @@ _MODULES = {
 
 
 def without_secrets(url: str) -> str:
-    return re.sub(
-        r":[^:/@]*@(?=[^@]*$)|[?&]password=[^&]*", lambda s: "@" * s[0].endswith("@"), url
-    )
+    # A password may hold any character unescaped, and a query may hold an @.
+    url = re.sub(r"(://[^:/@]*):(?!\d+(?:[/?]|$))(?:[^?]*|[^@]*)@", r"\1@", url, count=1)
+    place, _, query = url.partition("?")
+    kept = [
+        pair for pair in query.split("&") if not re.match("(?i)[^=]*(pass|key|token|secret)", pair)
+    ]
+    return f"{place}?{'&'.join(kept)}".removesuffix("?")
 
 
 def check_store_url(url: str) -> str:
