@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from docsrag import api
+from docsrag import api, chunking
 
 URL = "https://docs.example.org/page"
 GFM = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
@@ -198,3 +198,12 @@ def test_chunks_hold_the_whole_page_within_their_size(markdown, max_tokens, over
     assert [replace(row, scrapedAt="") for row in again] == [
         replace(row, scrapedAt="") for row in chunks
     ]
+
+
+def test_a_section_that_is_parsed_in_pieces_gives_the_same_chunks(monkeypatch):
+    part = "Text.\n\n- a\n  - b\n- c\n\n1. d\n2. e\n\n```\nx\n\n- y\n```\n\n> q\n>\n> r\n\n"
+    text = f"# T\n\n{part}| a |\n|---|\n| 1 |\n| 2 |\n\n{part * 20}"
+    document = api.convert(text, "https://docs.example.org/", content_type="text/markdown")
+    whole = chunking.chunk(document, 100, 10)
+    monkeypatch.setattr("docsrag.chunking.blocks._PIECE_LINES", 1)
+    assert chunking.chunk(document, 100, 10) == whole and len(whole) > 1

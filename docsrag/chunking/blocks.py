@@ -1,11 +1,16 @@
 """A section's Markdown as a flat run of blocks that know the lists and quotes around them."""
 
+import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from docsrag.syntax import FenceTracker
+
+_PIECE_LINES = 1000
+_ITEM = re.compile(r"(-|\d{1,9}\.) ")
 _PARSER = (
     MarkdownIt("commonmark", {"maxNesting": 200})
     .enable("table")
@@ -58,15 +63,30 @@ def size(text: str) -> int:
 
 
 def read_blocks(markdown: str) -> list[Block]:
-    lines = markdown.split("\n")
+    """A long section is parsed in pieces, as its tokens take many times its size."""
+    lines, fences = markdown.split("\n"), FenceTracker()
+    blocks: list[Block] = []
+    start = 0
+    for number, line in enumerate(lines if len(lines) > _PIECE_LINES else ()):
+        outside = not fences.fence
+        fences.is_code(line)
+        if outside and number - start >= _PIECE_LINES:
+            follows_gap = not lines[number - 1] and line[:1].strip()
+            if follows_gap or _ITEM.match(line):
+                blocks += _read_piece(lines[start:number], lines[start - 1] if start else "")
+                start = number
+    return blocks + _read_piece(lines[start:], lines[start - 1] if start else "")
+
+
+def _read_piece(lines: list[str], above: str) -> list[Block]:
     blocks: list[Block] = []
     containers: list[Container] = []
-    _PARSER.block.parse(markdown, _PARSER, {}, tokens := _WithoutCells())
+    _PARSER.block.parse("\n".join(lines), _PARSER, {}, tokens := _WithoutCells())
     header = ""
 
     def add(kind: Kind, text: str, token: Token) -> None:
         assert token.map
-        before = lines[token.map[0] - 1].strip("> ") if token.map[0] else ""
+        before = (lines[token.map[0] - 1] if token.map[0] else above).strip("> ")
         blocks.append(Block(kind, text, tuple(containers), tight=bool(before)))
 
     def row(number: int) -> str:
