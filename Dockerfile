@@ -10,7 +10,7 @@ FROM python:3.13-slim
 RUN useradd --create-home --uid 10001 docsrag
 COPY --from=build /opt/docsrag /opt/docsrag
 COPY deploy/scrapyd.conf /etc/scrapyd/scrapyd.conf
-ENV PATH=/opt/docsrag/bin:$PATH
+ENV PATH=/opt/docsrag/bin:$PATH SCRAPY_SETTINGS_MODULE=docsrag.settings
 USER docsrag
 WORKDIR /home/docsrag
 EXPOSE 6800
