@@ -17,6 +17,7 @@ from docsrag.corpus.history import History
 from docsrag.corpus.state import LIVE, Corpus
 from docsrag.document import Document
 from docsrag.errors import UsageProblem
+from docsrag.layout import CHUNKS_FILE, INDEX_FILE, VECTORS_FOLDER
 from docsrag.rows import json_line
 from docsrag.urls import page_key, path_of
 
@@ -80,7 +81,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_corpus(corpus: Corpus) -> None:
     names = file_names(page.url for page in corpus.listing(state=LIVE))
     folder = corpus.folder / "pages"
-    with storing(corpus.folder), replacing(corpus.folder / "chunks.jsonl") as chunks:
+    with storing(corpus.folder), replacing(corpus.folder / CHUNKS_FILE) as chunks:
         _sweep(folder, set(names.values()))
         for record in corpus.contents():
             chunks.write(record.rows)
@@ -124,7 +125,7 @@ def write_run(corpus: Corpus, run: str) -> None:
 
 def check_folder(folder: Path) -> None:
     """A new corpus must not write over a user's own pages."""
-    if (folder / "chunks.jsonl").exists() or (folder / STATE_FILE).exists():
+    if (folder / CHUNKS_FILE).exists() or (folder / STATE_FILE).exists():
         return
     if not all(map(_is_page_file, (folder / "pages").rglob("*.md"))):
         raise UsageProblem(f"{folder} has pages that docsrag did not write; choose another name.")
@@ -133,10 +134,10 @@ def check_folder(folder: Path) -> None:
 def remove_indexes(folder: Path) -> None:
     """They are made again from chunks.jsonl."""
     with storing(folder):
-        for path in folder.glob("index.sqlite*"):
+        for path in folder.glob(f"{INDEX_FILE}*"):
             path.unlink()
-        if (folder / "vectors").exists():
-            shutil.rmtree(folder / "vectors")
+        if (folder / VECTORS_FOLDER).exists():
+            shutil.rmtree(folder / VECTORS_FOLDER)
 
 
 def remove_folder(folder: Path, runs: list[str]) -> None:
@@ -146,7 +147,7 @@ def remove_folder(folder: Path, runs: list[str]) -> None:
         remove_indexes(folder)
         for run in runs:
             shutil.rmtree(folder / "runs" / run, ignore_errors=True)
-        for pattern in ("chunks.jsonl", "report.html", f"{STATE_FILE}*", ".lock"):
+        for pattern in (CHUNKS_FILE, "report.html", f"{STATE_FILE}*", ".lock"):
             for path in folder.glob(pattern):
                 path.unlink()
         for own in (folder / "pages", folder / "runs", folder):

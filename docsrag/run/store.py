@@ -8,10 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from docsrag.config import Config
 from docsrag.corpus.state import LIVE, Corpus
 from docsrag.items import Row
+from docsrag.layout import CHUNKS_FILE
 from docsrag.pages import Record
 from docsrag.search.collection import Collection
 from docsrag.search.indexing import remember_store
-from docsrag.search.library import CHUNKS_FILE, Shelf
+from docsrag.search.library import Shelf
 from docsrag.search.sync import Sync, pages_in
 from docsrag.urls import page_key
 

@@ -10,10 +10,11 @@ from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import parse
 from docsrag.corpus.state import LIVE, Corpus
 from docsrag.errors import UsageProblem
+from docsrag.layout import CHUNKS_FILE
 from docsrag.reading import kind_of, text_of
 from docsrag.rows import json_line
 from docsrag.search.keywords import row_digest
-from docsrag.search.library import CHUNKS_FILE, Shelf
+from docsrag.search.library import Shelf
 from docsrag.search.sync import Sync, pages_in
 
 

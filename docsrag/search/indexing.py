@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from docsrag.corpus.state import Corpus
+from docsrag.layout import CHUNKS_FILE
 from docsrag.search.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL
-from docsrag.search.library import CHUNKS_FILE, Shelf
+from docsrag.search.library import Shelf
 from docsrag.search.stores import without_secrets
 from docsrag.search.sync import Passage, Sync, pages_in
 

@@ -12,7 +12,6 @@ from pathlib import Path
 from docsrag.errors import StorageProblem
 from docsrag.search.text import Row, body_of, indexed, terms
 
-INDEX_FILE = "index.sqlite"
 FORMAT_VERSION = 1
 
 _SCHEMA = f"""

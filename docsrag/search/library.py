@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from docsrag.errors import UsageProblem, did_you_mean
-from docsrag.search.keywords import INDEX_FILE, KeywordIndex
+from docsrag.layout import CHUNKS_FILE, INDEX_FILE, VECTORS_FOLDER
+from docsrag.search.keywords import KeywordIndex
 
 if TYPE_CHECKING:
     from docsrag.search.collection import Collection, Manifest
     from docsrag.search.embedders import Embedder
-
-CHUNKS_FILE = "chunks.jsonl"
 
 
 class Shelf:
@@ -34,7 +33,7 @@ class Shelf:
 
     @property
     def default_store(self) -> str:
-        return f"lancedb://{(self.folder / 'vectors').resolve()}"
+        return f"lancedb://{(self.folder / VECTORS_FOLDER).resolve()}"
 
     @property
     def store_url(self) -> str:
@@ -51,7 +50,9 @@ class Shelf:
 
     def manifest(self) -> "Manifest | None":
         """That of the vectors, once they are all there."""
-        unindexed = self.store_url == self.default_store and not (self.folder / "vectors").exists()
+        unindexed = (
+            self.store_url == self.default_store and not (self.folder / VECTORS_FOLDER).exists()
+        )
         manifest = None if unindexed else self.collection.manifest()
         return manifest if manifest and manifest.stamp else None
 
@@ -121,8 +122,10 @@ class Library:
             # A first crawl that failed leaves an empty corpus.
             empty = [n for n in local if not (self._output_dir / n / CHUNKS_FILE).stat().st_size]
             known = [name for name in known if name not in empty] or known
-        if not names and not everything and len(known) > 1:
-            raise UsageProblem(f"Choose a corpus with --name, or give --all: {', '.join(known)}.")
+            if len(known) > 1:
+                raise UsageProblem(
+                    f"Choose a corpus with --name, or give --all: {', '.join(known)}."
+                )
         return [self._shelf(name, name in local) for name in dict.fromkeys(names or known)]
 
     def _shelf(self, name: str, is_local: bool) -> Shelf:

@@ -259,13 +259,15 @@ class Explorer:
 
     def _is_superseded(self, url: str) -> bool:
         """Whether a start URL now leads to another version's folder than this page's."""
-        return self._run.arguments.variants == "start" and any(
-            (typed := Scope.of(start)).holds(page_key(url))
-            and typed.holds(page_key(lead))
-            and VERSION.fullmatch(typed.after_redirect(url)[0].path.rpartition("/")[2])
-            and typed.after_redirect(url) != [typed]
-            for start, lead in self._run.leads.items()
-        )
+        if self._run.arguments.variants != "start":
+            return False
+        for start, lead in self._run.leads.items():
+            typed = Scope.of(start)
+            if typed.holds(page_key(url)) and typed.holds(page_key(lead)):
+                (folder,) = typed.after_redirect(url)
+                if folder != typed and VERSION.fullmatch(folder.path.rpartition("/")[2]):
+                    return True
+        return False
 
 
 def _is_listing(url: str) -> bool:
