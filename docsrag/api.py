@@ -2,17 +2,18 @@
 
 from typing import Any
 
-from docsrag import chunking
+from docsrag import chunking, reading
 from docsrag.config import Config
+from docsrag.convert.options import ConvertOptions
+from docsrag.convert.untrusted import redact
 from docsrag.document import Document
 from docsrag.errors import PageError, UsageProblem
 from docsrag.items import Row
 from docsrag.options import Arguments, validated
 from docsrag.pages import Body
-from docsrag.reading import read_page
 from docsrag.rows import to_rows
 
-__all__ = ["Document", "PageError", "Row", "UsageProblem", "chunk", "convert"]
+__all__ = ["Document", "PageError", "Row", "UsageProblem", "chunk", "convert", "explain"]
 
 
 def convert(
@@ -25,17 +26,33 @@ def convert(
     `content_css`, `remove_css`, `links` and `redact`. Raises `PageError` where a crawl would give
     an ERROR row, and `UsageProblem` for a bad option.
     """
-    if isinstance(content, str):
-        content, content_type = content.encode(errors="replace"), f"{content_type}; charset=utf-8"
-    settings = Config.read({}).convert_options(validated(Arguments, options, "option"))
-    reading = read_page(url, Body(url, content_type, content), None, settings)
-    if reading.error:
-        raise reading.error
-    assert reading.document
-    return reading.document
+    page = reading.read_page(url, _body(content, url, content_type), None, _options(options))
+    if page.error:
+        raise page.error
+    assert page.document
+    return page.document
+
+
+def explain(
+    content: str | bytes, url: str, *, content_type: str = "text/html", **options: Any
+) -> str:
+    """Where `convert` finds the content and the title, and which rule removes which text."""
+    settings = _options(options)
+    explanation = reading.explain(url, _body(content, url, content_type), settings)
+    return redact(str(explanation), settings.redact)
 
 
 def chunk(document: Document, *, max_tokens: int = 500, overlap_tokens: int = 50) -> list[Row]:
     """The rows that a crawl would give for the document."""
     validated(Arguments, {"max_tokens": max_tokens, "overlap_tokens": overlap_tokens}, "option")
     return to_rows(document, chunking.chunk(document, max_tokens, overlap_tokens))
+
+
+def _body(content: str | bytes, url: str, content_type: str) -> Body:
+    if isinstance(content, str):
+        return Body(url, f"{content_type}; charset=utf-8", content.encode(errors="replace"))
+    return Body(url, content_type, content)
+
+
+def _options(options: dict[str, Any]) -> ConvertOptions:
+    return Config.read({}).convert_options(validated(Arguments, options, "option"))

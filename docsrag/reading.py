@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from w3lib.encoding import html_to_unicode, read_bom
 
+from docsrag.convert.explanation import Explanation
 from docsrag.convert.html import convert_html
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import parse
@@ -12,7 +13,7 @@ from docsrag.convert.twins import better_of
 from docsrag.convert.untrusted import redact, redacted
 from docsrag.discovery import generated, links
 from docsrag.document import Document
-from docsrag.errors import Code, NeedsReview, PageError
+from docsrag.errors import Code, NeedsReview, PageError, UsageProblem
 from docsrag.pages import Body, Signals
 
 _HTML_START = re.compile(
@@ -92,6 +93,24 @@ def read_signals(url: str, body: Body, options: ConvertOptions) -> Signals:
         return links.in_html(parse(text_of(body), options), url)
     except PageError:
         return Signals()
+
+
+def explain(url: str, body: Body, options: ConvertOptions) -> Explanation:
+    """Convert a page, and tell how."""
+    explanation = Explanation()
+    try:
+        if kind_of(body) == "html":
+            document = convert_html(_text(body), url, options, explanation=explanation)
+        elif kind_of(body) == "markdown":
+            from docsrag.convert.markdown import convert_markdown
+
+            document = convert_markdown(_text(body), url, options, explanation=explanation)
+        else:
+            raise UsageProblem("Only the conversion of HTML and Markdown can be explained.")
+        explanation.end(document)
+    except PageError as error:
+        explanation.result = str(error)
+    return explanation
 
 
 def _read(url: str, body: Body, options: ConvertOptions, named: bool) -> Reading:

@@ -111,6 +111,18 @@ def test_the_title_is_the_main_heading_else_the_documents_else_the_path(html, ti
             "NOT_FOUND_PAGE",
         ),
         (
+            "<h1>404</h1><p>Page not found. Check the URL or try using the search bar.</p>",
+            "NOT_FOUND_PAGE",
+        ),
+        (
+            "<h1>Not Found</h1><p>The requested URL was not found on this server.</p>",
+            "NOT_FOUND_PAGE",
+        ),
+        (
+            "<h1>Seite nicht gefunden</h1><p>Diese Seite gibt es leider nicht mehr.</p>",
+            "NOT_FOUND_PAGE",
+        ),
+        (
             '<form><h1>Sign in</h1><label>Password</label><input type="password"></form>',
             "LOGIN_WALL",
         ),
@@ -121,10 +133,7 @@ def test_the_title_is_the_main_heading_else_the_documents_else_the_path(html, ti
             "BOT_CHALLENGE",
         ),
         (
-            "<p>We use cookies to improve your stay.</p>" * 9
-            + "<p>A</p>" * 5
-            + "<p>Was this page helpful?</p>" * 20
-            + "<p>B</p>" * 5,
+            "<p>A</p>" * 5 + "<p>Was this page helpful?</p>" * 20 + "<p>B</p>" * 5,
             "BOILERPLATE",
         ),
     ],
@@ -142,6 +151,10 @@ def test_the_gate_quarantines(html, reason):
         "<h1>Links</h1><ul><li><a href=/a>A</a><li><a href=/b>B</a></ul>",
         "<h1>404 Not Found</h1><p>The API returns this when the id is unknown.</p>",
         "<h1>Page not found</h1><p>Put your own in <code>404.html</code>.</p>",
+        "<h1>404 Not Found</h1><p>Check that the bucket exists, and that its name is spelt right.</p>",
+        "<h1>404 Not Found</h1><p>If a page is missing after a deploy, set the base path.</p>",
+        "<h1>Sign in</h1><p>Sign in to view invoices. If the code never arrives, ask an owner to reset it.</p>",
+        '<header><input type="password"></header><h1>Sign in</h1><p>Use the work address that was invited.</p>',
         "<h1>Log in</h1><p>Open the dashboard and enter your password.</p>",
         '<h1>Password field</h1><p>It hides what is typed.</p><input type="password">',
         "<h1>Captcha</h1><p>We ask: verify you are human.</p>",

@@ -33,7 +33,7 @@ def chunk(document: Document, max_tokens: int = 500, overlap_tokens: int = 50) -
     budget = max_tokens * BYTES_PER_TOKEN
     chunks = []
     for section, occurrence, markdown in _with_riding_headings(document.sections):
-        breadcrumb = " > ".join(heading.text for heading in section.path) or document.about.title
+        breadcrumb = _breadcrumb(document.about.title, section.path)
         header = f"Section: {_shortened(breadcrumb, budget // 4)}\n\n"
         room = budget - size(header)
         overlap = overlap_tokens * BYTES_PER_TOKEN
@@ -45,6 +45,12 @@ def chunk(document: Document, max_tokens: int = 500, overlap_tokens: int = 50) -
             labels = fence_labels(body)
             chunks.append(Chunk(header + body, breadcrumb, *place, labels, size(body) > room))
     return chunks
+
+
+def _breadcrumb(title: str, path: tuple[Heading, ...]) -> str:
+    """The page's title, and then the headings."""
+    names = [heading.text for heading in path]
+    return " > ".join(names if names[:1] == [title] else [title, *names])
 
 
 def _with_riding_headings(sections: list[Section]) -> Iterator[tuple[Section, int, str]]:

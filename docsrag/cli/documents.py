@@ -21,6 +21,10 @@ def convert(
     file: Annotated[Path, typer.Argument(help="An HTML, Markdown or PDF file.")],
     url: Annotated[str, typer.Option(help="The page's address, for its links and rows.")] = "",
     chunks: Annotated[bool, typer.Option("--chunks", help="Print rows as JSON lines.")] = False,
+    explain: Annotated[
+        bool,
+        typer.Option("--explain", help="Print where the content is, and what each rule removed."),
+    ] = False,
     max_tokens: int = 500,
     overlap_tokens: int = 50,
     platform: str = "",
@@ -54,11 +58,18 @@ def convert(
         raise PageError(
             Code.PDF_TOO_LARGE if is_pdf else Code.PAGE_TOO_LARGE, f"over {limit} bytes"
         )
-    options = {"platform": platform, "content_css": content_css, "remove_css": remove_css}
-    content_type = _TYPES.get(file.suffix.lower(), "text/html")
-    document = api.convert(
-        content, address, content_type=content_type, links=links, redact=redact, **options
-    )
+    options = {
+        "content_type": _TYPES.get(file.suffix.lower(), "text/html"),
+        "platform": platform,
+        "content_css": content_css,
+        "remove_css": remove_css,
+        "links": links,
+        "redact": redact,
+    }
+    if explain:
+        emit(api.explain(content, address, **options))
+        return
+    document = api.convert(content, address, **options)
     if chunks or as_json:
         for row in api.chunk(document, max_tokens=max_tokens, overlap_tokens=overlap_tokens):
             emit(json_line(row).decode().rstrip("\n"))

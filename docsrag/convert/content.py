@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from docsrag.convert import dom, roles
 from docsrag.convert.dom import Element
+from docsrag.convert.sentences import find_sentences, with_ancestors
 from docsrag.urls import page_key, resolve
 
 
@@ -15,11 +16,36 @@ class Content:
     root: Element
     url: str
     base: str  # what its links are relative to
+    title: Element | None = None  # the element that shows the page's title
     keep_links: bool = True
     # Markdown has no furniture, and hides nothing.
     authored: bool = False
     typesets: bool = False  # its scripts look for formulas in the text
+    guessed: bool = False  # the root may have the site's frame around the text
+    cautious: bool = False  # only what the page marks as furniture may lose a sentence
     reasons: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        # Found before any rule runs, so that the gate can tell which ones the rules removed.
+        self.sentences = {} if self.authored else find_sentences(self.root)
+        self._with_sentences = with_ancestors(iter(self.sentences))
+        self.with_controls = with_ancestors(self.root.iter("button", "form", "input"))
+
+    def has_sentences(self, element: Element) -> bool:
+        return element in self._with_sentences
+
+    def holds_title(self, element: Element) -> bool:
+        return self.title is not None and dom.contains(element, self.title)
+
+    def drop(self, element: Element) -> None:
+        """Remove furniture, which the title never is."""
+        if self.holds_title(element):
+            return
+        if self.cautious and self.has_sentences(element):
+            blocks = (block for block in element.iter() if block in self.sentences)
+            if not all(map(roles.is_declared_furniture, blocks)):
+                return
+        dom.drop(element)
 
     @cached_property
     def _index(self) -> dict[str, list[Element]]:

@@ -38,8 +38,17 @@ def length(element: Element) -> int:
 
 
 def link_density(element: Element) -> float:
-    linked = sum(length(link) for link in element.iter("a", "button") if link.get("name") is None)
+    links = (link for link in element.iter("a", "button") if link.get("name") is None)
+    linked = sum(map(length, links))
     return min(linked / max(length(element), 1), 1.0)
+
+
+def unlinked_length(element: Element) -> float:
+    return length(element) * (1 - link_density(element))
+
+
+def has_own_text(element: Element) -> bool:
+    return any((text or "").strip() for text in (element.text, *(c.tail for c in element)))
 
 
 def classes(element: Element) -> list[str]:
@@ -60,6 +69,11 @@ def inside(element: Element, *tags: str) -> bool:
 
 def contains(outer: Element, inner: Element) -> bool:
     return outer is inner or outer in inner.iterancestors()
+
+
+def comes_before(one: Element, other: Element) -> bool:
+    order = one.getroottree().getroot().iter(str(one.tag), str(other.tag))
+    return next(part for part in order if part is one or part is other) is one
 
 
 def is_first(element: Element) -> bool:
@@ -112,6 +126,16 @@ def drop(element: Element) -> None:
             previous.tail = (previous.tail or "") + element.tail
         element.tail = None
     parent.remove(element)
+
+
+def pad(element: Element) -> None:
+    """Put a space on each side of an inline element."""
+    previous, parent = element.getprevious(), element.getparent()
+    if previous is not None:
+        previous.tail = (previous.tail or "") + " "
+    elif parent is not None:
+        parent.text = (parent.text or "") + " "
+    element.tail = " " + (element.tail or "")
 
 
 def prepend(parent: Element, child: Element) -> None:

@@ -2,48 +2,27 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 from docsrag.convert import phrases
-from docsrag.convert.dom import Element
+from docsrag.convert.evidence import Evidence
 from docsrag.convert.options import ConvertOptions
 from docsrag.document import Document, Heading, Section
 from docsrag.syntax import HEADING_LINE, LINK_TARGET, FenceTracker
 
+LITTLE_OF_PAGE = "LITTLE_OF_PAGE"
+TEXT_DROPPED = "TEXT_DROPPED"
+
+# A banner's motto or a footer's notice is a large share of a short page.
+_BYTES_OF_FRAME = 300
 _ITEM = re.compile(r"(?:^|<br>|\| )[> ]*(?:(?:-|\d+\.) )+", re.M)
 _ROW = re.compile(r"^[> \d.-]*\|.*\|$", re.M)
 _WORD = re.compile(r"[^\W_]{2,}")
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """What the content held before it was rewritten as Markdown."""
-
-    words: frozenset[str]
-    code: list[str]
-    items: int
-    rows: int
-    share: float
-
-    @classmethod
-    def of(cls, root: Element, page_prose: float, own_prose: float) -> "Evidence":
-        in_cells = {part for table in root.iter("table") for part in table.iter("pre", "li")}
-        return cls(
-            frozenset(_words(" ".join(root.itertext()))),
-            [pre.text or "" for pre in root.iter("pre") if pre not in in_cells],
-            sum(1 for item in root.iter("li") if item not in in_cells and _has_text(item)),
-            sum(1 for row in root.iter("tr") if _has_text(row)),
-            min(own_prose / page_prose, 1.0) if page_prose else 1.0,
-        )
-
-
-def _words(text: str) -> list[str]:
-    return _WORD.findall(" ".join(set(text.split())))
-
-
-def _has_text(element: Element) -> bool:
-    return any(piece.strip() for piece in element.itertext())
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(" ".join(set(text.split()))))
 
 
 def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> list[str]:
@@ -51,20 +30,18 @@ def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> li
     if _continuity(document.sections) < options.min_heading_continuity:
         document.sections = _renumbered(document.sections)
         document.reasons.append("HEADINGS_RENUMBERED")
-    markdown = LINK_TARGET.sub("", document.markdown)
+    markdown = document.markdown
     fences = FenceTracker()
     lines: dict[bool, list[str]] = {True: [], False: []}
     for line in markdown.split("\n"):
         lines[fences.is_code(line)].append(line)
-    prose = "\n".join(lines[False])
+    prose = LINK_TARGET.sub("", "\n".join(lines[False]))
     code = "".join("".join(lines[True]).split()).replace(">", "")
-    missing = evidence.words.difference(_words(markdown))
-    # Markup inside a word splits it in the tree, though not in the Markdown.
-    lost = sum(word not in markdown for word in missing) if len(missing) < 2000 else len(missing)
-    covered = len(evidence.words) - lost
+    written = _word_coverage(evidence.text, markdown)
+    kept = _share(evidence.written - evidence.dropped, evidence.written)
     scores = {
         "content_ratio": evidence.share,
-        "boilerplate_ratio": _boilerplate(lines[False], len(markdown)),
+        "boilerplate_ratio": _boilerplate(prose.split("\n"), len(prose) + len(code)),
         "heading_continuity": _continuity(document.sections),
         "list_integrity": _share(
             sum(len(m.split()) - m.count(">") for m in _ITEM.findall(prose)), evidence.items
@@ -73,7 +50,7 @@ def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> li
         "fence_integrity": 0
         if fences.fence
         else _share(_found_in_order(evidence.code, code), len(evidence.code)),
-        "evidence_coverage": _share(covered, len(evidence.words)),
+        "evidence_coverage": min(written, kept),
     }
     document.scores = {name: round(score, 3) for name, score in scores.items()}
     document.reasons += [
@@ -82,12 +59,22 @@ def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> li
         if scores[f"{part}_integrity"] < 0.9
     ]
     failed = {
-        "LITTLE_OF_PAGE": evidence.share < options.min_content_ratio,
+        LITTLE_OF_PAGE: evidence.share < options.min_content_ratio,
         "BOILERPLATE": scores["boilerplate_ratio"] > options.max_boilerplate_ratio,
         "BROKEN_HEADINGS": scores["heading_continuity"] < options.min_heading_continuity,
-        "LOW_COVERAGE": scores["evidence_coverage"] < options.min_evidence_coverage,
+        "LOW_COVERAGE": written < options.min_evidence_coverage,
+        TEXT_DROPPED: kept < options.min_evidence_coverage and evidence.dropped > _BYTES_OF_FRAME,
     }
     return [reason for reason, fails in failed.items() if fails]
+
+
+def _word_coverage(text: str, markdown: str) -> float:
+    """The share of the text's distinct words that the Markdown has."""
+    words = _words(text)
+    missing = words - _words(markdown)
+    # Markup inside a word splits it in the tree, though not in the Markdown.
+    lost = sum(word not in markdown for word in missing) if len(missing) < 2000 else len(missing)
+    return _share(len(words) - lost, len(words))
 
 
 def _share(part: float, whole: int) -> float:
@@ -97,7 +84,7 @@ def _share(part: float, whole: int) -> float:
 def _found_in_order(blocks: list[str], code: str) -> int:
     found = position = 0
     for block in blocks:
-        squeezed = "".join(LINK_TARGET.sub("", block).split()).replace(">", "")
+        squeezed = "".join(block.split()).replace(">", "")
         if (start := code.find(squeezed, position)) >= 0:
             found, position = found + 1, start + len(squeezed)
     return found

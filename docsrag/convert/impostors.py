@@ -2,6 +2,9 @@
 
 import re
 
+from docsrag.convert import dom
+from docsrag.convert.dom import Element
+from docsrag.convert.sentences import is_sentence
 from docsrag.document import Document
 from docsrag.syntax import HEADING_LINE, LINK_TARGET
 
@@ -46,17 +49,39 @@ _PLACEHOLDER = re.compile(
     _FLAGS,
 )
 _CHALLENGE_MARKS = re.compile("challenge-platform|cf[-_]chl|captcha|turnstile|anubis", re.I)
-_PASSWORD_FIELD = re.compile(r"""<input[^>]+type=["']?password""", re.I)
 _SENDS_AWAY = re.compile(r"(sign|log)\W?in to (continue|view|access|read|see)", re.I)
 _MOUNT_POINT = re.compile(r"""id=["']?(app|root|__next|__nuxt)\b[^>]*>\s*</""")
-_APOLOGY = re.compile(r"sorry|looking for|home|go back|broken|moved|exist|could ?n|search", re.I)
+# What such a page says of itself, and what it adds. Any other sentence is an author's advice.
+_NOT_FOUND_HERE = re.compile(
+    r"""\bsorry\b | \b(you.{1,8}|were)\ looking\ for\b | \bnothing\ here\b
+      | ^\W*+(this|that|the)\ (requested\ )?(page|url|document|resource)\b.{0,60}?
+            (n.?t|not|no\ longer)\ (be\ )?(found|exist|available)
+      | ^\W*+page\ not\ found""",
+    _FLAGS,
+)
+_WAY_BACK = re.compile(
+    r"\b(home ?page|(go|head|return) (back|home)|back to|search (bar|box))", re.I
+)
+_ASKS_TO_LOG_IN = re.compile(
+    r"""^\W*+((please|you\ (must|need\ to|have\ to))\ )?(sign|log)\W?in\b[^,;]{0,80}$
+      | ^\W*+(please\ )?enter\ (your|the)\b[^,;]{0,60}$
+      | \b(by\ (signing|logging|continuing|clicking)|have\ an\ account|forgot
+          |password.protected|session\ (has\ )?expired|requires?\ (a\ )?(login|authentication))""",
+    _FLAGS,
+)
 _EXPLANATION = re.compile(r"`|\b(API|return(s|ed)|status code|endpoint|response|means)\b", re.I)
 # An impostor has little to say; a page about errors or logins has more, or has code or sections.
 _MOST_WORDS = 70
 _FEW_WORDS = 25
 
 
-def unmask(document: Document, title: str, html: str) -> str:
+def has_login_form(body: Element) -> bool:
+    """Whether a password is asked for in the page itself, and not in its banner or a dialog."""
+    fields = (field for field in body.iter("input") if field.get("type", "").lower() == "password")
+    return any(not dom.inside(field, "nav", "header", "aside", "dialog") for field in fields)
+
+
+def recognise(document: Document, title: str, html: str, *, has_login_form: bool) -> str:
     """The reason code of an impostor, or nothing."""
     markdown = document.markdown
     if len(markdown) > 4000 or "```" in markdown or len(document.sections) > 3:
@@ -70,14 +95,18 @@ def unmask(document: Document, title: str, html: str) -> str:
     terse = len(text.split()) <= _FEW_WORDS
     if any(map(_CHALLENGE.fullmatch, names)) and (terse or _CHALLENGE_MARKS.search(html)):
         return "BOT_CHALLENGE"
+    said = [part for line in body for part in re.split(r"(?<=[.!?]) ", line) if is_sentence(part)]
     named_login = any(map(_LOGIN.fullmatch, names))
-    if _PASSWORD_FIELD.search(html) and (named_login or not body):
+    advises = any(not _ASKS_TO_LOG_IN.search(sentence) for sentence in said)
+    if has_login_form and (named_login or not body) and (terse or not advises):
         return "LOGIN_WALL"
-    if named_login and terse and _SENDS_AWAY.search(text):
+    if named_login and terse and _SENDS_AWAY.search(text) and not advises:
         return "LOGIN_WALL"
-    explains = _EXPLANATION.search(" ".join(body)) or not (terse or _APOLOGY.search(text))
-    if any(map(_NOT_FOUND.fullmatch, names)) and not explains:
-        return "NOT_FOUND_PAGE"
+    if any(map(_NOT_FOUND.fullmatch, names)) and not _EXPLANATION.search(" ".join(body)):
+        english = any(re.search("found|exist|find", name, re.I) for name in names)
+        about_itself = any(map(_NOT_FOUND_HERE.search, body[:2]))
+        if about_itself or all(map(_WAY_BACK.search, said)) or (terse and not english):
+            return "NOT_FOUND_PAGE"
     only_title = lines and not body and not _MOUNT_POINT.search(html)
     waiting = all(map(_PLACEHOLDER.fullmatch, body)) and "<script" in html.lower()
     return EMPTY_SHELL if waiting and not only_title else ""

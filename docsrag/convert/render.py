@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, field
 
 from markdownify import MarkdownConverter
@@ -21,6 +22,8 @@ _MARK = "\x02"
 SCOPE = "data-docsrag-scope"
 # On an `hr`, this gives what follows an anchor of its own, such as a PDF's page.
 PLACE = "data-docsrag-place"
+# This marks a word in a heading, such as "Beta", that is no part of its name.
+BADGE = "data-docsrag-badge"
 MAX_NESTING = 12
 _SPACE = re.compile(r"[ \t\r\n]+")
 _NO_SECTIONS = {"li", "blockquote", "td", "closed"}
@@ -31,13 +34,15 @@ _ALIASES = {"strong": "b", "i": "em", "s": "del", "strike": "del"}
 class Rendering:
     sections: list[Section] = field(default_factory=list)
     reasons: list[str] = field(default_factory=list)
+    title: str = ""
 
 
 class Renderer(MarkdownConverter):  # type: ignore[misc]
     """markdownify's converters, fed from lxml's tree: building a soup would triple the time."""
 
-    def __init__(self) -> None:
+    def __init__(self, title: Element | None = None) -> None:
         super().__init__(heading_style="atx")
+        self._title = title
         self.result = Rendering()
         self._events: list[tuple[Heading, str] | str] = []
 
@@ -180,7 +185,9 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
             return title
         # A last word of hashes would be read as the heading's closing mark.
         line = "#" * level + " " + re.sub(r"(?<!\S)(?=#+$)", r"\\", title)
-        plain = dom.text(element) or " ".join(i.get("alt", "") for i in element.iter("img")).strip()
+        plain = _plain_text(element)
+        if element is self._title:
+            self.result.title = plain
         if tags & _NO_SECTIONS or not plain:
             return line
         return self._mark((Heading(level, plain), element.get("id", ""))) + line
@@ -231,6 +238,16 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
     def flaw(self, reason: str) -> None:
         if reason not in self.result.reasons:
             self.result.reasons.append(reason)
+
+
+def _plain_text(heading: Element) -> str:
+    """A heading's words for a breadcrumb, without its badges."""
+    badges = [part for part in heading.iterdescendants() if part.get(BADGE)]
+    if badges:
+        bare = deepcopy(heading)
+        dom.drop_all(part for part in bare.iterdescendants() if part.get(BADGE))
+        heading = bare if dom.text(bare) else heading
+    return dom.text(heading) or " ".join(i.get("alt", "") for i in heading.iter("img")).strip()
 
 
 _INLINE = {"a", "b", "br", "del", "em", "img", "q", "sup"}

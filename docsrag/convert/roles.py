@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from functools import lru_cache
 
+from docsrag.convert import dom
 from docsrag.convert.dom import Element
 
 KINDS = (
@@ -73,6 +74,12 @@ _PATTERNS = {
         comments|comments?-(area|list|section|respond|wrap|wrapper|form)|disqus~|giscus
         |~(related|recommended|popular|recent|more)-(posts?|articles?|content|stories)~
         |author-(bio|box|card)""",
+    "footer": "((site|page|docs?|global|main)-)?footer",
+    "consent": "~(cookies?-(banner|consent|notice|bar|popup)|consent-(banner|bar|popup))~",
+    "brand": """
+        ~(logo|brand|masthead|navbar|(site|project|menu|app)-(name|title|header)
+          |project(name|brief)|site(name|title))~|sidebar|sphinxsidebar""",
+    "badge": "~(badge|pill|chip|classifier)~|(.*-)?(tag|flag)|label-\\w+",
     # Furniture if it also stands outside the column that has the text.
     "frame": "~(footer|header|masthead|banner|topbar|modal|cta|promo|copyright|widget|author)~",
 }
@@ -86,6 +93,12 @@ _ROLES = {
 # Colours, and names like `has-sidebar`, which tell what an element holds and not what it is.
 _NO_ROLE = re.compile(r"(bg|text|border)-.*")
 _QUALIFIER = re.compile(r"(^|-)(has|with|no|not|show|without)-(?!for-sr).*")
+FURNITURE_ARIA_ROLES = (
+    "navigation", "search", "banner", "contentinfo", "menu", "menubar", "toolbar", "dialog",
+    "alertdialog", "status",
+)  # fmt: skip
+_FURNITURE_TAGS = ("nav", "footer", "dialog", "noscript", "template", "select", "textarea")
+_NOT_SHOWN = re.compile(r"display:\s*none|visibility:\s*hidden")
 _SHOWN_WHEN_WIDE = re.compile(
     r"(sm|md|lg|xl):(block|flex|grid|inline|table)|d-(sm|md|lg|xl)-(?!no)"
 )
@@ -119,6 +132,33 @@ def roles_in(value: str) -> frozenset[str]:
 
 def roles_of(element: Element) -> frozenset[str]:
     return roles_in(element.get("class", ""))
+
+
+def all_roles(element: Element) -> frozenset[str]:
+    """By its id too, unless that is a section's, which is the author's word and tells nothing."""
+    name = element.get("id")
+    if not name or element.tag in ("section", *dom.HEADINGS) or "section" in dom.classes(element):
+        return roles_of(element)
+    headed = len(element) > 0 and element[0].tag in dom.HEADINGS[1:] and dom.has(element, "p")
+    return roles_of(element) if headed else roles_of(element) | roles_in(name)
+
+
+def is_hidden(element: Element) -> bool:
+    if element.get("hidden") not in (None, "until-found") or "unseen" in roles_of(element):
+        return True
+    return bool(_NOT_SHOWN.search(element.get("style", "")))
+
+
+def is_declared_furniture(element: Element) -> bool:
+    """Whether the page itself says so, of it or of what holds it, beyond doubt."""
+    return any(
+        outer.tag in _FURNITURE_TAGS
+        or outer.get("role") in FURNITURE_ARIA_ROLES
+        or all_roles(outer) & {"extra", "consent", "footer"}
+        or is_hidden(outer)
+        for outer in (element, *element.iterancestors())
+        if outer.tag not in ("body", "html")
+    )
 
 
 def index(root: Element) -> dict[str, list[Element]]:

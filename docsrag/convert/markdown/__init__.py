@@ -9,13 +9,14 @@ from markdown_it import MarkdownIt
 from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
-from docsrag.convert.html import finish
+from docsrag.convert.explanation import Explanation
 from docsrag.convert.markdown import components, dialects, tags
 from docsrag.convert.markdown.code import CodeStore
 from docsrag.convert.markdown.front_matter import split_front_matter
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import parse, without_controls
 from docsrag.convert.platforms import PLATFORMS, Platform, detect_markdown
+from docsrag.convert.rewriting import to_document
 from docsrag.document import About, Document
 from docsrag.errors import Code, NeedsReview, PageError
 
@@ -32,7 +33,13 @@ _PARSER = (
 _EXPLICIT_ID = re.compile(r"\s*(?:\{:?\s*#([^\s{}]+)[^{}]*\}|\[#([^\s\]]+)\]|:id=(\S+))\s*$")
 
 
-def convert_markdown(text: str, url: str, options: ConvertOptions, base: str = "") -> Document:
+def convert_markdown(
+    text: str,
+    url: str,
+    options: ConvertOptions,
+    base: str = "",
+    explanation: Explanation | None = None,
+) -> Document:
     """`base` is the address of the file, where that is not the page's."""
     text = re.sub(r"\r\n?", "\n", without_controls(text)).lstrip("\ufeff")
     platform = PLATFORMS[options.platform] if options.platform else detect_markdown(text)
@@ -47,7 +54,8 @@ def convert_markdown(text: str, url: str, options: ConvertOptions, base: str = "
     _add_title(root, about.title, fields)
     _add_anchors(root, platform)
     content = Content(root, url, base or url, keep_links=options.links == "keep", authored=True)
-    document, failed = finish(content, about, options)
+    attempt = explanation.begin(platform.name, "markdown", [root], None) if explanation else None
+    document, failed = to_document(content, about, options, attempt=attempt)
     if not document.sections:
         raise PageError(Code.NO_CONTENT)
     if failed:

@@ -8,12 +8,12 @@ import pdfplumber
 import pypdfium2
 
 from docsrag.convert.content import Content
-from docsrag.convert.html import finish
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import without_controls
 from docsrag.convert.pdf.headings import Bookmark, mark_headings
 from docsrag.convert.pdf.lines import read_lines, without_margins
 from docsrag.convert.pdf.structure import to_tree
+from docsrag.convert.rewriting import to_document
 from docsrag.document import About, Document
 from docsrag.errors import Code, NeedsReview, PageError
 
@@ -34,7 +34,7 @@ def convert_pdf(data: bytes, url: str, options: ConvertOptions) -> Document:
         raise PageError(Code.PDF_SCANNED if pictured else Code.NO_CONTENT)
     lines = mark_headings(lines, outline)
     content = Content(to_tree(lines), url, url, authored=True)
-    document, failed = finish(content, about, options)
+    document, failed = to_document(content, about, options)
     if failed:
         raise NeedsReview(", ".join(failed), document.markdown)
     # Of several chapters, the first is not the whole's title.

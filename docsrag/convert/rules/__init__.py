@@ -8,6 +8,7 @@ from docsrag.convert.rules import (
     callouts,
     code,
     code_frames,
+    columns,
     edges,
     footnotes,
     furniture,
@@ -23,7 +24,7 @@ from docsrag.convert.rules import (
 Rule = Callable[[Content], None]
 
 # Content that looks like furniture (hidden panels, buttons that are labels) is claimed first.
-RECOGNISE: tuple[Rule, ...] = (
+RULES: tuple[Rule, ...] = (
     headings.restore_tags,
     maths.write_tex,
     unseen.name_ticks,
@@ -38,14 +39,13 @@ RECOGNISE: tuple[Rule, ...] = (
     callouts.quote_callouts,
     callouts.open_folds,
     headings.keep_anchors,
+    headings.mark_badges,
     unseen.drop_unseen,
     unseen.drop_controls,
     furniture.drop_navigation,
     edges.drop_above_title,
     edges.trim_ends,
-)
-
-SIMPLIFY: tuple[Rule, ...] = (
+    columns.drop_frame,
     api.make_sections,
     tables.from_grids,
     tables.unwrap_unfit,

@@ -2,35 +2,57 @@
 
 from collections.abc import Iterator
 
-from docsrag.convert import dom
+from docsrag.convert import dom, phrases
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
-from docsrag.convert.phrases import ARROWED, FURNITURE, PAGER
+from docsrag.convert.roles import all_roles
+from docsrag.convert.sentences import is_sentence
 
 # How many lines of the author's may be passed on the way in from an end.
 _DEPTH = 4
+_SHORT = 200
 
 
 def drop_above_title(content: Content) -> None:
-    """There stand breadcrumbs, labels and the site's name, and rarely a sentence."""
-    titles = (title for title in content.root.iter("h1") if dom.text(title))
-    title = next((title for title in titles if dom.link_density(title) < 1), None)
-    if title is None or content.authored:
+    """There stand breadcrumbs, labels, the site's name and its banners."""
+    if content.title is None or not content.holds(content.title):
         return
-    above = [
-        other
-        for inner in (title, *content.ancestors(title))
-        for other in inner.itersiblings(preceding=True)
-    ]
-    # An h1 that comes after code, or after a section, is not where the page begins.
+    way = (content.title, *content.ancestors(content.title))
+    above = [other for inner in way for other in inner.itersiblings(preceding=True)]
+    if any(_begins_the_text(content, other) for other in above):
+        return
+    # Once a menu or a logo has been passed on the way up, even a sentence is the site's.
+    in_banner = False
     for other in above:
-        section = other.tag == "h2" or (dom.has(other, "h2") and dom.length(other) > 200)
-        if dom.has(other, "pre") or (section and dom.link_density(other) < 0.5):
-            return
-    for other in above:
-        written = dom.has(other, "p", "blockquote", "th") or dom.length(other) > 100
-        if not written or (dom.link_density(other) > 0.5 and other.tag != "p"):
-            dom.drop(other)
+        in_banner |= _is_banner(other) and other.getparent() is not content.title.getparent()
+        is_table = dom.has(other, "th") and dom.has(other, "td") and dom.link_density(other) < 0.2
+        written = content.has_sentences(other) or is_table or dom.has(other, "blockquote")
+        if other.getparent() is content.title.getparent() and dom.has(other, "p"):
+            written |= dom.link_density(other) < 1 and "menu" not in all_roles(other)
+        if in_banner or not written:
+            content.drop(other)
+    for inner in way:
+        _drop_loose_text_before(inner)
+
+
+def _begins_the_text(content: Content, element: Element) -> bool:
+    """A title that comes after code, or after a section, is not where the page begins."""
+    if dom.has(element, "pre"):
+        return True
+    section = dom.has(element, "h2") and dom.length(element) > 2 * _SHORT
+    return section and content.has_sentences(element) and not _is_banner(element)
+
+
+def _is_banner(element: Element) -> bool:
+    if dom.has(element, "nav", "input") or all_roles(element) & {"menu", "brand"}:
+        return True
+    return any("brand" in all_roles(part) for part in element.iter("div", "a", "img", "td"))
+
+
+def _drop_loose_text_before(element: Element) -> None:
+    parent = next(element.iterancestors())
+    if element.getprevious() is None and not is_sentence(parent.text or ""):
+        parent.text = None
 
 
 def trim_ends(content: Content) -> None:
@@ -40,15 +62,21 @@ def trim_ends(content: Content) -> None:
         for leaf in filter(content.holds, _leaves(content.root, from_end=from_end)):
             chain = [leaf]
             for outer in content.ancestors(leaf):
-                if dom.has(outer, "pre", "h1", "h2") or dom.length(outer) > 200:
+                if dom.has(outer, "pre", "h1", "h2") or dom.length(outer) > _SHORT:
                     break
                 chain.append(outer)
-            last = from_end and not passed
+            # On a page with little else, two links are its content.
+            last = from_end and not passed and len(content.sentences) > 2
             if passed and dom.inside(leaf, "li"):
                 break  # a list that holds the author's words is the author's
-            if stock := [part for part in chain if _is_stock(part) or (last and _is_pair(part))]:
+            stock = [
+                part
+                for part in chain
+                if _is_stock(content, part, from_end) or (last and _is_pair(part))
+            ]
+            if stock:
                 # A link that says "Next page" also says which.
-                dom.drop(next(stock[-1].iterancestors("a"), stock[-1]))
+                content.drop(next(stock[-1].iterancestors("a"), stock[-1]))
             elif (passed := passed + 1) > _DEPTH:
                 break
 
@@ -64,35 +92,53 @@ def _is_pair(element: Element) -> bool:
     )
 
 
-def _is_stock(element: Element) -> bool:
-    if element.tag in ("h1", "pre", "code") or dom.inside(element, "blockquote", "table", "pre"):
+def _is_stock(content: Content, element: Element, from_end: bool) -> bool:
+    if element.tag in ("h1", "pre", "code") or dom.inside(element, "blockquote", "pre", "dl"):
         return False
     parent = next(element.iterancestors())
-    if element.tag not in dom.BLOCKS and ((element.tail or "") + (parent.text or "")).strip(
-        " \n\t|·•-"
-    ):
-        return False
+    beside = ((element.tail or "") + (parent.text or "")).strip(" \n\t|·•-")
     words = dom.text(element)
-    if len(words) > 200:
+    if (element.tag not in dom.BLOCKS and beside) or len(words) > _SHORT or _in_data_table(element):
         return False
     if element.tag in dom.HEADINGS:
-        return bool(FURNITURE.fullmatch(words)) and not element.get("id")
+        return bool(phrases.FURNITURE.fullmatch(words)) and not element.get("id")
     dated = element.tag != "td" and [dom.text(time) for time in element.iter("time")] == [words]
-    bare = element.tag == "a" and not dom.inside(element, "p", "li")
-    if dated or (bare and words.strip("[]").lower() == "source"):
+    if dated or phrases.FURNITURE.fullmatch(words):
         return True
-    if FURNITURE.fullmatch(words) or (dom.has(element, "a") and ARROWED.match(words)):
+    if phrases.COOKIE_NOTICE.match(words):
+        return any(phrases.CONSENT.fullmatch(dom.text(part)) for part in parent.iter("a", "button"))
+    if from_end and _is_footer_line(content, element, words):
         return True
-    links = list(element.iter("a"))
-    paging = any({"prev", "next"} & set(link.get("rel", "").split()) for link in links)
+    if dom.has(element, "a") and phrases.ARROWED.match(words):
+        return True
     drawn = not dom.has(element, "p", "li") and not dom.inside(element, "p", "li")
-    return dom.link_density(element) > 0.6 and (paging or (drawn and bool(PAGER.search(words))))
+    return drawn and dom.link_density(element) > 0.6 and bool(phrases.PAGER.search(words))
+
+
+def _is_footer_line(content: Content, element: Element, words: str) -> bool:
+    """A copyright or a generator's credit that is set apart from the author's text."""
+    if not (phrases.COPYRIGHT.fullmatch(words) or phrases.CREDIT.fullmatch(words)):
+        return False
+    if element.tag in ("address", "small") or dom.has(element, "address", "small"):
+        return True
+    block = next(part for part in (element, *element.iterancestors()) if part.tag in dom.BLOCKS)
+    earlier = block.itersiblings(preceding=True)
+    before = next((other for other in earlier if other.tag == "hr" or dom.text(other)), None)
+    if before is None:
+        return not content.holds_title(next(block.iterancestors(), block))
+    alike = (before.tag, before.get("class")) == (block.tag, block.get("class"))
+    running_text = block.tag in ("p", "li", "dd") and not block.attrib
+    return before.tag == "hr" or not (alike or running_text or before.tag in dom.HEADINGS)
+
+
+def _in_data_table(element: Element) -> bool:
+    table = next(element.iterancestors("table"), None)
+    return table is not None and (dom.has(table, "th") or len(table.findall(".//tr")) > 2)
 
 
 def _leaves(element: Element, *, from_end: bool) -> Iterator[Element]:
     """The elements that have text of their own, from one end."""
-    own = (element.text or "").strip() or any((child.tail or "").strip() for child in element)
-    if own and not any(child.tag in dom.BLOCKS for child in element):
+    if dom.has_own_text(element) and not any(child.tag in dom.BLOCKS for child in element):
         yield element
         return
     for child in list(element.iterchildren(reversed=from_end)):

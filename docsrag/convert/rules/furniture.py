@@ -6,12 +6,15 @@ from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.phrases import FURNITURE
-from docsrag.convert.roles import roles_in, roles_of
+from docsrag.convert.roles import (
+    FURNITURE_ARIA_ROLES,
+    all_roles,
+    is_declared_furniture,
+    roles_in,
+    roles_of,
+)
 
-_ARIA_ROLES = (
-    "navigation", "search", "banner", "contentinfo", "menu", "menubar", "toolbar", "dialog",
-    "alertdialog", "tooltip", "status",
-)  # fmt: skip
+_LANDMARKS = ("nav", "aside", "header", "footer")
 _SHORT = 400
 
 
@@ -21,20 +24,43 @@ def drop_navigation(content: Content) -> None:
     total = dom.length(content.root)
     menus = []
     for element in filter(content.holds, _suspects(content)):
-        if _holds_content(element) or _is_in_text(element):
+        if _holds_content(content, element) or _is_in_text(element):
             continue
-        roles, size = _roles(element), dom.length(element)
-        marked = element.tag == "nav" or element.get("role") in _ARIA_ROLES
+        roles, size = all_roles(element), dom.length(element)
+        marked = element.tag == "nav" or element.get("role") in FURNITURE_ARIA_ROLES
         named = "menu" in roles or element.tag in ("aside", "header", "footer")
-        footer = element.tag == "footer" and not dom.inside(element, "blockquote", "figure")
-        small = size < min(2 * _SHORT, 0.9 * total) and not dom.has(element, "verbatim")
         if (marked and (size < _SHORT or dom.link_density(element) > 0.3)) or (
-            named and _is_menu(element)
+            named and _is_menu(content, element)
         ):
             menus.append(element)
-        elif ("extra" in roles and size < 0.8 * total) or (("widget" in roles or footer) and small):
-            dom.drop(element)
+        elif ("extra" in roles and size < 0.8 * total) or (
+            size < min(2 * _SHORT, 0.9 * total) and _is_widget(content, element)
+        ):
+            content.drop(element)
     _drop_menus(content, [*menus, *_captioned_lists(content)])
+
+
+def _is_widget(content: Content, element: Element) -> bool:
+    """A small box with a widget's name. With a sentence in it, it also needs a widget's place."""
+    footer = element.tag == "footer" and not dom.inside(element, "blockquote", "figure")
+    if not (footer or "widget" in all_roles(element)) or dom.has(element, "verbatim"):
+        return False
+    if not content.has_sentences(element) or is_declared_furniture(element):
+        return True
+    if any(heading.get("id") for heading in element.iter(*dom.HEADINGS)):
+        return False
+    way = (element, *content.ancestors(element))
+    later = [other for inner in way for other in inner.itersiblings()]
+    opens_page = any(map(content.holds_title, later))
+    ends_page = not any(content.has_sentences(other) and not _is_suspect(other) for other in later)
+    among_paragraphs = (
+        element.tag == "p" and next(element.itersiblings("p", preceding=True), None) is not None
+    )
+    return element in content.with_controls or opens_page or (ends_page and not among_paragraphs)
+
+
+def _is_suspect(element: Element) -> bool:
+    return element.tag in _LANDMARKS or bool(all_roles(element) & {"menu", "widget", "extra"})
 
 
 def _captioned_lists(content: Content) -> Iterator[Element]:
@@ -47,26 +73,20 @@ def _captioned_lists(content: Content) -> Iterator[Element]:
             yield links
 
 
-def _roles(element: Element) -> frozenset[str]:
-    """A section's id, and that of a heading's wrapper, is the author's word and tells nothing."""
-    headed = len(element) > 0 and element[0].tag in dom.HEADINGS and dom.has(element, "p")
-    own_id = element.tag == "section" or "section" in dom.classes(element) or headed
-    return roles_of(element) | roles_in("" if own_id else element.get("id", ""))
-
-
 def _suspects(content: Content) -> Iterator[Element]:
-    yield from content.tags("nav", "aside", "header", "footer")
-    yield from content.find("menu", "widget", "extra", *(f"role={r}" for r in _ARIA_ROLES))
+    yield from content.tags(*_LANDMARKS)
+    yield from content.find("menu", "widget", "extra", *(f"role={r}" for r in FURNITURE_ARIA_ROLES))
     for element in content.find("@id"):
         if element.tag != "span" and roles_in(element.get("id", "")) & {"menu", "widget", "extra"}:
             yield element
 
 
-def _holds_content(element: Element) -> bool:
-    if element.tag in dom.HEADINGS or dom.has(element, "pre", "main"):
-        return True
-    # A site's name in its banner is an h1 too, and a link home.
-    return any(dom.link_density(title) < 1 for title in element.iter("h1") if dom.text(title))
+def _holds_content(content: Content, element: Element) -> bool:
+    return (
+        element.tag in dom.HEADINGS
+        or dom.has(element, "pre", "main")
+        or content.holds_title(element)
+    )
 
 
 def _is_in_text(element: Element) -> bool:
@@ -77,18 +97,16 @@ def _is_in_text(element: Element) -> bool:
     )
 
 
-def _is_menu(element: Element) -> bool:
+def _is_menu(content: Content, element: Element) -> bool:
     if (
         element.tag == "header"
         and dom.has(element, *dom.HEADINGS)
         and len(element.findall(".//a")) < 3
     ):
         return False
-    unlinked = dom.length(element) * (1 - dom.link_density(element))
-    prose = any(dom.length(p) > 60 and dom.link_density(p) < 0.5 for p in element.iter("p"))
-    return (
-        dom.has(element, "a") and not prose and (dom.link_density(element) > 0.6 or unlinked < 30)
-    )
+    if not dom.has(element, "a") or content.has_sentences(element):
+        return False
+    return dom.link_density(element) > 0.6 or dom.unlinked_length(element) < 30
 
 
 def _drop_menus(content: Content, menus: list[Element]) -> None:
@@ -103,5 +121,5 @@ def _drop_menus(content: Content, menus: list[Element]) -> None:
     for menu in menus:
         caption = menu.getprevious()
         if caption is not None and FURNITURE.match(dom.text(caption)) and dom.length(caption) < 30:
-            dom.drop(caption)
-        dom.drop(menu)
+            content.drop(caption)
+        content.drop(menu)

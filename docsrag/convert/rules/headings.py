@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
+from docsrag.convert.render import BADGE
 from docsrag.convert.roles import roles_of
 from docsrag.urls import resolve
 
@@ -20,6 +21,16 @@ def restore_tags(content: Content) -> None:
     for element in content.find("@data-as"):
         if element.get("data-as") == "p":
             element.tag = "p"
+    if content.title is not None:
+        content.title.tag = "h1"
+
+
+def mark_badges(content: Content) -> None:
+    """A badge stays in its heading's line, as a word apart, and out of the breadcrumb."""
+    for badge in content.find("badge"):
+        if badge.tag not in dom.HEADINGS and dom.inside(badge, *dom.HEADINGS):
+            badge.set(BADGE, "true")
+            dom.pad(badge)
 
 
 def keep_anchors(content: Content) -> None:

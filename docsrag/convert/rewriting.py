@@ -1,0 +1,39 @@
+"""The steps that HTML, Markdown and PDF share: the rules, the Markdown, and the gate."""
+
+from dataclasses import replace
+
+from docsrag.convert import gate, rules, sections
+from docsrag.convert.content import Content
+from docsrag.convert.evidence import Evidence, Outside
+from docsrag.convert.explanation import Attempt, watching
+from docsrag.convert.options import ConvertOptions
+from docsrag.convert.render import Renderer
+from docsrag.document import About, Document
+from docsrag.urls import path_of
+
+_NOTHING_OUTSIDE = Outside()
+
+
+def to_document(
+    content: Content,
+    about: About,
+    options: ConvertOptions,
+    outside: Outside = _NOTHING_OUTSIDE,
+    attempt: Attempt | None = None,
+) -> tuple[Document, list[str]]:
+    """The document, and the reason codes that fail it. `attempt`, if given, records the work."""
+    for rule in rules.RULES:
+        name = f"{rule.__module__.rpartition('.')[2]}.{rule.__name__}"
+        with watching(attempt, content.root, name):
+            rule(content)
+    evidence = Evidence.of(content, outside)
+    rendering = Renderer(content.title).render(content.root)
+    parts = sections.tidied(rendering.sections)
+    title = rendering.title or (sections.first_main_heading(parts) if content.authored else "")
+    title = title or sections.opening_heading(parts) or about.title or path_of(content.url)
+    reasons = list(dict.fromkeys(content.reasons + rendering.reasons))
+    document = Document(content.url, replace(about, title=title), parts, reasons=reasons)
+    failures = gate.judge(document, evidence, options)
+    if attempt:
+        attempt.scores, attempt.failures = document.scores, failures
+    return document, failures
