@@ -5,10 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from urllib.parse import unquote
 
+from lxml import etree
+
 from docsrag.convert import dom, roles
 from docsrag.convert.dom import Element
 from docsrag.convert.sentences import find_sentences, with_ancestors
 from docsrag.urls import page_key, resolve
+
+_ANCHORED = etree.XPath(".//@id/.. | .//a/@name/..")
 
 
 @dataclass
@@ -53,8 +57,9 @@ class Content:
 
     @cached_property
     def ids(self) -> dict[str, Element]:
-        elements = reversed(self.root.findall(".//*[@id]"))
-        return {element.get("id", ""): element for element in elements}
+        """The first element that each anchor names."""
+        elements = reversed(_ANCHORED(self.root))
+        return {name: e for e in elements for name in (e.get("name"), e.get("id")) if name}
 
     def find(self, *hints: str) -> Iterator[Element]:
         """The elements with any of these roles that earlier rules have left in place."""

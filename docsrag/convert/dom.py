@@ -28,6 +28,10 @@ def text(element: Element) -> str:
     return " ".join(visible(raw_text(element)).split())
 
 
+def has_text(element: Element) -> bool:
+    return any(visible(piece).strip() for piece in element.itertext())
+
+
 def visible(string: str) -> str:
     """Without zero-width spaces, soft hyphens and icon fonts' characters."""
     return string if string.isascii() else _INVISIBLE.sub("", string)
@@ -82,7 +86,7 @@ def is_first(element: Element) -> bool:
     if parent is None or (parent.text or "").strip():
         return False
     earlier = element.itersiblings(preceding=True)
-    return not any((other.tail or "").strip() or text(other) for other in earlier)
+    return not any((other.tail or "").strip() or has_text(other) for other in earlier)
 
 
 def make(tag: str, content: str = "", *children: Element, **attributes: str) -> Element:
@@ -119,22 +123,27 @@ def drop(element: Element) -> None:
     if parent is None:
         return
     if element.tail:
-        previous = element.getprevious()
-        if previous is None:
-            parent.text = (parent.text or "") + element.tail
-        else:
-            previous.tail = (previous.tail or "") + element.tail
+        set_text_before(element, text_before(element) + element.tail)
         element.tail = None
     parent.remove(element)
 
 
+def text_before(element: Element) -> str:
+    """The text between the element and its previous sibling, or the start of its parent."""
+    previous = element.getprevious()
+    return (next(element.iterancestors()).text if previous is None else previous.tail) or ""
+
+
+def set_text_before(element: Element, text: str) -> None:
+    if (previous := element.getprevious()) is None:
+        next(element.iterancestors()).text = text
+    else:
+        previous.tail = text
+
+
 def pad(element: Element) -> None:
     """Put a space on each side of an inline element."""
-    previous, parent = element.getprevious(), element.getparent()
-    if previous is not None:
-        previous.tail = (previous.tail or "") + " "
-    elif parent is not None:
-        parent.text = (parent.text or "") + " "
+    set_text_before(element, text_before(element) + " ")
     element.tail = " " + (element.tail or "")
 
 
@@ -142,6 +151,23 @@ def prepend(parent: Element, child: Element) -> None:
     drop(child)
     child.tail, parent.text = parent.text, None
     parent.insert(0, child)
+
+
+def wrap_loose_text(parent: Element) -> None:
+    """Give each run of text that stands between the parent's blocks a `div` of its own."""
+    if not has_own_text(parent):
+        return
+    runs = [make("div", parent.text or "")]
+    parent.text = None
+    parent.insert(0, runs[0])
+    for child in parent[1:]:
+        if child.tag in BLOCKS or (len(child) and has(child, *BLOCKS)):
+            runs.append(make("div", child.tail or ""))
+            child.tail = None
+            child.addnext(runs[-1])
+        else:
+            runs[-1].append(child)
+    drop_all(run for run in runs if not len(run) and not has_text(run))
 
 
 def become(element: Element, tag: str, content: str = "", **attributes: str) -> None:

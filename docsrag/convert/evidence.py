@@ -61,8 +61,8 @@ class Evidence:
             len(squeezed) / page if page else 1.0,
             " ".join(root.itertext()),
             [pre.text or "" for pre in root.iter("pre") if pre not in in_cells],
-            sum(1 for item in root.iter("li") if item not in in_cells and _has_text(item)),
-            sum(1 for row in root.iter("tr") if _has_text(row)),
+            sum(1 for item in root.iter("li") if item not in in_cells and dom.has_text(item)),
+            sum(1 for row in root.iter("tr") if dom.has_text(row)),
         )
 
 
@@ -91,7 +91,3 @@ def _size(sentences: tuple[str, ...]) -> int:
 
 def _squeezed(text: str) -> str:
     return "".join(text.split())
-
-
-def _has_text(element: Element) -> bool:
-    return any(piece.strip() for piece in element.itertext())

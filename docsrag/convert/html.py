@@ -125,6 +125,7 @@ def _body(tree: Element, options: ConvertOptions) -> Element:
     dom.drop_all(
         s for s in body.iter("script", "style") if not s.get("type", "").startswith("math")
     )
+    dom.wrap_loose_text(body)
     return body
 
 

@@ -42,8 +42,15 @@ CREDIT = re.compile(
 )
 
 CONTROL = re.compile(
-    r"\W*+(cop(y|ied)( (code|page|link|to clipboard))?|toggle .*|ask ai|expand description)?\W*+",
-    re.I,
+    r"""\W*+(cop(y|ied)(\ (code|page|link|to\ clipboard))? | (\w+\ )?copied\ to\ clipboard
+      | toggle\ .* | ask\ ai | (show|hide|expand|collapse)(\ (all|more|less|description))?)?\W*+""",
+    _FLAGS,
+)
+LINK_CONTROL = re.compile(
+    r"""[\[(↑▲▶\ ]*+(((view|show|browse)\ )?(source(\ code)?|src) | edit(\ source)?
+      | (run|try)(\ (it|this|code|this\ code|example))?
+      | ((back|go)\ to\ )?top | (back|return)\ to\ (the\ )?(main\ )?(contents|index))[\]↗»\ ]*+""",
+    _FLAGS,
 )
 ARROWED = re.compile(r"[←«‹] ?(Prev|Previous|Older|Newer)\b|(Next|Older|Newer) ?[→»›]")
 PAGER = re.compile(r"^\W*+(Prev|Previous|Next|Older|Newer)(?![a-z]| steps)|^[←«‹]|[→»›]$")

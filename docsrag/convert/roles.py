@@ -44,7 +44,10 @@ _PATTERNS = {
     "fold": "~(accordion|collapse|collapsible|collapsed|expand|expandable|spoiler|faq|answer)~",
     "unseen": """
         sr-only|~(visually-?hidden|screen-?reader|show-for-sr|sr-only|a11y-only|print-only)~
-        |hidden|d-none|is-hidden""",
+        |hidden|d-none|is-hidden|hide-when-js~""",
+    "spoken": "~(visually-?hidden|screen-?reader|show-for-sr|sr-only|a11y-only|print-only)~",
+    "button": "~(btn|button)",
+    "control": "~((src|source|edit|run)-?(link|button|btn))~",
     "icon": "material-(icons|symbols)~|twemoji|fa-svg",
     "permalink": "~(anchor|anchorjs|headerlink|header-link|hash-link|permalink|hanchor|pilcrow)~",
     "noteref": "~(footnote-?ref(erence)?|fnref|noteref)~|footnote",

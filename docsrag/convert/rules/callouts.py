@@ -7,7 +7,7 @@ from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.phrases import CONTROL
 from docsrag.convert.render import SCOPE
-from docsrag.convert.roles import KINDS, names, roles_of
+from docsrag.convert.roles import KINDS, is_hidden, names, roles_of
 
 _ALERT = re.compile(r"\s*\[!(\w+)\][+-]?[ \t]*(?:([^\n]*)\n)?")
 _ALARMS = ("warning", "caution", "danger")
@@ -50,14 +50,24 @@ def open_folds(content: Content) -> None:
 
 
 def _replace_with_label(title: Element) -> None:
-    if CONTROL.fullmatch(dom.text(title)):
+    if CONTROL.fullmatch(dom.text(title)) or is_hidden(title) or _says_open_and_close(title):
         dom.drop(title)
     else:
         dom.make_label(title)
 
 
+def _says_open_and_close(title: Element) -> bool:
+    """Two labels that differ in one word, such as "Show output" and "Hide output"."""
+    labels = [dom.text(part).split() for part in title if dom.text(part)]
+    if len(labels) != 2 or len(labels[0]) != len(labels[1]) or len(labels[0]) < 2:
+        return False
+    return sum(one != other for one, other in zip(*labels, strict=True)) == 1
+
+
 def _is_callout(box: Element) -> bool:
     if (box.tag not in _HOLDERS and "-" not in str(box.tag)) or dom.has(box, "h1", "nav"):
+        return False
+    if (summary := box.find("summary")) is not None and _says_open_and_close(summary):
         return False
     if box.tag == "details" and _kind(box) == "info" and "alert" in dom.classes(box):
         return False  # some themes colour every fold like a callout

@@ -12,6 +12,7 @@ from docsrag.convert.roles import roles_of
 _KEEPS_SPACE = re.compile(r"white-space:\s*pre(-wrap)?\s*(;|$)")
 _UNSELECTABLE = re.compile(r"user-select:\s*none")
 _NUMBERS = re.compile(r"[\d\s.:|]*")
+_DECORATIONS = ("gutter", "popup", "copy", "unseen", "menu", "role=tooltip", "@style")
 _CHROME = {"title", "code"}
 _NOT_CODE = (*dom.HEADINGS, "pre", "p", "ul", "ol", "table", "img")
 
@@ -47,7 +48,7 @@ def _look_alikes(content: Content) -> Iterator[Element]:
 
 
 def flatten(content: Content) -> None:
-    for element in content.find("gutter", "popup", "copy", "unseen", "role=tooltip", "@style"):
+    for element in content.find(*_DECORATIONS):
         within = element.tag not in ("pre", "code") and dom.inside(element, "pre")
         if within and _is_decoration(element):
             dom.drop(element)
@@ -134,12 +135,22 @@ def _unnumber_table(content: Content, table: Element) -> None:
 
 def _is_decoration(element: Element) -> bool:
     roles = roles_of(element)
+    if "popup" in roles and _is_output(element):
+        return False
     if roles & {"popup", "copy"} or element.get("role") == "tooltip":
         return True
+    if "menu" in roles:
+        return element.tag == "ul"
     if "gutter" in roles or _UNSELECTABLE.search(element.get("style", "")):
         number = dom.text(element)
         return bool(_NUMBERS.fullmatch(number)) and (number != "" or "gutter" in roles)
     return "unseen" in roles and "hidden" not in dom.classes(element) and "line" not in roles
+
+
+def _is_output(popup: Element) -> bool:
+    """Lines of highlighted code that a click shows between the others, and no word's tooltip."""
+    between_lines = popup.tag == "div" and next(popup.iterancestors()).tag == "pre"
+    return between_lines and not dom.has(popup, "a") and popup.find("div") is None
 
 
 def _move_chrome_out(pre: Element, code: Element) -> None:

@@ -6,7 +6,6 @@ from docsrag.convert import dom, phrases
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.roles import all_roles
-from docsrag.convert.sentences import is_sentence
 
 # How many lines of the author's may be passed on the way in from an end.
 _DEPTH = 4
@@ -31,8 +30,6 @@ def drop_above_title(content: Content) -> None:
             written |= dom.link_density(other) < 1 and "menu" not in all_roles(other)
         if in_banner or not written:
             content.drop(other)
-    for inner in way:
-        _drop_loose_text_before(inner)
 
 
 def _begins_the_text(content: Content, element: Element) -> bool:
@@ -47,12 +44,6 @@ def _is_banner(element: Element) -> bool:
     if dom.has(element, "nav", "input") or all_roles(element) & {"menu", "brand"}:
         return True
     return any("brand" in all_roles(part) for part in element.iter("div", "a", "img", "td"))
-
-
-def _drop_loose_text_before(element: Element) -> None:
-    parent = next(element.iterancestors())
-    if element.getprevious() is None and not is_sentence(parent.text or ""):
-        parent.text = None
 
 
 def trim_ends(content: Content) -> None:

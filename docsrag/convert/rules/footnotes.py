@@ -2,10 +2,49 @@
 
 import re
 
+from lxml import etree
+
 from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
+from docsrag.convert.options import ConvertOptions
+from docsrag.convert.parsing import parse
 from docsrag.convert.roles import roles_of
+from docsrag.convert.sentences import is_sentence, word_count
+
+_NOTE_ATTRIBUTES = ("data-bs-content", "data-content", "data-tippy-content", "data-note", "title")
+_HOLDS_NOTE = etree.XPath(
+    " | ".join(f".//@{name}/.." for name in _NOTE_ATTRIBUTES[:-1])
+    + " | .//sup/descendant-or-self::*[@title]"
+)
+
+
+def from_attributes(content: Content) -> None:
+    """A note that a script shows from an attribute follows the paragraph that has its mark."""
+    last_notes: dict[Element, Element] = {}
+    for number, mark in enumerate(filter(content.holds, _HOLDS_NOTE(content.root)), 1):
+        markup = next(filter(None, map(mark.get, _NOTE_ATTRIBUTES)), "")
+        has_note = content.fragment(mark) in content.ids
+        if has_note or mark.tag in dom.BLOCKS or dom.inside(mark, "pre", *dom.HEADINGS):
+            continue
+        note = parse(markup, ConvertOptions()).findall("body")[0]
+        etree.strip_elements(note, "script", "style", with_tail=False)
+        raised = dom.has(mark, "sup") or dom.inside(mark, "sup") or "noteref" in roles_of(mark)
+        if not (is_sentence(dom.text(note)) or (raised and word_count(dom.text(note)) > 2)):
+            continue
+        name = re.sub(r"\W", "", dom.text(mark)) if raised else ""
+        if raised and len(name) <= 3:
+            dom.become(mark, "verbatim", f"[^{name or f'n{number}'}]")
+        else:
+            mark.append(dom.make("verbatim", f"[^n{number}]"))
+            name = ""
+        block = next(mark.iterancestors(*dom.BLOCKS))
+        if block.tag == "p":
+            last_notes.get(block, block).addnext(note)
+        else:
+            block.append(note)
+        last_notes[block] = note
+        _write_note(note, name or f"n{number}")
 
 
 def write_marks(content: Content) -> None:
@@ -57,7 +96,7 @@ def _write_note(note: Element, name: str) -> None:
         if back or number or (part.tag == "a" and dom.text(part).startswith(("↩", "↑"))):
             dom.drop(part)
     holder = next(note.iterancestors())
-    if holder.tag in ("ol", "ul", "dl", "aside"):
+    if holder.tag in ("ol", "ul", "dl", "aside") and note.tag != "body":
         holder.tag = "div"
         holder.attrib.clear()
 

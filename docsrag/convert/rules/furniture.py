@@ -37,7 +37,7 @@ def drop_navigation(content: Content) -> None:
             size < min(2 * _SHORT, 0.9 * total) and _is_widget(content, element)
         ):
             content.drop(element)
-    _drop_menus(content, [*menus, *_captioned_lists(content)])
+    _drop_menus(content, [*menus, *_captioned_lists(content), *_link_boxes(content)])
 
 
 def _is_widget(content: Content, element: Element) -> bool:
@@ -71,6 +71,27 @@ def _captioned_lists(content: Content) -> Iterator[Element]:
             continue
         if FURNITURE.fullmatch(dom.text(heading)) and dom.link_density(links) > 0.9:
             yield links
+
+
+def _link_boxes(content: Content) -> Iterator[Element]:
+    """A box of links under captions, which opens with links to the page's own headings."""
+    for caption in content.tags(*dom.HEADINGS[1:]):
+        box, links = next(caption.iterancestors()), caption.getnext()
+        if box.tag not in ("div", "aside") or not content.holds(box) or not dom.is_first(caption):
+            continue
+        if links is None or links.tag not in ("ul", "ol") or content.has_sentences(box):
+            continue
+        anchors = {heading.get("id") for heading in box.iter(*dom.HEADINGS)}
+        if anchors - {"", box.get("id")} or dom.has(box, "pre"):
+            continue
+        targets = [content.ids.get(content.fragment(link)) for link in links.iter("a")]
+        own = [
+            t
+            for t in targets
+            if t is not None and dom.has(next(t.iterancestors(), t), *dom.HEADINGS)
+        ]
+        if targets and own == targets and dom.link_density(box) > 0.5:
+            yield box
 
 
 def _suspects(content: Content) -> Iterator[Element]:

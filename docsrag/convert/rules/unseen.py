@@ -1,6 +1,7 @@
-"""What no reader reads: scripts, hidden text, icons, popups and controls."""
+"""What is not in plain sight: scripts, icons, drawings, popups and hidden text."""
 
 import re
+from collections import Counter
 
 from lxml import etree
 
@@ -8,16 +9,16 @@ from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.phrases import CONTROL
-from docsrag.convert.roles import roles_of
+from docsrag.convert.roles import all_roles, is_hidden, roles_of
+from docsrag.convert.sentences import is_sentence, word_count
+from docsrag.convert.untrusted import addresses_a_model
 
 _MACHINERY = ("script", "style", "svg", "link", "meta", "title", "canvas", "object", "map")
-_NOT_SHOWN = re.compile(r"display:\s*none|visibility:\s*hidden")
-_SENTENCE_HOLDERS = ("p", "li", "td", "th", "dt", "strong", *dom.HEADINGS)
-_SHORT_FORM = 400
 _TICKS = {
     "✓": re.compile(r"\b(check|checkmark|tick)\b"),
     "✗": re.compile(r"\b(xmark|times|cross|close)\b|[a-z]-x(-circle)?(?![\w-])"),
 }
+_HIDING_ATTRIBUTES = {"hidden", "style", "aria-hidden"}
 
 
 def name_ticks(content: Content) -> None:
@@ -34,79 +35,130 @@ def name_ticks(content: Content) -> None:
             dom.become(icon, "span", name)
 
 
+def read_drawings(content: Content) -> None:
+    """A drawing's description and labels become a paragraph. An icon has a label at most."""
+    for drawing in content.tags("svg"):
+        if dom.inside(drawing, "a", "button", "mjx-container", *dom.HEADINGS):
+            continue
+        labels = [_spaced_text(part) for part in drawing.iter("text", "foreignobject")]
+        described = [dom.text(part) for part in drawing.iterchildren("title", "desc")]
+        described = [text for text in described if not re.match("Created (with|using) ", text)]
+        worded = list(dict.fromkeys(label for label in labels if re.search(r"\w", label)))
+        if word_count(" ".join(worded)) > 1 or any(map(is_sentence, described)):
+            text = " · ".join(filter(None, [*described, *worded]))
+            dom.become(drawing, "span" if dom.inside(drawing, "p") else "div", f" {text} ")
+            drawing.set("data-drawing", "true")
+
+
+def _spaced_text(element: Element) -> str:
+    return " ".join(" ".join(element.itertext()).split())
+
+
 def drop_machinery(content: Content) -> None:
     etree.strip_elements(content.root, *_MACHINERY, with_tail=False)
     for inert in content.tags("noscript", "template"):
         if dom.has(inert, "pre") or inert.get("shadowrootmode"):
             inert.tag = "div"
+        elif inert.tag == "noscript" and dom.has(inert, "img") and not dom.text(inert):
+            _use_fallback_picture(inert)
         else:
             dom.drop(inert)
 
 
-def drop_unseen(content: Content) -> None:
-    """What no reader sees, unless a click would show it."""
+def _use_fallback_picture(fallback: Element) -> None:
+    """A lazy loader puts a placeholder before the picture that it shows without scripts."""
+    fallback.tag = "span"
+    if (placeholder := fallback.getprevious()) is not None and placeholder.tag == "img":
+        dom.drop(placeholder)
+
+
+def drop_hidden(content: Content) -> None:
+    """What no reader sees, unless a click or a script would show it."""
     if content.authored:
         return
+    copies = Counter(content.sentences.values())
     for element in content.find("unseen", "@hidden", "@aria-hidden", "@style"):
-        if _is_unseen(element) and not _can_be_opened(element):
-            dom.drop(element)
+        hidden = is_hidden(element) or element.get("aria-hidden") == "true"
+        if not hidden or _is_panel(element):
+            continue
+        own = [content.sentences[part] for part in element.iter() if part in content.sentences]
+        repeats = bool(own) and all(copies[sentence] > 1 for sentence in own)
+        if repeats or not _is_revealed(element, bool(own)):
+            copies.subtract(own)
+            content.drop(element)
     dom.drop_all(icon for icon in content.find("icon") if dom.length(icon) < 30)
-    dom.drop_all(
-        popup
-        for popup in content.find("popup")
-        if popup.tag in ("div", "span") and _is_aside(popup)
-    )
     for twin in (*content.find("dark"), *content.tags("img")):
         dark = "dark" in roles_of(twin) or re.search("#(only|gh)-dark", twin.get("src", ""))
         if dark and dom.has(twin, "img") and not dom.text(twin):
             dom.drop(twin)
 
 
-def drop_controls(content: Content) -> None:
-    for form in content.tags("form", "dialog"):
-        if not dom.has(form, "pre", "h1", "main") and dom.length(form) < _SHORT_FORM:
-            dom.drop(form)
-    for button in (*content.tags("button"), *content.find("role=button")):
-        in_sentence = dom.inside(button, *_SENTENCE_HOLDERS) or (button.tail or "").strip()
-        # A control says one short thing; a row that opens says more.
-        wraps = dom.has(button, "img", "pre", "p", "code", *dom.HEADINGS) or dom.length(button) > 40
-        wraps |= len({piece.strip() for piece in button.itertext()} - {""}) > 1
-        stock = dom.text(button) and CONTROL.fullmatch(dom.text(button))
-        if stock or not (in_sentence or wraps or button.tag == "a"):
-            dom.drop(button)
-        elif wraps and not in_sentence:
-            for part in button:
-                part.tail = part.tail or " "
-    for copier in content.find("copy"):
-        if CONTROL.fullmatch(dom.text(copier)) and not dom.has(copier, "img"):
-            dom.drop(copier)
-    etree.strip_elements(content.root, "select", "textarea", "input", with_tail=False)
-
-
-def _is_unseen(element: Element) -> bool:
-    if element.get("hidden") not in (None, "until-found") or "unseen" in roles_of(element):
-        return True
-    if element.get("aria-hidden") == "true":
-        return True
-    return bool(_NOT_SHOWN.search(element.get("style", "")))
-
-
-def _can_be_opened(element: Element) -> bool:
-    if element.get("data-panel") or dom.has(element, "pre", "main"):
+def _is_panel(element: Element) -> bool:
+    if element.get("data-panel") or element.tag == "tr" or dom.has(element, "pre", "main"):
         return True
     if element.find(".//*[@data-panel]") is not None or element.get("role") == "region":
         return True
     near = roles_of(element) | roles_of(next(element.iterancestors()))
-    return (
-        element.tag in dom.BLOCKS
-        and bool(near & {"fold", "tabs"})
-        and dom.link_density(element) < 0.5
+    folds = element.tag in dom.BLOCKS and bool(near & {"fold", "tabs"})
+    return folds and dom.link_density(element) < 0.5
+
+
+def _is_revealed(element: Element, has_sentences: bool) -> bool:
+    """Whether it is an author's text that a script can reach and show."""
+    text = dom.text(element)
+    if all_roles(element) & {"spoken", "menu", "widget", "frame", "copy"} or not text:
+        return False
+    if dom.link_density(element) > 0.5 or "llms.txt" in text or addresses_a_model(text):
+        return False
+    if element.get("role") in ("alert", "status") or element.get("aria-live"):
+        return False
+    if not (has_sentences or is_sentence(text)):
+        drawn = element.find(".//*[@data-drawing]") is not None
+        return element.tag in dom.BLOCKS and not drawn and _follows_control(element)
+    named = not _HIDING_ATTRIBUTES.issuperset(element.attrib) or not is_hidden(element)
+    structured = len(element) > 1 or dom.has(element, "li", "td", "dd")
+    return named or structured or _follows_control(element)
+
+
+def _follows_control(element: Element) -> bool:
+    before = element.getprevious()
+    if before is None or dom.length(before) > 200:
+        return False
+    return any(
+        part.tag == "button" or part.get("onclick") or part.get("href", "/")[:1] in ("#", "j")
+        for part in before.iter()
     )
 
 
-def _is_aside(popup: Element) -> bool:
-    """A popup's own box, as against the words that open it."""
-    words = popup.get("class", "").lower()
-    if dom.has(popup, "pre", "h1") or re.search("trigger|target|anchor", words):
+def open_popups(content: Content) -> None:
+    """What a popup says goes in brackets, after the words that open it."""
+    for popup in () if content.authored else content.find("popup", "role=tooltip"):
+        if not _is_popups_box(popup):
+            continue
+        text = dom.text(popup)
+        labels_control = "copy" in roles_of(popup) or CONTROL.fullmatch(text)
+        in_name = dom.inside(popup, "code", "button", *dom.HEADINGS)
+        if labels_control or in_name or word_count(text) < 3 or dom.link_density(popup) > 0.6:
+            content.drop(popup)
+            continue
+        for name in ("hidden", "aria-hidden", "style", "role", "class"):
+            popup.attrib.pop(name, None)
+        if dom.inside(popup, "p", "li", "td", "span", "a") and not dom.has(popup, "li", "table"):
+            for part in list(popup.iter(*dom.BLOCKS)):
+                dom.pad(part)
+                part.tag = "span"
+            dom.become(popup, "span", f" ({dom.text(popup)})")
+
+
+def _is_popups_box(popup: Element) -> bool:
+    """As against the words that open it."""
+    names = popup.get("class", "").lower()
+    if dom.has(popup, "pre", "h1") or re.search("trigger|target|anchor", names):
         return False
-    return popup.tag == "div" or bool(re.search("text|content|container|inner", words))
+    if any("popup" in roles_of(part) for part in popup.iterdescendants()) and dom.has_own_text(
+        popup
+    ):
+        return False
+    if popup.tag == "div" or popup.get("role") == "tooltip":
+        return True
+    return popup.tag == "span" and bool(re.search("text|content|container|inner", names))
