@@ -1,15 +1,25 @@
 """A page's sections, tidied so that each is worth a chunk of its own."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
-from docsrag.document import Section
+from docsrag.convert import declarations
+from docsrag.document import Heading, Section
+from docsrag.syntax import HEADING_LINE
 
 _SHORT_LEAD = 600
+_SHORT_PART = 1500
+_SIGNATURE_PART = re.compile(
+    r"""((path|query|header|type|template)\ )?(parameters?|arguments?) | returns? | return\ \w+
+      | throws | raises | re(quest|sponse)s?(\ (body|samples?|schema)\b.*)? | declaration""",
+    re.I | re.X,
+)
+_OTHER_PART = re.compile(r"examples?|errors|exceptions|see also|notes?|types|remarks", re.I)
 
 
 def tidied(sections: list[Section]) -> list[Section]:
-    return _with_lead_under_title(_without_repeated_title(sections))
+    return _with_lead_under_title(_with_parts_in_objects(_without_repeated_title(sections)))
 
 
 def opening_heading(sections: list[Section]) -> str:
@@ -33,6 +43,45 @@ def _without_repeated_title(sections: list[Section]) -> list[Section]:
     if len(titles) > 1 or len(description) > 1:
         return sections
     return [replace(second, markdown="\n\n".join([heading, *description, *text])), *rest]
+
+
+def _with_parts_in_objects(sections: list[Section]) -> list[Section]:
+    """An API object keeps its short "Parameters", "Returns" and "Examples" in its own section."""
+    starts = [section for section in sections if section.path and HEADING_LINE.match(section.markdown)]
+    parents = {section.path[:-1] for section in starts}
+    repeats = Counter(section.path[-1].text for section in starts if len(section.path) > 2)
+    owners: dict[tuple[Heading, ...], Section] = {}
+    joined: list[Section] = []
+    for section in sections:
+        owner = owners.get(section.path[:-1]) if len(section.path) > 2 else None
+        if HEADING_LINE.match(section.markdown):
+            owners[section.path] = section
+            is_short = len(section.markdown) < _SHORT_PART and section.path not in parents
+            if owner and is_short and _is_part_of(owner, section, repeats[section.path[-1].text]):
+                section = replace(section, path=owner.path, anchor=owner.anchor)
+                if joined[-1].path == owner.path:
+                    section = replace(section, markdown=f"{joined.pop().markdown}\n\n{section.markdown}")
+        joined.append(section)
+    return joined
+
+
+def _is_part_of(owner: Section, section: Section, repeats: int) -> bool:
+    """In any language, the parts of objects have headings that come again and again."""
+    label = section.path[-1].text.rstrip(":")
+    if _SIGNATURE_PART.fullmatch(label) and repeats > 1:
+        return True
+    known = _SIGNATURE_PART.fullmatch(label) or _OTHER_PART.fullmatch(label)
+    return bool(known or (repeats > 1 and not _is_object(section))) and _is_object(owner)
+
+
+def _is_object(section: Section) -> bool:
+    """Its heading is code, or names what the code right under it declares."""
+    name = section.path[-1].text
+    if declarations.is_plain_call(name) or (declarations.is_code_name(name) and not name.isupper()):
+        return True
+    _, _, text = section.markdown[:_SHORT_PART].partition("\n\n")
+    opening = text.partition("\n\n")[0]
+    return opening.startswith("```") and name.rpartition(".")[2] in opening.partition("\n")[2]
 
 
 def _with_lead_under_title(sections: list[Section]) -> list[Section]:

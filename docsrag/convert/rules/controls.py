@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import chain
 
 from lxml import etree
 
@@ -23,8 +24,8 @@ def drop_buttons(content: Content) -> None:
         if not dom.has(form, "pre", "h1", "main") and dom.length(form) < _SHORT_FORM:
             content.drop(form)
     drawn = (b for b in content.find("button") if b.tag == "div" and not dom.has(b, "a"))
-    for button in (*content.tags("button"), *content.find("role=button"), *drawn):
-        in_sentence = dom.inside(button, *_SENTENCE_HOLDERS) or (button.tail or "").strip()
+    for button in chain(content.tags("button"), content.find("role=button"), drawn):
+        in_sentence = dom.inside(button, *_SENTENCE_HOLDERS) or bool((button.tail or "").strip())
         # A control says one short thing; a row that opens says more.
         wraps = dom.has(button, "img", "pre", "p", "code", *dom.HEADINGS) or dom.length(button) > 40
         wraps |= len({piece.strip() for piece in button.itertext()} - {""}) > 1

@@ -14,8 +14,8 @@ from docsrag.convert.sentences import is_sentence, word_count
 
 _NOTE_ATTRIBUTES = ("data-bs-content", "data-content", "data-tippy-content", "data-note", "title")
 _HOLDS_NOTE = etree.XPath(
-    " | ".join(f".//@{name}/.." for name in _NOTE_ATTRIBUTES[:-1])
-    + " | .//sup/descendant-or-self::*[@title]"
+    ".//@data-bs-content/.. | .//@data-content/.. | .//@data-tippy-content/.. | .//@data-note/.."
+    " | .//sup/descendant-or-self::*[@title]"
 )
 
 

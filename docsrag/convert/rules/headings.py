@@ -3,14 +3,15 @@
 import re
 from urllib.parse import unquote
 
-from docsrag.convert import dom
+from docsrag.convert import anchors, dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.render import BADGE
 from docsrag.convert.roles import roles_of
 from docsrag.urls import resolve
 
-_MARKS = re.compile(r"[#¶§🔗⚓∞↑\s\ufe0e\ufe0f]*|(perma|anchor )?link( to .*)?|anchor", re.I)
+_SHORT_NOTE = 40
+_MARKS = re.compile(r"[#¶§🔗⚓∞↑◆\s\ufe0e\ufe0f]*|(perma|anchor )?link( to .*)?|anchor", re.I)
 
 
 def restore_tags(content: Content) -> None:
@@ -35,6 +36,7 @@ def mark_badges(content: Content) -> None:
 
 def keep_anchors(content: Content) -> None:
     for heading in content.tags(*dom.HEADINGS):
+        _put_first(heading)
         anchor = _anchor(content, heading)
         for link in [*heading.iter("a"), *heading.iterancestors("a")]:
             if _points_here(content, link):
@@ -96,17 +98,28 @@ def _anchor(content: Content, heading: Element) -> str:
         fragment = unquote(link.get("href", "").partition("#")[2])
         if fragment and _is_permalink(link) and (fragment in content.ids or not heading.get("id")):
             return fragment
-    named = [heading, *heading.iterdescendants("a", "span", "div")]
-    previous = heading.getprevious()
-    if previous is not None and not (previous.tail or "").strip() and not dom.text(previous):
-        named += previous.iter("a", "span")
-    inner = heading
-    for outer in heading.iterancestors():
-        if not dom.is_first(inner) or outer.tag in ("body", "main"):
-            break
-        if outer.tag == "section" or (heading.tag != "h1" and outer is not content.root):
-            named.insert(1 if outer.tag == "section" and inner is heading else len(named), outer)
-        elif "section" in dom.classes(outer):
-            named.append(outer)
-        inner = outer
-    return next(filter(None, (part.get("id") or part.get("name") for part in named)), "")
+    beside = (link for link in (heading.getprevious(), heading.getnext()) if link is not None)
+    linked = [content.fragment(a) for a in beside if a.tag == "a" and _is_permalink(a)]
+    wrappers = list(anchors.opened_by(heading))
+    if heading.tag == "h1":  # the id of a page's frame names no section
+        wrappers = [w for w in wrappers if w.tag == "section" or "section" in dom.classes(w)]
+    section = [wrapper for wrapper in wrappers[:1] if wrapper.tag == "section"]
+    names = [
+        *map(anchors.name_of, [heading, *section]),
+        *anchors.within(heading),
+        *(name for name in linked if name in content.ids),
+        *anchors.just_before(heading),
+        *map(anchors.name_of, wrappers),
+        *(name for wrapper in wrappers for name in anchors.just_before(wrapper)),
+    ]
+    return next(filter(None, names), "")
+
+
+def _put_first(heading: Element) -> None:
+    """A short note before the heading, in an element that is the heading's alone, follows it."""
+    wrapper = next(heading.iterancestors())
+    if wrapper.tag != "section" or not wrapper.get("id") or dom.has_own_text(wrapper):
+        return
+    notes = list(filter(dom.has_text, heading.itersiblings(preceding=True)))
+    if len(notes) == 1 and notes[0].tag == "span" and dom.length(notes[0]) < _SHORT_NOTE:
+        heading.addnext(dom.make("div", "", notes[0]))

@@ -7,6 +7,7 @@ from docsrag.convert import dom, grid
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.roles import names
+from docsrag.convert.rules.signatures import SIGNATURE
 
 _CELLS = {"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"}
 _COLUMNS = re.compile(r"grid-template-columns:\s*(?:repeat\(\s*(\d+)|([^;]+))|\bgrid-cols-(\d+)\b")
@@ -40,7 +41,7 @@ def unwrap_unfit(content: Content) -> None:
 
 def _holds_blocks(table: Element) -> bool:
     nested = next(table.iterdescendants("table"), None) is not None
-    return nested or any("\n" in (pre.text or "") for pre in table.iter("pre"))
+    return nested or any("\n" in (pre.text or "") or pre.get(SIGNATURE) for pre in table.iter("pre"))
 
 
 def _is_layout(table: Element, rows: list[list[Element]]) -> bool:
@@ -50,7 +51,7 @@ def _is_layout(table: Element, rows: list[list[Element]]) -> bool:
         return False
     if max(sum(1 for cell in row if dom.text(cell)) for row in rows) <= 1:
         return True
-    if dom.has(table, "h1", "h2", "h3"):
+    if dom.has(table, "h1", "h2", "h3") or any(pre.get(SIGNATURE) for pre in table.iter("pre")):
         return True
     blocks = _holds_blocks(table) or dom.has(table, "ul", "ol", "pre", "p", "div")
     return len(rows) == 1 and blocks

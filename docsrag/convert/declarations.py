@@ -1,0 +1,75 @@
+"""Reading the line that declares an API object, an option or a setting."""
+
+import re
+from urllib.parse import unquote
+
+from docsrag.convert import dom
+from docsrag.convert.dom import Element
+
+_NAME = re.compile(r"[\w$~@][\w$'!?]*+(?:(?:::|[.#-])[\w$~][\w$'!?]*+)*+")
+_CODE_MARKS = re.compile(r"[\w>\]]\(|::|->|→|=>|[=;{}|]|[<\[]\S| \[ |\w\??: \S")
+_PLAIN_CALL = re.compile(r"(new )?[\w$.:#]++ ?\(.*\)")
+_NOTE = re.compile(r" \(.*\)$")
+_CODE_NAME = re.compile(r"[a-z_$][\w$]*+|[\w$]*(\w[_.]\w|[a-z][A-Z]|::)[\w$.:]*+|[A-Z]{2,}\w*+")
+MAX_LINE = 1000
+
+
+def is_signature(text: str, anchor: str = "") -> bool:
+    """Whether it is code that says more than a name, and not a name with a note in brackets."""
+    if text.startswith("-") or len(text) > MAX_LINE:
+        return False
+    bare = _NOTE.sub("", text)
+    if _CODE_MARKS.search(bare):
+        return " " in bare or "(" in bare
+    # C puts a space before the bracket too: `int open (const char *path)`.
+    spelt_out = _letters(bare) in _letters(anchor)
+    return bare != text and " " in bare and not spelt_out and bool(name_in(bare, anchor))
+
+
+def is_plain_call(text: str) -> bool:
+    return len(text) <= MAX_LINE and bool(_PLAIN_CALL.fullmatch(text))
+
+
+def is_code_name(text: str) -> bool:
+    """Whether it is one word, spelt as only code is: `max_jobs`, `getName`, `PATH`."""
+    return len(text) < 100 and bool(_CODE_NAME.fullmatch(text))
+
+
+def name_in(text: str, anchor: str) -> str:
+    """The word of the text that its anchor is named after."""
+    target = _letters(anchor)
+    names = [name for name in _NAME.findall(text[:MAX_LINE]) if _letters(name)]
+    agreeing = [name for name in names if _letters(re.split(r"::|[.#]", name)[-1]) in target]
+    if (called := called_in(text)) in agreeing:
+        return called
+    return max((name for name in agreeing if len(name) > 1), key=len, default="")
+
+
+def called_in(text: str) -> str:
+    """The name before the first bracket of arguments."""
+    before, bracket, _ = re.sub(r"@\w+\([^()]*\)", "", text[:MAX_LINE]).partition("(")
+    if not bracket:
+        return ""
+    depth, outside = 0, []
+    for char in before:  # without type parameters
+        depth += char in "<["
+        outside.append("" if depth > 0 else char)
+        depth -= char in ">]" and depth > 0
+    last = "".join(outside).split()[-1:]
+    return "".join(last).lstrip("*&")
+
+
+def code_of(line: Element) -> str:
+    """A signature's text, with the line breaks that the page shows."""
+    for part in line.iter():
+        part.text = re.sub(r"[ \t\r\n]+", " ", part.text or "")
+        if part is not line:
+            part.tail = re.sub(r"[ \t\r\n]+", " ", part.tail or "")
+        if part.tag == "br" or (part is not line and part.tag in dom.BLOCKS):
+            part.text = "\n" + part.text
+    rows = (re.sub("  +", " ", row).strip(" ") for row in dom.visible(dom.raw_text(line)).split("\n"))
+    return "\n".join(row.replace("\xa0", " ").rstrip() for row in rows if row.strip())
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", unquote(text).lower())

@@ -1,0 +1,123 @@
+"""API objects, options and settings that open with an anchored line, where others have a heading."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from docsrag.convert import anchors, declarations, dom
+from docsrag.convert.content import Content
+from docsrag.convert.dom import Element
+from docsrag.convert.roles import roles_of
+from docsrag.convert.rules import objects
+
+_MARKING_TAGS = ("a", "b", "strong", "code", "tt", "span")
+_NO_LINE_IN = ("pre", "td", "th", "dt", "blockquote", "figure", *dom.HEADINGS)
+_CAPTION = re.compile(r"\w+\.?\s?[A-Z]?[\d.-]*\d[.:]?\s")  # "Table 8.2. "
+_FEWEST_ALIKE = 3
+_MAX_NAME = 80
+
+
+@dataclass(frozen=True)
+class _Line:
+    element: Element
+    head: Element  # the outermost element that holds nothing but the line
+    anchor: str
+    text: str
+    links_to_itself: bool
+
+    @property
+    def shape(self) -> tuple[object, ...]:
+        return self.element.tag, self.element.get("class"), self.head.tag
+
+
+def make_sections(content: Content) -> None:
+    if content.authored:
+        return
+    found = _lines(content)
+    alike = Counter(line.shape for line in found)
+    lines = [line for line in found if alike[line.shape] >= _FEWEST_ALIKE or _is_certain(line)]
+    heads = {line.head for line in lines}
+    for line, body in [(line, _body(line.head, heads)) for line in lines]:
+        loose_text, line.head.tail = line.head.tail, None
+        section = objects.open_section(line.head)
+        objects.write_head(content, section, [line.element], line.anchor)
+        section.append(dom.make("div", loose_text or ""))
+        section[-1].extend(body)
+
+
+def _lines(content: Content) -> list[_Line]:
+    names: dict[Element, list[str]] = {}
+    for anchor in dict.fromkeys(content.ids.values()):
+        if anchor.tag in ("section", *dom.HEADINGS) or not anchors.name_of(anchor):
+            continue
+        holder = anchors.first_text_after(anchor)
+        if holder is not None and (line := _line_around(holder)) is not None:
+            names.setdefault(line, []).append(anchors.name_of(anchor))
+    order = content.root.iter("p", "div", "summary") if names else ()
+    lines = (_read(content, line, names[line]) for line in order if line in names)
+    return [line for line in lines if line]
+
+
+def _line_around(holder: Element) -> Element | None:
+    line = next((e for e in (holder, *holder.iterancestors()) if e.tag in dom.BLOCKS), None)
+    if line is None or line.tag not in ("p", "div", "summary") or line.getparent() is None:
+        return None
+    return line
+
+
+def _read(content: Content, line: Element, names: list[str]) -> _Line | None:
+    if dom.inside(line, *_NO_LINE_IN) or any(map(dom.has_text, line.iterdescendants(*dom.BLOCKS))):
+        return None
+    text = dom.text(line)
+    if len(text) > declarations.MAX_LINE or text.endswith((".", ":", "。")) and not text.endswith("..."):
+        return None
+    opening = anchors.first_text_after(line)
+    marked = opening is not line or "code" in roles_of(line)
+    if not marked or _CAPTION.match(text) or dom.has(line, "verbatim"):
+        return None
+    linked = [name for link in line.iter("a") if (name := content.fragment(link)) in names]
+    named = [name for name in names if declarations.name_in(text, name)]
+    anchor = next(iter(linked or named or names))
+    if not (linked or named or " " not in text) or not _declares(line, text, anchor):
+        return None
+    head = line
+    for outer in anchors.opened_by(line):
+        if outer.tag == "li" or dom.length(outer) > dom.length(line):
+            break
+        head = outer
+    item = next(head.iterancestors("li"), None)
+    if item is not None and item not in anchors.opened_by(head):
+        return None
+    return _Line(line, head, anchor, text, bool(linked))
+
+
+def _declares(line: Element, text: str, anchor: str) -> bool:
+    """It is code or a name, and not a paragraph that happens to have an anchor."""
+    plain = [piece for piece in (line.text, *(part.tail for part in line)) if piece]
+    if any(re.search(r"(?:\b[^\W\d_]{2,}+,? ){4}", piece[:200]) for piece in plain):
+        return "code" in roles_of(line)
+    return len(text) <= _MAX_NAME or declarations.is_signature(text, anchor)
+
+
+def _is_certain(line: _Line) -> bool:
+    """With few like it, it must link to itself, or be a name that the text after it repeats."""
+    following = next(filter(dom.has_text, line.head.itersiblings()), None)
+    if line.links_to_itself:
+        return following is not None or declarations.is_signature(line.text, line.anchor)
+    is_linked_name = " " not in line.text and dom.has(line.element, "a")
+    return is_linked_name and following is not None and dom.has(following, "pre")
+
+
+def _body(head: Element, heads: set[Element]) -> list[Element]:
+    """What follows the line: all of the element that it opens, or up to the next of its like."""
+    body: list[Element] = []
+    for sibling in head.itersiblings():
+        if sibling in heads:
+            return _before_heading(body)
+        body.append(sibling)
+    return body if dom.is_first(head) else _before_heading(body)
+
+
+def _before_heading(body: list[Element]) -> list[Element]:
+    headed = (number for number, part in enumerate(body) if dom.has(part, *dom.HEADINGS))
+    return body[: next(headed, len(body))]

@@ -1,0 +1,120 @@
+"""A signature as a fence, where the site lays it out as a heading, a table or a line of spans."""
+
+import re
+from collections import Counter
+
+from docsrag.convert import anchors, declarations, dom, grid
+from docsrag.convert.content import Content
+from docsrag.convert.dom import Element
+from docsrag.convert.roles import roles_of
+
+# Marks a `pre` that a table must not turn into a code span.
+SIGNATURE = "data-docsrag-signature"
+_PUNCTUATION = {"(", ")", "{", "}", ";", "()", ");", "();", "=", "::", "->", "=>"}
+_PLAIN_WORDS = re.compile(r"(?:\b[^\W\d_]{2,}+,? ){4}")
+_SHORT_NOTE = 40
+
+
+def from_headings(content: Content) -> None:
+    """`pub fn len(&self) -> usize` is the heading `len`, above a fence."""
+    for heading in () if content.authored else content.tags(*dom.HEADINGS):
+        coded = bool(roles_of(heading) & {"code", "signature"})
+        typed = any("token" in roles_of(part) for part in heading.iter("span"))
+        if heading is content.title or not (coded or typed):
+            continue
+        for link in heading.iter("a"):
+            link.attrib.pop("href", None)
+        text = dom.text(heading)
+        name = declarations.called_in(text)
+        if not name or not declarations.is_signature(text) or dom.inside(heading, "td"):
+            continue
+        if not text.startswith(name):
+            if declarations.name_in(text, heading.get("id", "")) != name and heading.get("id"):
+                continue
+            heading.addnext(dom.make("pre", declarations.code_of(heading)))
+            dom.become(heading, str(heading.tag), name, id=heading.get("id", ""))
+        elif not declarations.is_plain_call(text):
+            heading.addnext(dom.make("pre", text))
+
+
+def from_tables(content: Content) -> None:
+    """A table with the type, the name, the brackets and each parameter in a cell of its own."""
+    for table in () if content.authored else content.tags("table"):
+        if dom.has(table, "th", "p", "pre", "ul", *dom.HEADINGS) or table.find(".//table") is not None:
+            continue
+        rows = [[dom.text(cell) for cell in grid.cells(row)] for row in grid.table_rows(table)]
+        heading, lead = _heading_above(table)
+        if not _is_prototype(table, rows, heading):
+            continue
+        lines = [_tidied(" ".join(filter(None, row))) for row in rows if any(row)]
+        code = "\n".join([*map(dom.text, lead), "\n    ".join(lines)])
+        dom.drop_all(lead)
+        dom.become(table, "pre", code.replace("\n    )", "\n)"))
+
+
+def _is_prototype(table: Element, rows: list[list[str]], heading: Element | None) -> bool:
+    if not rows or not any(rows[0]) or dom.length(table) > 2 * declarations.MAX_LINE:
+        return False
+    if "prototype" in roles_of(table):
+        return True
+    if heading is None or any(cell.endswith(".") and not cell.endswith("...") for row in rows for cell in row):
+        return False
+    name = re.split(r"[ (\[]", dom.text(heading))[0]
+    if len(name) < 1 or name not in " ".join(rows[0]):
+        return False
+    return "(" in rows[0] or (len(rows) == len(rows[0]) == 1 and bool(heading.get("id")))
+
+
+def _heading_above(table: Element) -> tuple[Element | None, list[Element]]:
+    """The heading that the table follows, and the lines between, such as a template's."""
+    lead: list[Element] = []
+    for inner in [table, *table.iterancestors()][:8]:
+        for before in filter(dom.has_text, inner.itersiblings(preceding=True)):
+            if before.tag in dom.HEADINGS:
+                return before, lead
+            is_line = before.tag == "div" and not dom.has(before, "p", "pre", "table")
+            if not is_line or len(lead) > 2 or not declarations.is_signature(dom.text(before)):
+                return None, []
+            lead.insert(0, before)
+    return None, []
+
+
+def _tidied(code: str) -> str:
+    return re.sub(r"(?<=\() | (?=[,)])|(?<=\w) (?=\()", "", code)
+
+
+def from_lines(content: Content) -> None:
+    """A block that is one line of highlighted tokens."""
+    if content.authored:
+        return
+    marks = (s for s in content.root.iter("span") if (s.text or "").strip() in _PUNCTUATION)
+    punctuated = Counter(next(s.iterancestors(*dom.BLOCKS)) for s in marks if s.get("class"))
+    named = (line for line in content.find("code", "monospace", "signature") if len(line))
+    for line in dict.fromkeys([*(line for line, count in punctuated.items() if count > 1), *named]):
+        if line.tag in ("div", "p") and _is_code_line(line, punctuated[line]) and _has_room(line):
+            for link in list(line.iter("a")):
+                if dom.text(link) == "#":
+                    dom.drop(link)
+            dom.become(line, "pre", declarations.code_of(line), **{SIGNATURE: "true"})
+
+
+def _is_code_line(line: Element, punctuation: int) -> bool:
+    if dom.has(line, "pre", "img", "code", "verbatim") or "title" in roles_of(line):
+        return False
+    if next(line.iterdescendants(*dom.BLOCKS), None) is not None or anchors.within(line):
+        return False
+    text = dom.text(line)
+    own = (piece for piece in (line.text, *(part.tail for part in line)) if piece)
+    if text.endswith((".", ":", "。")) or any(_PLAIN_WORDS.search(piece[:200]) for piece in own):
+        return False
+    tokens = any("token" in roles_of(part) for part in line.iter("span"))
+    return punctuation > 1 or tokens or declarations.is_signature(text)
+
+
+def _has_room(line: Element) -> bool:
+    """In a table, it stays in its cell, unless the rest of its row is only a short note."""
+    row = next(line.iterancestors("tr"), None)
+    if row is None:
+        return True
+    alone = len(grid.cells(row)) == 1
+    return alone or (dom.is_first(line) and dom.length(row) - dom.length(line) < _SHORT_NOTE)

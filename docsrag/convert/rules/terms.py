@@ -1,0 +1,134 @@
+"""Terms of a definition list that are API objects, options or settings, each as a section."""
+
+import re
+from dataclasses import dataclass, field
+
+from docsrag.convert import anchors, declarations, dom
+from docsrag.convert.content import Content
+from docsrag.convert.dom import Element
+from docsrag.convert.rules import objects
+
+_LANGUAGES = {"py": "python", "c": "c", "cpp": "cpp", "js": "javascript"}
+_NAME_PARTS = {"sig-prename", "sig-name", "descclassname", "descname"}
+# A shorter list of options, or of other names with less text, is read whole in one chunk.
+_FEWEST_OPTIONS = 6
+_LONG_LIST = 1600
+
+
+@dataclass
+class _Entry:
+    terms: list[Element] = field(default_factory=list)
+    bodies: list[Element] = field(default_factory=list)
+
+
+def make_sections(content: Content) -> None:
+    for holder in dict.fromkeys(next(term.iterancestors()) for term in content.tags("dt")):
+        entries = _entries(holder)
+        for entry in entries:
+            if _is_signature(entry.terms[0]):
+                _write_signature(entry, holder)
+        entries = [entry for entry in entries if entry.terms[0].getparent() is holder]
+        named = [e for e in entries if any(map(dom.has_text, e.terms)) and e.bodies]
+        if named and _are_sections(content, holder, named):
+            for entry, anchor in [(entry, _anchor(content, entry)) for entry in named]:
+                section = objects.open_section(entry.terms[0])
+                objects.write_head(content, section, entry.terms, anchor)
+                _add_bodies(section, entry)
+
+
+def _entries(holder: Element) -> list[_Entry]:
+    entries: list[_Entry] = []
+    for part in holder:
+        if part.tag == "dt":
+            if not entries or entries[-1].bodies:
+                entries.append(_Entry())
+            entries[-1].terms.append(part)
+        elif entries and (part.tag == "dd" or (entries[-1].bodies and dom.has_text(part))):
+            # What follows a definition that was closed too early is the rest of it.
+            entries[-1].bodies.append(part)
+    return entries
+
+
+def _are_sections(content: Content, holder: Element, entries: list[_Entry]) -> bool:
+    if "glossary" in dom.classes(holder) and any(entry.terms[0].get("id") for entry in entries):
+        return True
+    if content.authored or dom.inside(holder, "td", "blockquote", "li"):
+        return False
+    names = [dom.text(entry.terms[0]) for entry in entries]
+    if not any(re.search(r"[^\W\d]", name) and not name.startswith("[") for name in names):
+        return False  # notes or citations
+    anchored = [entry for entry in entries if _anchor(content, entry)]
+    in_object = any(outer.get(objects.OBJECT) for outer in holder.iterancestors("div"))
+    long = dom.length(holder) > _LONG_LIST
+    if 2 * len(anchored) >= len(entries) and not all(name.endswith(":") for name in names):
+        return long or not in_object or any(map(declarations.is_signature, names))
+    if any(anchors.within(term) for body in holder.iterchildren("dd") for term in body.iter("dt")):
+        return not in_object  # it groups other objects
+    if len(entries) < _FEWEST_OPTIONS or dom.inside(holder, "dd"):
+        return False
+    options = sum(name.startswith("-") for name in names)
+    code = sum(_is_code(entry.terms[0], name) for entry, name in zip(entries, names, strict=True))
+    return 2 * options > len(entries) or (long and not in_object and 2 * code > len(entries))
+
+
+def _is_code(term: Element, name: str) -> bool:
+    first_word = re.split(r"[ =(<\[,]", name)[0]
+    if name.endswith(":") or dom.link_density(term) > 0.9:
+        return False
+    marked = dom.first(term, "code", "tt", "samp")
+    if marked is not None and name.startswith(dom.text(marked)):
+        return True
+    return name.startswith("-") or declarations.is_code_name(first_word)
+
+
+def _anchor(content: Content, entry: _Entry) -> str:
+    own = [name for term in entry.terms for name in anchors.within(term)]
+    own += [n for n in anchors.just_before(entry.terms[0]) if n in content.ids and content.ids[n].tag == "a"]
+    linked = (content.fragment(link) for term in entry.terms for link in term.iter("a"))
+    return next((name for name in linked if name in own), own[0] if own else "")
+
+
+def _add_bodies(section: Element, entry: _Entry) -> None:
+    for body in entry.bodies:
+        if body.tag == "dd":
+            body.tag = "div"
+        section.append(body)
+
+
+def _is_signature(term: Element) -> bool:
+    """Sphinx marks the parts of a signature, which tell its qualified name and its language."""
+    if "sig" in dom.classes(term) or "signature" in dom.classes(term):
+        return True
+    named = any(_NAME_PARTS.intersection(dom.classes(part)) for part in term)
+    called = term.get("id") and len(term) == 1 and term[0].tag == "code" and "(" in dom.text(term)
+    return bool(named or called)
+
+
+def _write_signature(entry: _Entry, holder: Element) -> None:
+    section = objects.open_section(entry.terms[0])
+    if (anchored := next((term for term in entry.terms if term.get("id")), None)) is not None:
+        section.append(objects.heading(_name(anchored), anchored.get("id", "")))
+    domain = next((_LANGUAGES[c] for c in dom.classes(holder) if c in _LANGUAGES), "")
+    section.append(dom.make("pre", "\n".join(map(_signature, entry.terms)), lang=domain))
+    dom.drop_all(entry.terms)
+    _add_bodies(section, entry)
+
+
+def _name(term: Element) -> str:
+    anchor = term.get("id", "")
+    parts = [part for part in term if _NAME_PARTS.intersection(dom.classes(part))]
+    own = next((dom.text(p) for p in parts if {"sig-name", "descname"} & set(dom.classes(p))), "")
+    if own and anchor.endswith(f".{own}") and re.fullmatch(r"[\w.$]+", anchor):
+        return anchor.removeprefix("c.")
+    if own and re.search("option|envvar", anchor):
+        return own
+    return "".join(map(dom.text, parts)) or dom.text(term).partition("(")[0].strip() or anchor
+
+
+def _signature(term: Element) -> str:
+    for link in list(term.iter("a")):
+        if dom.text(link) in ("[source]", "[src]"):
+            dom.drop(link)
+    for line_break in term.iter("br"):
+        line_break.text = " "
+    return dom.text(term).replace(" → ", " -> ")
