@@ -67,7 +67,9 @@ def code_of(line: Element) -> str:
             part.tail = re.sub(r"[ \t\r\n]+", " ", part.tail or "")
         if part.tag == "br" or (part is not line and part.tag in dom.BLOCKS):
             part.text = "\n" + part.text
-    rows = (re.sub("  +", " ", row).strip(" ") for row in dom.visible(dom.raw_text(line)).split("\n"))
+    rows = (
+        re.sub("  +", " ", row).strip(" ") for row in dom.visible(dom.raw_text(line)).split("\n")
+    )
     return "\n".join(row.replace("\xa0", " ").rstrip() for row in rows if row.strip())
 
 

@@ -2,7 +2,9 @@
 
 import re
 
+from docsrag.convert import dom
 from docsrag.convert.dom import Element
+from docsrag.convert.roles import roles_of
 
 # A place holds no cell, one, or in the header one from each of several header rows.
 Row = list[tuple[Element, ...]]
@@ -50,7 +52,9 @@ def _body_row(row: dict[int, Element], columns: list[int], pad: bool) -> Row:
 
 
 def _header_depth(source: list[Element]) -> int:
-    """Header rows are merged, since Markdown has one; the first row serves where there is none."""
+    """Header rows are merged, since Markdown has one. Where there is none, that one is empty."""
+    if not _is_header(source[0], source[1:]):
+        return 0
     for depth, row in enumerate(source):
         in_head = next(row.iterancestors()).tag == "thead"
         above = cells(source[depth - 1]) if depth else []
@@ -58,6 +62,23 @@ def _header_depth(source: list[Element]) -> int:
         if not in_head and not (all(c.tag == "th" for c in cells(row)) and (grouped or not depth)):
             return max(depth, 1)
     return 1
+
+
+def _is_header(row: Element, others: list[Element]) -> bool:
+    """It is marked as one, or is all in bold where the next row is not."""
+    if next(row.iterancestors()).tag == "thead":
+        return True
+    worded = [cell for cell in cells(row) if dom.has_text(cell)]
+    if all(cell.tag == "th" or "header" in roles_of(cell) for cell in worded):
+        return bool(worded)
+    if "header" in roles_of(row):
+        return True
+    below = [cell for other in others[:1] for cell in cells(other) if dom.has_text(cell)]
+    return all(map(_is_bold, worded)) and not all(map(_is_bold, below))
+
+
+def _is_bold(cell: Element) -> bool:
+    return sum(map(dom.length, cell.iter("b", "strong"))) >= dom.length(cell)
 
 
 def _place(source: list[Element], allowance: int) -> list[dict[int, Element]] | None:

@@ -14,6 +14,7 @@ from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import base_of, parse
 from docsrag.convert.platforms import PLATFORMS, Platform, detect
 from docsrag.convert.rewriting import to_document
+from docsrag.convert.styles import apply_style_sheets
 from docsrag.document import About, Document
 from docsrag.errors import Code, NeedsReview, PageError
 
@@ -119,6 +120,7 @@ def _convert(
 
 def _body(tree: Element, options: ConvertOptions) -> Element:
     dom.drop_all(dom.select(tree, options.remove_css))
+    apply_style_sheets(tree)
     body = tree.find("body")
     if body is None:
         return dom.make("body")

@@ -21,6 +21,8 @@ _EARLY_END = re.compile(r"</(?:body|html)\s*>", re.I)
 _HEAD_TAGS = {"title", "meta", "link", "script", "style", "base", "noscript", "template"}
 # React streams late content to the end of the page, with a script that puts it in its place.
 _STREAMED = re.compile(r'\$R([CSR])\("([^"]+)","([^"]+)"')
+_BOUNDARY = re.compile(r"<!--(/?)\$[?!]?-->")
+_PROTECTED = "/cdn-cgi/l/email-protection"
 
 
 def without_controls(text: str) -> str:
@@ -34,6 +36,8 @@ def parse(html: str, options: ConvertOptions) -> Element:
         start_tags = sum(1 for _ in re.finditer("<[A-Za-z]", html))
         if start_tags > options.max_html_elements:
             raise PageError(Code.TOO_MANY_ELEMENTS, f"over {options.max_html_elements}")
+    if "$RC" in html:
+        html = _BOUNDARY.sub(r'<template data-boundary="\1"></template>', html)
     parser = etree.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True, collect_ids=False
     )
@@ -52,6 +56,8 @@ def parse(html: str, options: ConvertOptions) -> Element:
     etree.strip_tags(body, "wbr")  # libxml2 waits for its end tag
     if "$R" in html:
         _place_streamed(tree, html)
+    if "cfemail" in html or _PROTECTED in html:
+        _reveal_addresses(tree)
     return tree
 
 
@@ -62,8 +68,43 @@ def _place_streamed(tree: Element, html: str) -> None:
         if slot is not None and content is not None and not dom.contains(content, slot):
             content.attrib.clear()
             content.tag = "span"
+            if call == "C":
+                dom.drop_all(_fallback(slot))
             dom.become(slot, "span")
             dom.prepend(slot, content)
+
+
+def _fallback(slot: Element) -> list[Element]:
+    """What React shows until the late content comes: all up to the end of the slot's boundary."""
+    depth = 1
+    shown: list[Element] = []
+    for sibling in slot.itersiblings():
+        if (boundary := sibling.get("data-boundary")) is not None:
+            depth += -1 if boundary else 1
+        if not depth:
+            for element in (slot, *shown):
+                element.tail = None
+            return shown
+        shown.append(sibling)
+    return []
+
+
+def _reveal_addresses(tree: Element) -> None:
+    """Cloudflare encodes whatever looks like an address, such as `lantern@2.4.1`, for a script."""
+    for element in tree.findall(".//*[@data-cfemail]"):
+        if address := _decoded(element.get("data-cfemail", "")):
+            dom.become(element, "span", address)
+    for link in tree.iter("a"):
+        if address := _decoded(link.get("href", "").partition(f"{_PROTECTED}#")[2]):
+            link.set("href", f"mailto:{address}")
+
+
+def _decoded(digits: str) -> str:
+    """The first byte is the key, which each of the others is XORed with."""
+    if not re.fullmatch(r"(?:[0-9a-f]{2}){2,}+", digits):
+        return ""
+    key, *data = bytes.fromhex(digits)
+    return without_controls(bytes(byte ^ key for byte in data).decode(errors="replace"))
 
 
 def base_of(tree: Element, url: str) -> str:

@@ -47,10 +47,18 @@ CONTROL = re.compile(
     _FLAGS,
 )
 LINK_CONTROL = re.compile(
-    r"""[\[(↑▲▶\ ]*+(((view|show|browse)\ )?(source(\ code)?|src) | edit(\ source)?
+    r"""[\[(↑▲▶\ ]*+(((view|show|browse)\ )?(source(\ code)?|src) | (view|show)\ on\ git(hub|lab)
+      | edit(\ source)?
       | (run|try)(\ (it|this|code|this\ code|example))?
       | ((back|go)\ to\ )?top | (back|return)\ to\ (the\ )?(main\ )?(contents|index))[\]↗»\ ]*+""",
     _FLAGS,
 )
+# The headings of an API object's parts.
+SIGNATURE_PART = re.compile(
+    r"""((path|query|header|type|template)\ )?(parameters?|arguments?) | returns? | return\ \w+
+      | throws | raises | re(quest|sponse)s?(\ (body|samples?|schema)\b.*)? | declaration""",
+    _FLAGS,
+)
+OTHER_PART = re.compile(r"examples?|errors|exceptions|see also|notes?|types|remarks", re.I)
 ARROWED = re.compile(r"[←«‹] ?(Prev|Previous|Older|Newer)\b|(Next|Older|Newer) ?[→»›]")
 PAGER = re.compile(r"^\W*+(Prev|Previous|Next|Older|Newer)(?![a-z]| steps)|^[←«‹]|[→»›]$")

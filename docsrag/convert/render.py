@@ -27,6 +27,8 @@ BADGE = "data-docsrag-badge"
 MAX_NESTING = 12
 _SPACE = re.compile(r"[ \t\r\n]+")
 _NO_SECTIONS = {"li", "blockquote", "td", "closed"}
+_PLAIN_PUNCTUATION = ".,:;?-=/'\"：，。、；！？「」『』（）【】《》“”‘’"
+_STRUCK = ("s", "strike", "del")
 _ALIASES = {"strong": "b", "i": "em", "s": "del", "strike": "del"}
 
 
@@ -150,6 +152,15 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
         words = dom.visible(text).replace("\n", " ").replace("\t", " ").replace("\r", " ")
         return escape(words, in_link="a" in tags)
 
+    def convert_b(self, element: Element, text: str, tags: Tags) -> str:
+        return _marked(element, text, "**")
+
+    def convert_em(self, element: Element, text: str, tags: Tags) -> str:
+        return _marked(element, text, "*")
+
+    def convert_del(self, element: Element, text: str, tags: Tags) -> str:
+        return _marked(element, text, "~~")
+
     def convert_br(self, element: Element, text: str, tags: Tags) -> str:
         return " " if tags & {"_inline", "a"} else "\n"
 
@@ -240,12 +251,28 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
             self.result.reasons.append(reason)
 
 
+def _marked(element: Element, text: str, mark: str) -> str:
+    """Markdown reads no mark that has punctuation on its inner side and a letter on its outer."""
+    words = text.strip()
+    if not words:
+        return text
+    before, after = " " * text[0].isspace(), " " * text[-1].isspace()
+    if not after and not words[-1].isalnum() and (element.tail or " ")[0].isalnum():
+        inner = words.rstrip(_PLAIN_PUNCTUATION)
+        words, after = (inner, words[len(inner) :]) if inner[-1:].isalnum() else (words, " ")
+    if not before and not words[0].isalnum() and dom.text_before(element)[-1:].isalnum():
+        inner = words.lstrip(_PLAIN_PUNCTUATION)
+        words, before = (inner, words[: -len(inner)]) if inner[:1].isalnum() else (words, " ")
+    return f"{before}{mark}{words}{mark}{after}"
+
+
 def _plain_text(heading: Element) -> str:
     """A heading's words for a breadcrumb, without its badges."""
-    badges = [part for part in heading.iterdescendants() if part.get(BADGE)]
-    if badges:
+    if any(part.get(BADGE) or part.tag in _STRUCK for part in heading.iterdescendants()):
         bare = deepcopy(heading)
         dom.drop_all(part for part in bare.iterdescendants() if part.get(BADGE))
+        for struck in list(bare.iter(*_STRUCK)):
+            dom.become(struck, "span", f"~~{dom.text(struck)}~~")
         heading = bare if dom.text(bare) else heading
     return dom.text(heading) or " ".join(i.get("alt", "") for i in heading.iter("img")).strip()
 

@@ -19,6 +19,7 @@ _PATTERNS = {
         ~(admonition(block)?|callout|alert|aside|hint|notice|notices|notecard|custom-block
           |custom-container|blockquote-tag|infobox|pageinfo)~
         | (note|tip|info|important|warning|warn|caution|danger|attention)(-?(box|block|panel))?
+        | .*-(macro|box|panel|message|msg)-(note|tip|info|information|warning|caution|danger)
         | hint-container | \w{1,4}-note""",
     "part": """
         ~(title|heading|header|head|content|body|icon|text|label|inner|link|list|arrow|emoji
@@ -42,6 +43,10 @@ _PATTERNS = {
     "prototype": "~(func)?prototype~",
     "monospace": "~(mono|monospace)~",
     "token": "token|keyword|kw\\d?|type|params|hljs-\\w+|type-signature",
+    "struck": "~(strike|strikethrough|strike-through|strikeout|struck|line-through|crossed-out)~",
+    "flex": "(d-)?(inline-)?flex",
+    "prompt": "~(prompt|input-prompt|output-prompt)",
+    "header": "~(header|head|heading|thead)~",
     "math": "math|arithmatex|katex|katex-display|math-(inline|display|block)|mwe-math-element",
     "tabs": "~(tabs?|tabbed|tabset|tablist|tabpanel?|tabber|code-?group|code-?tabs|switcher)~",
     "fold": "~(accordion|collapse|collapsible|collapsed|expand|expandable|spoiler|faq|answer)~",
@@ -97,7 +102,7 @@ _ROLES = {
     for role, pattern in _PATTERNS.items()
 }
 # Colours, and names like `has-sidebar`, which tell what an element holds and not what it is.
-_NO_ROLE = re.compile(r"(bg|text|border)-.*")
+_NO_ROLE = re.compile(r"(bg|text(?!-decoration|-strike)|border)-.*")
 _QUALIFIER = re.compile(r"(^|-)(has|with|no|not|show|without)-(?!for-sr).*")
 FURNITURE_ARIA_ROLES = (
     "navigation", "search", "banner", "contentinfo", "menu", "menubar", "toolbar", "dialog",
@@ -145,8 +150,16 @@ def all_roles(element: Element) -> frozenset[str]:
     name = element.get("id")
     if not name or element.tag in ("section", *dom.HEADINGS) or "section" in dom.classes(element):
         return roles_of(element)
-    headed = len(element) > 0 and element[0].tag in dom.HEADINGS[1:] and dom.has(element, "p")
-    return roles_of(element) if headed else roles_of(element) | roles_in(name)
+    roles = roles_in(name)
+    return roles_of(element) | (frozenset() if roles and _is_section(element, name) else roles)
+
+
+def _is_section(element: Element, name: str) -> bool:
+    """It has a heading and text, as a chapter about comments has, and no form or dates."""
+    heading = dom.first(element, *dom.HEADINGS[1:])
+    if heading is None or not dom.has(element, "p", "pre") or dom.has(element, "form", "time"):
+        return False
+    return element[0] is heading or name.lower()[:5] in dom.text(heading).lower()
 
 
 def is_hidden(element: Element) -> bool:

@@ -5,17 +5,12 @@ from collections import Counter
 from dataclasses import replace
 
 from docsrag.convert import declarations
+from docsrag.convert.phrases import OTHER_PART, SIGNATURE_PART
 from docsrag.document import Heading, Section
 from docsrag.syntax import HEADING_LINE
 
 _SHORT_LEAD = 600
 _SHORT_PART = 1500
-_SIGNATURE_PART = re.compile(
-    r"""((path|query|header|type|template)\ )?(parameters?|arguments?) | returns? | return\ \w+
-      | throws | raises | re(quest|sponse)s?(\ (body|samples?|schema)\b.*)? | declaration""",
-    re.I | re.X,
-)
-_OTHER_PART = re.compile(r"examples?|errors|exceptions|see also|notes?|types|remarks", re.I)
 
 
 def tidied(sections: list[Section]) -> list[Section]:
@@ -47,7 +42,9 @@ def _without_repeated_title(sections: list[Section]) -> list[Section]:
 
 def _with_parts_in_objects(sections: list[Section]) -> list[Section]:
     """An API object keeps its short "Parameters", "Returns" and "Examples" in its own section."""
-    starts = [section for section in sections if section.path and HEADING_LINE.match(section.markdown)]
+    starts = [
+        section for section in sections if section.path and HEADING_LINE.match(section.markdown)
+    ]
     parents = {section.path[:-1] for section in starts}
     repeats = Counter(section.path[-1].text for section in starts if len(section.path) > 2)
     owners: dict[tuple[Heading, ...], Section] = {}
@@ -60,7 +57,9 @@ def _with_parts_in_objects(sections: list[Section]) -> list[Section]:
             if owner and is_short and _is_part_of(owner, section, repeats[section.path[-1].text]):
                 section = replace(section, path=owner.path, anchor=owner.anchor)
                 if joined[-1].path == owner.path:
-                    section = replace(section, markdown=f"{joined.pop().markdown}\n\n{section.markdown}")
+                    section = replace(
+                        section, markdown=f"{joined.pop().markdown}\n\n{section.markdown}"
+                    )
         joined.append(section)
     return joined
 
@@ -68,20 +67,29 @@ def _with_parts_in_objects(sections: list[Section]) -> list[Section]:
 def _is_part_of(owner: Section, section: Section, repeats: int) -> bool:
     """In any language, the parts of objects have headings that come again and again."""
     label = section.path[-1].text.rstrip(":")
-    if _SIGNATURE_PART.fullmatch(label) and repeats > 1:
+    if SIGNATURE_PART.fullmatch(label) and repeats > 1:
         return True
-    known = _SIGNATURE_PART.fullmatch(label) or _OTHER_PART.fullmatch(label)
-    return bool(known or (repeats > 1 and not _is_object(section))) and _is_object(owner)
+    if SIGNATURE_PART.fullmatch(label) or OTHER_PART.fullmatch(label):
+        return _is_declared(owner) or _is_code(owner)
+    return repeats > 1 and _is_declared(owner) and not (_is_declared(section) or _is_code(section))
 
 
-def _is_object(section: Section) -> bool:
-    """Its heading is code, or names what the code right under it declares."""
+def _is_code(section: Section) -> bool:
     name = section.path[-1].text
-    if declarations.is_plain_call(name) or (declarations.is_code_name(name) and not name.isupper()):
+    return declarations.is_code_name(name) and not name.isupper()
+
+
+def _is_declared(section: Section) -> bool:
+    """Its heading is a call, or names what the code right under it declares."""
+    name = section.path[-1].text
+    if "(" in name and not name.endswith(")"):
+        name = name[: name.rfind(")") + 1]  # without the type that it returns
+    if declarations.is_plain_call(name) and " (" not in name.removesuffix(" ()"):
         return True
     _, _, text = section.markdown[:_SHORT_PART].partition("\n\n")
     opening = text.partition("\n\n")[0]
-    return opening.startswith("```") and name.rpartition(".")[2] in opening.partition("\n")[2]
+    names_it = re.split("[.:]", name)[-1] in opening.partition("\n")[2]
+    return opening.startswith("```") and " " not in name and names_it
 
 
 def _with_lead_under_title(sections: list[Section]) -> list[Section]:

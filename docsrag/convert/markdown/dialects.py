@@ -32,6 +32,9 @@ _COLONS = re.compile(r"([ \t>]*):{3,}[ \t]*(?:\{?([\w-]+)\}?(.*))?")
 _INDENTED = re.compile(
     r"""([ \t]*)(!!!|\?\?\?\+?|===[+!]*)[ \t]+([\w -]*?)[ \t]*(?:"(.*)")?[ \t]*"""
 )
+_SLASHES = re.compile(r"([ \t]*+)(/{3,}+) *+(?:([\w-]++) *+(?:\|(.*))?)?")
+_OPTION = re.compile(r" {4,}+[\w-]++: ")
+_FOLDS = ("details", "dropdown")
 _LEGACY_CALLOUT = re.compile(r"^([!?])> (.*(?:\n.+)*)", re.M)
 _GITBOOK = re.compile(r"\{%-?\s*(end)?([\w-]+)(.*?)-?%\}")
 _GITBOOK_TAGS = {
@@ -51,7 +54,7 @@ def to_tags(text: str) -> str:
     text = _LITERAL.sub(r"\2", _NOISE.sub("", without_preamble(text)))
     text = _FOOTNOTE.sub(lambda mark: f"<span>&#91;{mark[0][1:]}</span>", text)
     text = _LEGACY_CALLOUT.sub(_legacy_callout, _GITBOOK.sub(_gitbook_tag, text))
-    return "\n".join(_close_by_indent(_close_by_colons(text.split("\n"))))
+    return "\n".join(_close_by_indent(_close_by_slashes(_close_by_colons(text.split("\n")))))
 
 
 def _opening(name: str, kind: str, title: str) -> str:
@@ -85,11 +88,39 @@ def _close_by_colons(lines: list[str]) -> list[str]:
             continue  # `::: package.module` asks for an API reference
         titled = re.match(r"""\[(.*)\]|\{.*title=["'](.*?)["']|\s+([^{]*)""", rest)
         title = titled[titled.lastindex or 0] if titled else ""
-        folds = kind in ("details", "dropdown")
-        name = "Accordion" if folds else "Tab" if kind in ("tab", "tab-item") else "Group"
-        names.append("Callout" if kind.lower() in (*KINDS, "admonition") else name)
+        folds = kind in _FOLDS
+        names.append(_component(kind))
         lines[number] = indent + _opening(names[-1], kind, title or ("Details" if folds else ""))
     return lines + [f"</{name}>" for name in reversed(names)]
+
+
+def _close_by_slashes(lines: list[str]) -> list[str]:
+    """PyMdown's blocks: `/// tip | Title`, any options, the body, and as many slashes again."""
+    opened: list[tuple[str, str]] = []
+    closing = {line.strip() for line in lines if "///" in line}
+    in_options = False
+    for number, line in enumerate(lines):
+        found = _SLASHES.fullmatch(line.rstrip()) if "///" in line else None
+        if in_options and _OPTION.match(line):
+            lines[number] = ""
+            continue
+        in_options = False
+        if not found:
+            continue
+        indent, slashes, kind, title = found.groups()
+        if kind and slashes in closing:
+            opened.append((slashes, _component(kind)))
+            title = "" if kind == "html" else title or ("Details" if kind == "details" else "")
+            lines[number], in_options = indent + _opening(opened[-1][1], kind, title), True
+        elif not kind and opened and opened[-1][0] == slashes:
+            lines[number] = f"{indent}</{opened.pop()[1]}>"
+    return lines + [f"</{name}>" for _, name in reversed(opened)]
+
+
+def _component(kind: str) -> str:
+    if kind.lower() in (*KINDS, "admonition"):
+        return "Callout"
+    return "Accordion" if kind in _FOLDS else "Tab" if kind in ("tab", "tab-item") else "Group"
 
 
 def _close_by_indent(lines: list[str]) -> list[str]:

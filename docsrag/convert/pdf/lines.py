@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from docsrag.convert.parsing import without_controls
+from docsrag.convert.pdf import direction
 
 _FIXED_WIDTH = re.compile(
     r"mono(?!type)|courier|consol|menlo|typewriter|nimbusmon|code|tt\d|txtt", re.I
@@ -45,19 +46,23 @@ class Line:
 
     @property
     def left(self) -> float:
-        return self.words[0].left
+        return min(word.left for word in self.words)
 
     @property
     def right(self) -> float:
-        return self.words[-1].right
+        return max(word.right for word in self.words)
 
     def spaced(self) -> list[tuple[str, Word]]:
         """Each word, after a space unless it is the rest of a word in another font."""
         before = [self.words[0], *self.words]
         return [
-            (" " * (w.left - b.right > 0.1 * w.size), w)
-            for b, w in zip(before, self.words, strict=False)
+            (" " * (_gap(b, w) > 0.1 * w.size), w) for b, w in zip(before, self.words, strict=False)
         ]
+
+
+def _gap(before: Word, word: Word) -> float:
+    leftwards = direction.has_right_to_left(before.text + word.text)
+    return max(word.left - before.right, before.left - word.right if leftwards else 0)
 
 
 def read_lines(page: Any) -> list[Line]:
@@ -80,7 +85,7 @@ def read_lines(page: Any) -> list[Line]:
             if table not in placed:
                 placed.add(table)
                 rows = [
-                    [" ".join(without_controls(c or "").split()) for c in row]
+                    [_cell_text(cell or "") for cell in row]
                     for row in table.extract(x_tolerance_ratio=0.12)
                 ]
                 lines.append(Line(page.page_number, middle, [word], table=rows))
@@ -94,7 +99,16 @@ def read_lines(page: Any) -> list[Line]:
             margin = not 0.12 < middle / page.height < 0.88
             lines.append(Line(page.page_number, middle, [word], margin))
     page.close()
+    for line in lines:
+        if any(direction.has_right_to_left(word.text) for word in line.words):
+            drawn = sorted(line.words, key=lambda word: word.left)
+            read = direction.line_as_read(drawn, lambda word: word.text)
+            line.words = [word._replace(text=direction.word_as_read(word.text)) for word in read]
     return lines
+
+
+def _cell_text(drawn: str) -> str:
+    return " ".join(direction.text_as_read(without_controls(drawn)).split())
 
 
 def _holds(box: tuple[float, float, float, float], x: float, y: float) -> bool:

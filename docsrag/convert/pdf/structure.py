@@ -25,15 +25,18 @@ def to_tree(lines: list[Line]) -> Element:
             root.append(dom.make("hr", **{PLACE: f"page={first.page}"}))
         page = first.page
         if first.table:
-            rows = (
-                dom.make("tr", "", *(dom.make("td", cell) for cell in row)) for row in first.table
-            )
-            root.append(dom.make("table", "", *rows))
+            root.append(_table(first.table))
         elif _is_code(first) and not first.level:
             root.append(dom.make("pre", _code(block)))
         elif not first.level:
             _add_prose(root, block, vocabulary)
     return root
+
+
+def _table(rows: list[list[str]]) -> Element:
+    """A PDF does not mark a header, and nearly every ruled table opens with one."""
+    head, *body = (dom.make("tr", "", *(dom.make("td", cell) for cell in row)) for row in rows)
+    return dom.make("table", "", dom.make("thead", "", head), *body)
 
 
 def _is_code(line: Line) -> bool:

@@ -1,4 +1,4 @@
-"""API objects, options and settings that open with an anchored line, where others have a heading."""
+"""API objects, options and settings that open with an anchored line, and have no heading."""
 
 import re
 from collections import Counter
@@ -69,7 +69,9 @@ def _read(content: Content, line: Element, names: list[str]) -> _Line | None:
     if dom.inside(line, *_NO_LINE_IN) or any(map(dom.has_text, line.iterdescendants(*dom.BLOCKS))):
         return None
     text = dom.text(line)
-    if len(text) > declarations.MAX_LINE or text.endswith((".", ":", "。")) and not text.endswith("..."):
+    if len(text) > declarations.MAX_LINE or (
+        text.endswith((".", ":", "。")) and not text.endswith("...")
+    ):
         return None
     opening = anchors.first_text_after(line)
     marked = opening is not line or "code" in roles_of(line)

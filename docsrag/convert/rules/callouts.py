@@ -21,6 +21,8 @@ def quote_callouts(content: Content) -> None:
         if opening is not None and (alert := _ALERT.match(opening.text or "")):
             opening.text = (opening.text or "")[alert.end() :]
             _quote(quote, alert[1].lower(), dom.make("span", alert[2]) if alert[2] else None)
+        elif len(quote) == 1 and not content.authored and dom.text(quote) and _only_indents(quote):
+            quote.tag = "div"
     folds = (fold for fold in content.tags("details") if _kind(fold) and fold.get("class"))
     # Themes of utility classes name nothing, but for a variable that holds the colour.
     tinted = [box for box in content.find("@style") if "--callout" in box.get("style", "")]
@@ -29,6 +31,11 @@ def quote_callouts(content: Content) -> None:
     for box in (*content.find("callout", "role=note"), *folds, *tinted):
         if _is_callout(box):
             _quote(box, _kind(box), _title(box))
+
+
+def _only_indents(quote: Element) -> bool:
+    """Hand-written pages set tables and lists of terms in by quoting them."""
+    return quote[0].tag in ("table", "dl") and not dom.has_own_text(quote)
 
 
 def open_folds(content: Content) -> None:
@@ -50,7 +57,10 @@ def open_folds(content: Content) -> None:
 
 
 def _replace_with_label(title: Element) -> None:
-    if CONTROL.fullmatch(dom.text(title)) or is_hidden(title) or _says_open_and_close(title):
+    # A fold that opens a tab may repeat the tab's name.
+    tab = next(filter(None, (outer.get("data-panel") for outer in title.iterancestors())), "")
+    says_nothing = CONTROL.fullmatch(dom.text(title)) or dom.text(title) == tab
+    if says_nothing or is_hidden(title) or _says_open_and_close(title):
         dom.drop(title)
     else:
         dom.make_label(title)
@@ -80,7 +90,9 @@ def _is_callout(box: Element) -> bool:
 
 def _kind(box: Element) -> str:
     spelt = " ".join(names(" ".join(box.get(name, "") for name in _ATTRIBUTES)))
-    words = re.split("[ -]", re.sub(r"\bwarn\b", "warning", spelt))
+    words = re.split(
+        "[ -]", re.sub(r"\bwarn\b", "warning", spelt).replace("macro-information", "info")
+    )
     # `note` and `hint` are kinds, and also what some themes call every callout.
     found = [word for word in words if word in KINDS and (word != "hint" or "admonition" in words)]
     return min(found, key=lambda kind: kind in ("note", "hint"), default="")

@@ -1,50 +1,20 @@
 """Code blocks as a `pre` that holds exactly the author's characters."""
 
 import re
-from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 
-from docsrag.convert import dom, grid
+from docsrag.convert import anchors, dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.roles import roles_of
+from docsrag.convert.sentences import word_count
 
-_KEEPS_SPACE = re.compile(r"white-space:\s*pre(-wrap)?\s*(;|$)")
 _UNSELECTABLE = re.compile(r"user-select:\s*none")
 _NUMBERS = re.compile(r"[\d\s.:|]*")
 _DECORATIONS = ("gutter", "popup", "copy", "unseen", "menu", "role=tooltip", "@style")
+_CELL_NUMBER = re.compile(r"\s*+(In|Out)?\s?\[[\d *]*+\]:")
+_BLOCK_STYLE = re.compile(r"display: ?block")
 _CHROME = {"title", "code"}
-_NOT_CODE = (*dom.HEADINGS, "pre", "p", "ul", "ol", "table", "img")
-
-
-def find_blocks(content: Content) -> None:
-    """Take line numbers out, and make a `pre` of code that is not in one."""
-    for table in content.tags("table"):
-        _unnumber_table(content, table)
-    for code in content.tags("code"):
-        if len(code) and dom.has(code, "pre") and not dom.inside(code, "pre"):
-            code.tag = "div"
-        elif _stands_as_block(code) and not dom.inside(code, "pre"):
-            _make_pre(code)
-    for element in _look_alikes(content):
-        if not dom.inside(element, "pre") and not dom.has(element, *_NOT_CODE):
-            _make_pre(element)
-
-
-def _look_alikes(content: Content) -> Iterator[Element]:
-    for line in content.find("line"):
-        holder = next(line.iterancestors())
-        if line.tag == "div" and _is_codeish(content, holder):
-            yield holder
-    for element in content.find("@style"):
-        style = element.get("style", "")
-        fixed_width = re.search("mono|courier|consol", style, re.I)
-        spaced = element.tag == "div" and _KEEPS_SPACE.search(style)
-        if spaced and (fixed_width or _is_codeish(content, element)):
-            yield element
-    yield from (part for part in content.find("signature", "diagram") if part.tag == "div")
-    yield from (area for area in content.tags("textarea") if "code" in roles_of(area))
-    yield from content.tags("xmp", "listing")
 
 
 def flatten(content: Content) -> None:
@@ -54,9 +24,10 @@ def flatten(content: Content) -> None:
             dom.drop(element)
     lines = set(content.find("line"))
     for pre in content.tags("pre"):
+        _move_toolbar_out(pre)
         dom.drop_all(pre.iter("button"))
         blocks = list(pre.iter("code"))
-        if len(blocks) == 1:
+        if len(blocks) == 1 and dom.has_text(blocks[0]):
             _move_chrome_out(pre, blocks[0])
         inner = dom.first(pre, "code")
         source = _source(pre, lines)
@@ -66,71 +37,33 @@ def flatten(content: Content) -> None:
             attributes["class"] = f"{inner.get('class', '')} {pre.get('class', '')}"
         dom.become(pre, "pre", source)
         pre.attrib.update({k: v for k, v in attributes.items() if re.fullmatch(r"[a-z][a-z-]*", k)})
-        if not source.strip():
+        if not source.strip() or _is_cell_number(pre):
             dom.drop(pre)
     for pre in content.tags("pre"):
         if _is_gutter_beside_code(pre):
             dom.drop(pre)
 
 
-def _is_codeish(content: Content, element: Element) -> bool:
-    near = [element, *content.ancestors(element)][:3]
-    return any(other.tag == "code" or "code" in roles_of(other) for other in near)
+def _is_cell_number(pre: Element) -> bool:
+    """A notebook's `In [1]:`, in a block of its own beside the cell."""
+    around = (pre, *islice(pre.iterancestors(), 3))
+    return bool(_CELL_NUMBER.fullmatch(pre.text or "")) and any(
+        "prompt" in roles_of(e) for e in around
+    )
 
 
-def _stands_as_block(code: Element) -> bool:
-    """A `code` of several lines, or a marked one, with a block to itself."""
-    parent = code.getparent()
-    if parent is None or (code.tail or "").strip() or parent.tag in (*dom.HEADINGS, "a", "dt"):
-        return False
-    broken = len(code) > 0 and dom.has(code, "br", "div")
-    styled = bool(_KEEPS_SPACE.search(code.get("style", ""))) or "block" in code.get("class", "")
-    if parent.tag in ("p", "li", "td", "th", "dd") or parent.tag not in dom.BLOCKS:
-        return (broken or styled) and dom.text(parent) == dom.text(code)
-    before = code.getprevious()
-    if ((parent.text if before is None else before.tail) or "").strip():
-        return False
-    framed = "code" in roles_of(parent) and "title" not in roles_of(parent) and len(parent) == 1
-    return broken or styled or framed or "\n" in dom.raw_text(code).strip()
-
-
-def _make_pre(element: Element) -> None:
-    """Outside a `pre`, spaces are no-break ones and the HTML's own newlines are layout."""
-    element.tag = "pre"
-    by_breaks = dom.has(element, "br")
-    for part in element.iter():
-        for place in ("text", "tail") if part is not element else ("text",):
-            value = getattr(part, place) or ""
-            value = re.sub(r"[ \t]*\n[ \t]*", "", value) if by_breaks else value
-            setattr(part, place, value.replace("\xa0", " "))
-
-
-def _unnumber_table(content: Content, table: Element) -> None:
-    """A table of line numbers beside code, in one row or a row a line, is a code block."""
-    rows = [grid.cells(row) for row in grid.table_rows(table)]
-    title = rows.pop(0)[0] if len(rows) == 2 and len(rows[0]) == 1 else None
-    if not rows or any(len(row) != 2 or not _NUMBERS.fullmatch(dom.text(row[0])) for row in rows):
-        return
-    numbers = rows[0][0]
-    marked = any("gutter" in roles_of(part) for part in numbers.iter()) or dom.has(numbers, "pre")
-    if not marked and not dom.inside(table, "pre") and numbers.get("data-line-number") is None:
-        return
-    for row in rows:
-        dom.drop(row[0])
-    if title is not None:
-        table.set("data-title", dom.text(title))
-        dom.drop(title)
-    for part in table.iter("table", "tbody", "tr", "td", "th"):
-        part.tag = "div" if part.tag == "tr" or part is table else "span"
-        if part is not table:
-            part.attrib.pop("class", None)
-    if len(rows) > 1 or not dom.has(table, "pre"):
-        for part in table.iter("pre"):
-            part.tag = "span"
-        for row in rows:
-            row[1].tail = next(row[1].iterancestors()).text = None
-        if not dom.inside(table, "pre"):
-            _make_pre(table)
+def _move_toolbar_out(pre: Element) -> None:
+    """A bar above the code, with its buttons, names the language or the file."""
+    bar = next((next(b.iterancestors()) for b in pre.iter("button")), pre)
+    opens = bar.tag == "div" and pre in anchors.opened_by(bar)
+    if opens and bar.getnext() is not None and not dom.has(bar, "code", "br"):
+        dom.drop_all(bar.iter("button"))
+        if dom.length(bar) < 60:
+            pre.set(
+                "data-title" if re.search(r"[./ ]", dom.text(bar)) else "data-language",
+                dom.text(bar),
+            )
+            dom.drop(bar)
 
 
 def _is_decoration(element: Element) -> bool:
@@ -161,10 +94,12 @@ def _move_chrome_out(pre: Element, code: Element) -> None:
             return
         for other in [child for child in holder if child is not inner]:
             roles, words = roles_of(other), dom.text(other)
-            if words and (len(words) > 80 or not (other.tag in ("div", "a") or roles & _CHROME)):
+            if words and (len(words) > 160 or not (other.tag in ("div", "a") or roles & _CHROME)):
                 return
             if words and roles & {"title", "code"}:
                 pre.set("data-title" if "title" in roles else "data-language", words)
+            elif other.tag == "div" and word_count(words) > 2:
+                pre.set("data-title", words)
             dom.drop(other)
         holder.text = inner.tail = None
 
@@ -180,6 +115,9 @@ def _source(pre: Element, marked: set[Element]) -> str:
             item.tail = "\n" * (item.getnext() is not None)
         for part in level.iter("li", "div"):
             part.tag = "span"
+    for part in pre.iterdescendants("code"):
+        if _BLOCK_STYLE.search(part.get("style", "")) and len(pre) > 1:
+            part.tag = "div"
     candidates = pre.iter() if marked else pre.iter("div", "p", "li")
     lines = [part for part in candidates if part.tag in ("div", "p", "li") or part in marked]
     # Some highlighters also call the rest of a line, after a diff's sign, a line.
@@ -219,6 +157,8 @@ def _end_line(line: Element, pre: Element) -> None:
     """Leave exactly one newline after an element that is a line, however the theme broke it."""
     text = dom.raw_text(line)
     text = text.removesuffix("\n") if text.strip("\n") else ""
+    if line.tag == "div" and _follows_text_on_its_line(line):
+        text = "\n" + text
     dom.become(line, "span", text)
     last = line
     while not last.tail and last.getnext() is None and last.getparent() is not pre:
@@ -229,6 +169,12 @@ def _end_line(line: Element, pre: Element) -> None:
     broken = not last.tail and following is not None and following.tag == "br"
     if not broken and not (last.tail or "").startswith("\n"):
         line.text = text + "\n"
+
+
+def _follows_text_on_its_line(block: Element) -> bool:
+    previous = block.getprevious()
+    before = dom.text_before(block) or ("" if previous is None else dom.raw_text(previous))
+    return bool(before.rpartition("\n")[2].strip())
 
 
 def _is_gutter_beside_code(pre: Element) -> bool:

@@ -113,6 +113,7 @@ def _language(elements: list[Element]) -> str:
     for element in elements:
         names = [element.get(attribute, "") for attribute in _ATTRIBUTES]
         names += _PREFIXED.findall(element.get("class", ""))
+        names += _PREFIXED.findall(element.get("data-syntaxhighlighter-params", ""))
         names += [name for name in dom.classes(element) if name.lower() in _WELL_KNOWN]
         if element.tag == "pre" and element.get("lang", "").lower() in _WELL_KNOWN:
             names.append(element.get("lang", ""))

@@ -71,8 +71,13 @@ def _controls_among(content: Content, words: str, links: list[Element]) -> list[
     apart = [link for link in links if _stands_apart(content, link)]
     if known:
         apart = [link for link in apart if not _leads_to_namesake(link, words)]
-        repeats = len(apart) >= _FEWEST_REPEATS
-        return [link for link in apart if _is_themes(link) or (repeats and _is_beside_item(link))]
+        if len(apart) < _FEWEST_REPEATS:
+            return list(filter(_is_themes, apart))
+        return [
+            link
+            for link in apart
+            if _has_own_class(link) or _is_themes(link) or _is_beside_item(link)
+        ]
     # A name that comes again leads to one place, or to places that are named after it.
     targets = {link.get("href", "") for link in apart if not link.get("href", "").startswith("#")}
     varied = len({target for target in targets if words.lower() not in target.lower()})
@@ -117,14 +122,17 @@ def _stands_apart(content: Content, link: Element) -> bool:
     if block in content.sentences and dom.text(block).endswith((".", "。", ":")):
         return False
     listed = block.tag in ("li", "td", "dd") or next(block.iterancestors(), block).tag == "li"
-    return not listed
+    return not listed or (_has_own_class(link) and dom.text(block) != dom.text(link))
 
 
 def _is_themes(link: Element) -> bool:
-    """Authors give their links no class, apart from the one that a generator gives to all."""
-    own = [name for name in dom.classes(link) if not re.search("reference|internal|external", name)]
     drawn = next(link.iterancestors(*dom.BLOCKS)).tag != "p"
-    return drawn or (bool(own) and _is_beside_item(link)) or _runs_script(link)
+    return drawn or (_has_own_class(link) and _is_beside_item(link)) or _runs_script(link)
+
+
+def _has_own_class(link: Element) -> bool:
+    """Authors give their links no class, apart from those that a generator gives to all."""
+    return any(not re.search("reference|internal|external", name) for name in dom.classes(link))
 
 
 def _is_beside_item(link: Element) -> bool:

@@ -1,5 +1,6 @@
 """Menus and widgets. A name makes an element a suspect; only its shape convicts it."""
 
+import re
 from collections.abc import Iterator
 
 from docsrag.convert import dom
@@ -15,6 +16,7 @@ from docsrag.convert.roles import (
 )
 
 _LANDMARKS = ("nav", "aside", "header", "footer")
+_LOADING = re.compile(r"Loading ?(\.\.\.|…)")
 _SHORT = 400
 
 
@@ -71,6 +73,13 @@ def _captioned_lists(content: Content) -> Iterator[Element]:
             continue
         if FURNITURE.fullmatch(dom.text(heading)) and dom.link_density(links) > 0.9:
             yield links
+
+
+def drop_placeholders(content: Content) -> None:
+    """What stands in for a part of the page that a script was to build."""
+    for box in list(content.root.iter("div")) if content.sentences else ():
+        if _LOADING.fullmatch(box.text or "") and not len(box):
+            dom.drop(box)
 
 
 def _link_boxes(content: Content) -> Iterator[Element]:

@@ -60,7 +60,14 @@ def keep_anchors(content: Content) -> None:
         heading.set("id", anchor)
     for link in content.find("permalink"):
         bare = link.tag in ("a", "button") and not dom.has(link, "img")
-        if bare and _MARKS.fullmatch(dom.text(link)):
+        if not bare or not _MARKS.fullmatch(dom.text(link)):
+            continue
+        if name := anchors.name_of(link):
+            link.text = None
+            link[:] = []
+            link.attrib.clear()
+            link.set("id", name)
+        else:
             dom.drop(link)
 
 

@@ -32,6 +32,20 @@ def unwrap_cards(content: Content) -> None:
             title.append(dom.label(name))
 
 
+def drop_permalinks(content: Content) -> None:
+    """Those that are left beside lines that are no headings."""
+    marks = (link for link in content.root.iter("a") if link.text in ("#", "¶", "🔗"))
+    dom.drop_all(link for link in marks if not content.authored and content.fragment(link))
+
+
+def drop_pixels(content: Content) -> None:
+    """Pictures of one pixel count visitors or make space."""
+    sizes = ("0", "1", "1px")
+    dom.drop_all(
+        i for i in content.tags("img") if i.get("width") in sizes or i.get("height") in sizes
+    )
+
+
 def make_absolute(content: Content) -> None:
     for link in content.root.iter("a"):
         if (href := link.get("href")) is not None:

@@ -73,6 +73,10 @@ def adopt_strays(content: Content) -> None:
         if (holder.text or "").strip():
             text, holder.text = holder.text, None
             holder.insert(0, dom.make("li", text or ""))
+        if not dom.has(holder, "li") or all(child.tag == "div" for child in holder):
+            # Its items are other elements, such as the fields of a schema.
+            for child in holder.iterchildren("div", "details"):
+                child.tag = "li"
         item = None
         for child in list(holder):
             if child.tag == "li" or (child.tag not in ("ul", "ol") and dom.has(child, "li")):

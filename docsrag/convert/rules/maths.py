@@ -28,6 +28,7 @@ def write_tex(content: Content) -> None:
     for formula in (*content.find("math"), *content.tags("mjx-container", "math")):
         if not content.holds(formula) or formula.tag == "verbatim" or dom.inside(formula, "pre"):
             continue
+        _take_number_out(formula)
         markup = dom.first(formula, "math")
         hints = f"{formula.get('class')} {formula.get('display')}"
         display = formula.tag == "div" or bool(re.search("display|block|true", hints))
@@ -39,6 +40,15 @@ def write_tex(content: Content) -> None:
             _write(formula, image.get("alt", ""), display=display)
         elif not dom.has(formula, "verbatim", *dom.HEADINGS, "p", "pre"):
             _write(formula, dom.text(formula), display=display)
+
+
+def _take_number_out(formula: Element) -> None:
+    number = formula[0] if formula.tag == "div" and len(formula) else None
+    if number is None or not (number.tail or "").strip():
+        return
+    if found := re.match(r"\([\w.-]+\)", dom.text(number)):
+        dom.drop(number)
+        formula.addprevious(dom.make("p", found[0]))
 
 
 def read_delimiters(content: Content) -> None:

@@ -4,6 +4,7 @@ from docsrag.convert import declarations, dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.render import SCOPE
+from docsrag.convert.roles import roles_of
 
 # Marks the element that holds one object. Its heading gets its level once all are known.
 OBJECT = "data-docsrag-object"
@@ -31,7 +32,13 @@ def write_head(content: Content, section: Element, lines: list[Element], anchor:
     name = next((name for name in names if any(map(str.isalnum, name))), "")
     name = name or declarations.name_in(texts[0], anchor) or declarations.called_in(texts[0])
     short_call = len(whole) <= _SHORT_CALL and declarations.is_plain_call(whole)
-    if anchor and name and not short_call and declarations.is_signature(texts[0], anchor):
+    coded = "code" in roles_of(lines[0]) and " " in texts[0]
+    if (
+        anchor
+        and name
+        and not short_call
+        and (coded or declarations.is_signature(texts[0], anchor))
+    ):
         code = "\n".join(map(declarations.code_of, lines))
         section.extend([heading(name, anchor), dom.make("pre", code)])
         dom.drop_all(lines)
@@ -45,7 +52,9 @@ def write_head(content: Content, section: Element, lines: list[Element], anchor:
 def links_to(content: Content, line: Element, anchor: str) -> list[Element]:
     """The line's links to its own anchor, and the anchor itself where it has words."""
     links = line.iter("a")
-    return [a for a in links if anchor and anchor in (content.fragment(a), a.get("id"), a.get("name"))]
+    return [
+        a for a in links if anchor and anchor in (content.fragment(a), a.get("id"), a.get("name"))
+    ]
 
 
 def _drop_marks(content: Content, line: Element) -> None:

@@ -101,4 +101,6 @@ def _opens_alike(other: Element, wrapper: Element, heading: Element) -> bool:
     if (other.tag, other.get("class")) != (wrapper.tag, wrapper.get("class")):
         return False
     opening = dom.first(other, *dom.HEADINGS)
-    return opening is not None and opening.tag == heading.tag and other in anchors.opened_by(opening)
+    return (
+        opening is not None and opening.tag == heading.tag and other in anchors.opened_by(opening)
+    )

@@ -10,7 +10,7 @@ from docsrag.convert.roles import roles_of
 
 # Marks a `pre` that a table must not turn into a code span.
 SIGNATURE = "data-docsrag-signature"
-_PUNCTUATION = {"(", ")", "{", "}", ";", "()", ");", "();", "=", "::", "->", "=>"}
+_PUNCTUATION = {"(", ")", "{", "}", ";", "()", ");", "();", "=", "<", ">", "::", "->", "=>"}
 _PLAIN_WORDS = re.compile(r"(?:\b[^\W\d_]{2,}+,? ){4}")
 _SHORT_NOTE = 40
 
@@ -40,7 +40,10 @@ def from_headings(content: Content) -> None:
 def from_tables(content: Content) -> None:
     """A table with the type, the name, the brackets and each parameter in a cell of its own."""
     for table in () if content.authored else content.tags("table"):
-        if dom.has(table, "th", "p", "pre", "ul", *dom.HEADINGS) or table.find(".//table") is not None:
+        if (
+            dom.has(table, "th", "p", "pre", "ul", *dom.HEADINGS)
+            or table.find(".//table") is not None
+        ):
             continue
         rows = [[dom.text(cell) for cell in grid.cells(row)] for row in grid.table_rows(table)]
         heading, lead = _heading_above(table)
@@ -57,7 +60,9 @@ def _is_prototype(table: Element, rows: list[list[str]], heading: Element | None
         return False
     if "prototype" in roles_of(table):
         return True
-    if heading is None or any(cell.endswith(".") and not cell.endswith("...") for row in rows for cell in row):
+    if heading is None or any(
+        cell.endswith(".") and not cell.endswith("...") for row in rows for cell in row
+    ):
         return False
     name = re.split(r"[ (\[]", dom.text(heading))[0]
     if len(name) < 1 or name not in " ".join(rows[0]):
@@ -88,7 +93,7 @@ def from_lines(content: Content) -> None:
     if content.authored:
         return
     marks = (s for s in content.root.iter("span") if (s.text or "").strip() in _PUNCTUATION)
-    punctuated = Counter(next(s.iterancestors(*dom.BLOCKS)) for s in marks if s.get("class"))
+    punctuated = Counter(_line_of(mark) for mark in marks if mark.get("class"))
     named = (line for line in content.find("code", "monospace", "signature") if len(line))
     for line in dict.fromkeys([*(line for line, count in punctuated.items() if count > 1), *named]):
         if line.tag in ("div", "p") and _is_code_line(line, punctuated[line]) and _has_room(line):
@@ -98,10 +103,18 @@ def from_lines(content: Content) -> None:
             dom.become(line, "pre", declarations.code_of(line), **{SIGNATURE: "true"})
 
 
+def _line_of(token: Element) -> Element:
+    blocks = token.iterancestors(*dom.BLOCKS)
+    return next(b for b in blocks if b.tag != "p" or next(b.iterancestors()).tag != "span")
+
+
 def _is_code_line(line: Element, punctuation: int) -> bool:
     if dom.has(line, "pre", "img", "code", "verbatim") or "title" in roles_of(line):
         return False
-    if next(line.iterdescendants(*dom.BLOCKS), None) is not None or anchors.within(line):
+    # A wiki breaks highlighted code into paragraphs at its blank lines.
+    wrapped = len(line) == 1 and line[0].tag == "span" and not dom.has_own_text(line)
+    blocks = {block.tag for block in line.iterdescendants(*dom.BLOCKS)}
+    if blocks - ({"p"} if wrapped else set()) or anchors.within(line):
         return False
     text = dom.text(line)
     own = (piece for piece in (line.text, *(part.tail for part in line)) if piece)

@@ -2,14 +2,18 @@
 
 import re
 from copy import deepcopy
+from itertools import takewhile
 
 from docsrag.convert import dom, grid
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
-from docsrag.convert.roles import names
+from docsrag.convert.roles import names, roles_of
 from docsrag.convert.rules.signatures import SIGNATURE
 
 _CELLS = {"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"}
+_LONGEST_ROW = 3000
+_LINK_SIZE = 80
+_PARTS = ("p", "div", "li", "br", "a")
 _COLUMNS = re.compile(r"grid-template-columns:\s*(?:repeat\(\s*(\d+)|([^;]+))|\bgrid-cols-(\d+)\b")
 _DISPLAY = re.compile(r"display:\s*table(?:-(row|cell))?\s*(?:;|$)")
 
@@ -34,14 +38,25 @@ def unwrap_unfit(content: Content) -> None:
         if _is_layout(table, rows) or in_cells < dom.length(table):
             for part in [table, *grid.table_rows(table), *(cell for row in rows for cell in row)]:
                 part.tag = "div"
-        elif _holds_blocks(table):
+        elif _holds_blocks(table) or _has_long_row(table):
             _as_records(table)
             content.reasons.append("TABLE_AS_LIST")
 
 
 def _holds_blocks(table: Element) -> bool:
     nested = next(table.iterdescendants("table"), None) is not None
-    return nested or any("\n" in (pre.text or "") or pre.get(SIGNATURE) for pre in table.iter("pre"))
+    return nested or any(
+        "\n" in (pre.text or "") or pre.get(SIGNATURE) for pre in table.iter("pre")
+    )
+
+
+def _has_long_row(table: Element) -> bool:
+    """A row cannot be split between chunks, where a list item can."""
+
+    def size(row: Element) -> int:
+        return len(dom.raw_text(row).encode()) + _LINK_SIZE * len(row.findall(".//a"))
+
+    return any(size(row) > _LONGEST_ROW and dom.has(row, *_PARTS) for row in table.iter("tr"))
 
 
 def _is_layout(table: Element, rows: list[list[Element]]) -> bool:
@@ -59,9 +74,9 @@ def _is_layout(table: Element, rows: list[list[Element]]) -> bool:
 
 def _as_records(table: Element) -> None:
     (header, *body), _ = grid.rows(table)
-    titled = all(cell.tag == "th" for cells in header for cell in cells) and bool(body)
+    titled = any(header) and bool(body)
     records = dom.make("ul")
-    for row in body if titled else [header, *body]:
+    for row in body if titled or not any(header) else [header]:
         record = dom.make("li")
         for names_, cells in zip(header, row, strict=False):
             name = " / ".join(map(dom.text, names_)) if titled else ""
@@ -98,6 +113,17 @@ def _css_rows(table: Element) -> list[list[Element]]:
             len(cell.findall(".//p")) + len(cell.findall("div")) > 1 for cell in cells
         ):
             return []
+    elif headers := sum(1 for _ in takewhile(lambda cell: "header" in roles_of(cell), table)):
+        # Cells in one flat run, which opens with the header's.
+        cells = list(table)
+        flat = headers > 1 and len(cells) > headers and not dom.has_own_text(table)
+        rows = (
+            [cells[start : start + headers] for start in range(0, len(cells), headers)]
+            if flat
+            else rows
+        )
+        if not re.search(r"(^|[ -])table( |$)", spelt):
+            return []
     elif not (_DISPLAY.search(style) or re.search(r"(^|[ -])table( |$)", spelt)) or any(
         (row.text or "").strip() or row.tag != "div" for row in table
     ):
@@ -112,7 +138,8 @@ def _rebuild(table: Element, rows: list[list[Element]]) -> None:
         return
     for row in rows:
         for cell in row:
-            cell.tag = _CELLS.get(cell.get("role", ""), "td")
+            in_header = "header" in roles_of(next(cell.iterancestors())) and row is rows[0]
+            cell.tag = _CELLS.get(cell.get("role", ""), "th" if in_header else "td")
             for span in ("colspan", "rowspan"):
                 if value := cell.get(f"aria-{span}"):
                     cell.set(span, value)

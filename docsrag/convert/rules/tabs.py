@@ -20,6 +20,9 @@ def label_panels(content: Content) -> None:
     for tabs in list(_strips(content)):
         if not content.holds(tabs[0]):
             continue
+        if len(tabs) > 1 and len({tab.get("aria-controls", tab) for tab in tabs}) == 1:
+            dom.drop_all(tabs)  # they only filter one panel
+            continue
         panels = _by_reference(content, tabs) or _by_position(content, tabs)
         for tab, panel in panels.items():
             _label(panel, dom.text(tab) or tab.get("aria-label", ""), _wording(tab))
@@ -77,16 +80,21 @@ def _tabs_in(strip: Element) -> list[Element]:
     if controls := [child for child in children if child.tag in ("label", "button")]:
         return controls
     short = all(
-        dom.length(child) < _MAX_LABEL and not dom.has(child, "pre", "p", "table", *dom.HEADINGS)
+        dom.length(child) < _MAX_LABEL
+        and not dom.has(child, "pre", "table", *dom.HEADINGS)
+        and (child.tag == "li" or not dom.has(child, "p"))
         for child in children
     )
-    named = "tabs" in roles_of(strip) or any("tabs" in roles_of(child) for child in children)
+    parent = next(strip.iterancestors())
+    wrapped_list = strip.tag == "ul" and len(parent) == 1 and "tabs" in roles_of(parent)
+    named = wrapped_list or any("tabs" in roles_of(part) for part in (strip, *children))
     # Links to other pages are a menu, whatever they look like.
     away = any(
         not link.get("href", "#").startswith(("#", "javascript")) for link in strip.iter("a")
     )
     alike = len({child.tag for child in children}) == 1
-    return children if short and named and alike and not away and len(children) > 1 else []
+    several = len(children) > 1 or wrapped_list
+    return children if short and named and alike and several and not away else []
 
 
 def _by_reference(content: Content, tabs: list[Element]) -> dict[Element, Element]:
@@ -123,11 +131,19 @@ def _by_position(content: Content, tabs: list[Element]) -> dict[Element, Element
     panels = marked[: len(tabs)] or later
     if not marked and later and _inner_panels(later[0], len(tabs)):
         panels = _inner_panels(later[0], len(tabs))
+    if not marked and any(_is_section(panel, tabs) for panel in panels):
+        return {}
     if len(panels) == len(tabs):
         return dict(zip(tabs, panels, strict=True))
     # Only the chosen panel was sent.
     chosen = [tab for tab in tabs if _is_chosen(tab)]
     return {chosen[0]: panels[0]} if chosen and len(panels) == 1 else {}
+
+
+def _is_section(element: Element, tabs: list[Element]) -> bool:
+    """Tabs may only filter the page's own sections, each of which opens with an `h2`."""
+    opens = len(element) > 0 and element[0].tag == "h2" and tabs[0].tag == "button"
+    return opens and dom.text(element[0]) not in map(dom.text, tabs)
 
 
 def _is_chosen(tab: Element) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from docsrag.convert import anchors, declarations, dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
+from docsrag.convert.phrases import SIGNATURE_PART
 from docsrag.convert.rules import objects
 
 _LANGUAGES = {"py": "python", "c": "c", "cpp": "cpp", "js": "javascript"}
@@ -13,6 +14,7 @@ _NAME_PARTS = {"sig-prename", "sig-name", "descclassname", "descname"}
 # A shorter list of options, or of other names with less text, is read whole in one chunk.
 _FEWEST_OPTIONS = 6
 _LONG_LIST = 1600
+_SHORT_PARAMETER = 250
 
 
 @dataclass
@@ -57,6 +59,8 @@ def _are_sections(content: Content, holder: Element, entries: list[_Entry]) -> b
     names = [dom.text(entry.terms[0]) for entry in entries]
     if not any(re.search(r"[^\W\d]", name) and not name.startswith("[") for name in names):
         return False  # notes or citations
+    if _lists_parameters(holder) and dom.length(holder) < _SHORT_PARAMETER * len(entries):
+        return False
     anchored = [entry for entry in entries if _anchor(content, entry)]
     in_object = any(outer.get(objects.OBJECT) for outer in holder.iterancestors("div"))
     long = dom.length(holder) > _LONG_LIST
@@ -71,6 +75,14 @@ def _are_sections(content: Content, holder: Element, entries: list[_Entry]) -> b
     return 2 * options > len(entries) or (long and not in_object and 2 * code > len(entries))
 
 
+def _lists_parameters(holder: Element) -> bool:
+    """Whether the heading right above the list is an object's "Parameters"."""
+    for inner in (holder, *anchors.opened_by(holder)):
+        if (above := inner.getprevious()) is not None and above.tag in dom.HEADINGS:
+            return bool(SIGNATURE_PART.fullmatch(dom.text(above)))
+    return False
+
+
 def _is_code(term: Element, name: str) -> bool:
     first_word = re.split(r"[ =(<\[,]", name)[0]
     if name.endswith(":") or dom.link_density(term) > 0.9:
@@ -83,7 +95,11 @@ def _is_code(term: Element, name: str) -> bool:
 
 def _anchor(content: Content, entry: _Entry) -> str:
     own = [name for term in entry.terms for name in anchors.within(term)]
-    own += [n for n in anchors.just_before(entry.terms[0]) if n in content.ids and content.ids[n].tag == "a"]
+    own += [
+        n
+        for n in anchors.just_before(entry.terms[0])
+        if n in content.ids and content.ids[n].tag == "a"
+    ]
     linked = (content.fragment(link) for term in entry.terms for link in term.iter("a"))
     return next((name for name in linked if name in own), own[0] if own else "")
 

@@ -1,0 +1,141 @@
+"""What CSS does to running text: it keeps words apart, strikes them out and sets readings above."""
+
+import re
+from collections.abc import Iterator
+
+from docsrag.convert import dom
+from docsrag.convert.content import Content
+from docsrag.convert.dom import Element
+
+_INLINE = ("span", "a", "b", "strong", "em", "i", "code", "small", "label", "abbr", "mark")
+_LITERAL = ("pre", "code", "tt", "kbd", "samp", "verbatim")
+_STRIKING_TAGS = ("s", "strike", "del")
+_OWN_LINE = re.compile(r"display: ?(block|flex|list-item)\b")
+_FLEX = re.compile(r"display: ?(inline-)?(flex|grid)\b")
+# Word processors split words between spans with numbered classes, such as `c12`.
+_MEANT_CLASS = re.compile(r"[A-Za-z]{3}")
+_LABEL = re.compile(r"[^\W\d_]{2}:$")
+
+
+def separate_words(content: Content) -> None:
+    """Put a space where the page has none, since a margin or a line break stood there."""
+    for element in content.find("@style"):
+        style = element.get("style", "")
+        if element.tag == "span" and _OWN_LINE.search(style) and not dom.inside(element, *_LITERAL):
+            element.addprevious(dom.make("br"))
+            element.append(dom.make("br"))
+        if _FLEX.search(style):
+            _pad_children(element)
+    for row in content.find("flex"):
+        _pad_children(row)
+    for badge in content.find("badge"):
+        if badge.tag in _INLINE and not dom.inside(badge, *_LITERAL):
+            dom.pad(badge)
+    for element in content.root.iter(*_INLINE):
+        following = element.getnext() if element.tail is None else None
+        if following is not None and following.tag in _INLINE and _are_apart(element, following):
+            element.tail = " "
+    for link in content.root.iter("a"):
+        labelled = (link.text or " ")[0].isupper() and _LABEL.search(dom.text_before(link)[-3:])
+        if labelled and not dom.inside(link, *_LITERAL):
+            dom.set_text_before(link, dom.text_before(link) + " ")
+
+
+def _pad_children(row: Element) -> None:
+    if row.tag not in _LITERAL and not dom.inside(row, *_LITERAL):
+        for child in row[:-1]:
+            child.tail = child.tail or " "
+
+
+def _are_apart(left: Element, right: Element) -> bool:
+    """Two words in elements that are styled differently, as a name and its type are."""
+    names = left.get("class", ""), right.get("class", "")
+    if (left.tag, names[0]) == (right.tag, names[1]) and left.tag != "a":
+        return False
+    if not _MEANT_CLASS.search(" ".join(names)) and not left.tag == right.tag == "a":
+        return False
+    before, after = dom.raw_text(left), dom.raw_text(right)
+    ends_word = before[-1:].isalnum() or bool(_LABEL.search(before[-3:]))
+    unspaced = before[-1:] >= "\u2e80" and after[:1] >= "\u2e80"
+    if not ends_word or unspaced or not (after[:1].isalnum() or after[:1] in tuple("{\"'‘“")):
+        return False
+    # A first letter may be drawn larger, and code is exact.
+    return len(before) > 1 and not dom.inside(left, *_LITERAL)
+
+
+def write_readings(content: Content) -> None:
+    """A reading that is set above a word follows it, in brackets."""
+    for ruby in content.tags("ruby"):
+        reading = "".join(map(dom.text, ruby.iter("rt")))
+        dom.drop_all(ruby.iter("rt", "rp"))
+        if reading:
+            ruby.append(dom.make("span", f"({reading})"))
+
+
+def mark_struck(content: Content) -> None:
+    """Each run of text that is struck out, by a tag, a style or a class, goes in a `del`."""
+    for element in filter(content.holds, list(_struck(content))):
+        if (pre := next(element.iterancestors("pre"), None)) is not None:
+            _note_after(pre, element)
+        elif (code := next(element.iterancestors(*_LITERAL), None)) is not None:
+            _strike_in_code(code, element)
+        elif element.tag == "pre" or element.tag in dom.BLOCKS or dom.has(element, *dom.BLOCKS):
+            _strike_blocks(element)
+        elif element.tag not in _STRIKING_TAGS:
+            _wrap(element)
+
+
+def _struck(content: Content) -> Iterator[Element]:
+    yield from content.tags(*_STRIKING_TAGS)
+    yield from (element for element in content.find("struck") if element.tag not in _STRIKING_TAGS)
+    yield from (e for e in content.find("@style") if "line-through" in e.get("style", ""))
+
+
+def _wrap(element: Element) -> None:
+    element.addprevious(struck := dom.make("del"))
+    struck.tail, element.tail = element.tail, None
+    struck.append(element)
+
+
+def _strike_blocks(element: Element) -> None:
+    if element.tag == "pre":
+        _note_after(element, element)
+        return
+    if element.tag in _STRIKING_TAGS:
+        element.tag = "div"
+    children = list(element)
+    if (element.text or "").strip():
+        element.insert(0, dom.make("del", element.text or ""))
+        element.text = None
+    for child in children:
+        if (child.tail or "").strip():
+            text, child.tail = child.tail or "", None
+            child.addnext(dom.make("del", text))
+        if child.tag in dom.BLOCKS or dom.has(child, *dom.BLOCKS):
+            _strike_blocks(child)
+        elif dom.has_text(child):
+            _wrap(child)
+
+
+def _strike_in_code(code: Element, element: Element) -> None:
+    """Markdown cannot strike a part of a code span, so the span is split around it."""
+    if element.getparent() is not code or dom.text(code) == dom.text(element):
+        _wrap(code)
+        return
+    rest = dom.make("code", element.tail or "")
+    element.tail = None
+    rest.extend(list(element.itersiblings()))
+    rest.tail, code.tail = code.tail, None
+    code.addnext(rest)
+    code.addnext(dom.make("del", "", dom.make("code", dom.raw_text(element))))
+    dom.drop(element)
+
+
+def _note_after(pre: Element, element: Element) -> None:
+    """Code stays exact, so a line after it says what in it is struck out."""
+    if not dom.has_text(element):
+        return
+    note = pre.getnext()
+    if note is None or note.get("data-struck") is None:
+        pre.addnext(note := dom.make("p", "Struck out above:", **{"data-struck": ""}))
+    note.append(dom.make("span", " ", dom.make("del", "", dom.make("code", dom.text(element)))))
