@@ -9,7 +9,7 @@ from lxml import etree
 
 from docsrag.convert import dom, roles
 from docsrag.convert.dom import Element
-from docsrag.convert.sentences import find_sentences, with_ancestors
+from docsrag.convert.sentences import find_sentences
 from docsrag.urls import page_key, resolve
 
 _ANCHORED = etree.XPath(".//@id/.. | .//a/@name/..")
@@ -32,8 +32,8 @@ class Content:
     def __post_init__(self) -> None:
         # Found before any rule runs, so that the gate can tell which ones the rules removed.
         self.sentences = {} if self.authored else find_sentences(self.root)
-        self._with_sentences = with_ancestors(iter(self.sentences))
-        self.with_controls = with_ancestors(self.root.iter("button", "form", "input"))
+        self._with_sentences = dom.with_ancestors(self.sentences)
+        self.with_controls = dom.with_ancestors(self.root.iter("button", "form", "input"))
 
     def has_sentences(self, element: Element) -> bool:
         return element in self._with_sentences

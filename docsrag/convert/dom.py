@@ -29,7 +29,9 @@ def text(element: Element) -> str:
 
 
 def has_text(element: Element) -> bool:
-    return any(visible(piece).strip() for piece in element.itertext())
+    if element.text and visible(element.text).strip():
+        return True
+    return any(has_text(child) or visible(child.tail or "").strip() for child in element)
 
 
 def visible(string: str) -> str:
@@ -73,6 +75,15 @@ def inside(element: Element, *tags: str) -> bool:
 
 def contains(outer: Element, inner: Element) -> bool:
     return outer is inner or outer in inner.iterancestors()
+
+
+def with_ancestors(elements: Iterable[Element | None]) -> set[Element]:
+    found: set[Element] = set()
+    for outer in elements:
+        while outer is not None and outer not in found:
+            found.add(outer)
+            outer = outer.getparent()
+    return found
 
 
 def comes_before(one: Element, other: Element) -> bool:

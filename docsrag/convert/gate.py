@@ -16,6 +16,7 @@ TEXT_DROPPED = "TEXT_DROPPED"
 
 # A banner's motto or a footer's notice is a large share of a short page.
 _BYTES_OF_FRAME = 300
+_MAX_SEARCHES = 2000
 _ITEM = re.compile(r"(?:^|<br>|\| )[> ]*(?:(?:-|\d+\.) )+", re.M)
 _ROW = re.compile(r"^[> \d.-]*\|.*\|$", re.M)
 _WORD = re.compile(r"[^\W_]{2,}")
@@ -36,8 +37,8 @@ def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> li
     for line in markdown.split("\n"):
         lines[fences.is_code(line)].append(line)
     prose = LINK_TARGET.sub("", "\n".join(lines[False]))
-    code = "".join("".join(lines[True]).split()).replace(">", "")
-    written = _word_coverage(evidence.text, markdown)
+    code = "\n".join(lines[True])
+    written = _word_coverage(evidence.text, f"{prose} {code}", markdown)
     kept = _share(evidence.written - evidence.dropped, evidence.written)
     scores = {
         "content_ratio": evidence.share,
@@ -49,7 +50,7 @@ def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> li
         "table_integrity": _share(len(_ROW.findall(prose)), evidence.rows),
         "fence_integrity": 0
         if fences.fence
-        else _share(_found_in_order(evidence.code, code), len(evidence.code)),
+        else _share(_found_in_order(evidence.code, _squeezed(code)), len(evidence.code)),
         "evidence_coverage": min(written, kept),
     }
     document.scores = {name: round(score, 3) for name, score in scores.items()}
@@ -68,12 +69,14 @@ def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> li
     return [reason for reason, fails in failed.items() if fails]
 
 
-def _word_coverage(text: str, markdown: str) -> float:
+def _word_coverage(text: str, without_targets: str, markdown: str) -> float:
     """The share of the text's distinct words that the Markdown has."""
     words = _words(text)
-    missing = words - _words(markdown)
-    # Markup inside a word splits it in the tree, though not in the Markdown.
-    lost = sum(word not in markdown for word in missing) if len(missing) < 2000 else len(missing)
+    missing = words - _words(without_targets)
+    # Markup inside a word splits it in the tree, and code may look like a link's target.
+    missing -= _words(markdown) if len(missing) >= _MAX_SEARCHES else set()
+    few = len(missing) < _MAX_SEARCHES
+    lost = sum(word not in markdown for word in missing) if few else len(missing)
     return _share(len(words) - lost, len(words))
 
 
@@ -84,10 +87,15 @@ def _share(part: float, whole: int) -> float:
 def _found_in_order(blocks: list[str], code: str) -> int:
     found = position = 0
     for block in blocks:
-        squeezed = "".join(block.split()).replace(">", "")
+        squeezed = _squeezed(block)
         if (start := code.find(squeezed, position)) >= 0:
             found, position = found + 1, start + len(squeezed)
     return found
+
+
+def _squeezed(code: str) -> str:
+    """Without the spaces and the marks of the lists and quotes that it may stand in."""
+    return "".join(code.split()).replace(">", "")
 
 
 def _boilerplate(prose: list[str], total: int) -> float:

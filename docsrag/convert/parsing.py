@@ -18,6 +18,10 @@ _CONTROL_REFERENCES = re.compile(
 )
 # libxml2 drops what follows these; browsers do not.
 _EARLY_END = re.compile(r"</(?:body|html)\s*>", re.I)
+# libxml2 ends a heading where a paragraph begins in it; browsers do not.
+_PARAGRAPH_IN_HEADING = re.compile(
+    r"""(<h[1-6]\b(?:[^<>"]|"[^"<]*+")*+>\s*+)<p\b[^<>]*+>((?:[^<]++|<(?!/?p\b|/?h[1-6]))*+)</p>"""
+)
 _HEAD_TAGS = {"title", "meta", "link", "script", "style", "base", "noscript", "template"}
 # React streams late content to the end of the page, with a script that puts it in its place.
 _STREAMED = re.compile(r'\$R([CSR])\("([^"]+)","([^"]+)"')
@@ -36,6 +40,7 @@ def parse(html: str, options: ConvertOptions) -> Element:
         start_tags = sum(1 for _ in re.finditer("<[A-Za-z]", html))
         if start_tags > options.max_html_elements:
             raise PageError(Code.TOO_MANY_ELEMENTS, f"over {options.max_html_elements}")
+    html = _PARAGRAPH_IN_HEADING.sub(r"\1\2", html)
     if "$RC" in html:
         html = _BOUNDARY.sub(r'<template data-boundary="\1"></template>', html)
     parser = etree.HTMLParser(

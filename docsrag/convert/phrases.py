@@ -17,7 +17,7 @@ FURNITURE = re.compile(
       | did\ (you\ find\ (what|this)|this\ (page|article|answer)).{{0,80}}\?.{{0,40}}
       | thanks?(\ you)?\ for\ (your|the)\ feedback.{{0,80}}
       | ((this\ )?page\ (was\ )?)?last\ (updated?|modified|edited|changed|reviewed)\b
-            (\W*$ | \ by\ .{{1,40}} | \W*+(on\ |at\ )?{_DATE}(\S+\ ?){{1,12}}+)
+            (\W*$ | \ by\ .{{1,40}} | \W*+(on\ |at\ )?{_DATE}[^;]{{1,130}}(?<![a-z]\.))
       | copy\ (page|link|as\ markdown|markdown) | (view|open)\ (as|in)\ (markdown|chatgpt|claude)
       | (back|scroll|go|return)\ to\ (the\ )?top | print\ this\ page
       | share(\ this(\ (page|post|article))?|\ on\ \w+)? | \d+\ min(ute)?s?\ read

@@ -47,6 +47,7 @@ _PATTERNS = {
     "flex": "(d-)?(inline-)?flex",
     "prompt": "~(prompt|input-prompt|output-prompt)",
     "header": "~(header|head|heading|thead)~",
+    "message": "~(notification|toast|snackbar|alert|error|success)~",
     "math": "math|arithmatex|katex|katex-display|math-(inline|display|block)|mwe-math-element",
     "tabs": "~(tabs?|tabbed|tabset|tablist|tabpanel?|tabber|code-?group|code-?tabs|switcher)~",
     "fold": "~(accordion|collapse|collapsible|collapsed|expand|expandable|spoiler|faq|answer)~",
@@ -78,13 +79,13 @@ _PATTERNS = {
           |consent|gdpr|reading-time|read-time|version-(banner|badge|warning)|viewcode-link
           |source-link|view-source|announcement|announce|search-(box|bar|form|results|modal)
           |(site|page|doc|docs|post|entry|article|content)-footer|contributors|copyright
-          |(post|entry|article)-meta|byline|dateline)~
+          |(post|entry|article)-meta|byline|dateline|no-?print)~
         |footer""",
     # Furniture unless it is most of the content.
     "extra": """
         comments|comments?-(area|list|section|respond|wrap|wrapper|form)|disqus~|giscus
         |~(related|recommended|popular|recent|more)-(posts?|articles?|content|stories)~
-        |author-(bio|box|card)""",
+        |author-(bio|box|card)|my-bio|about-(the-)?author""",
     "footer": "((site|page|docs?|global|main)-)?footer",
     "consent": "~(cookies?-(banner|consent|notice|bar|popup)|consent-(banner|bar|popup))~",
     "brand": """
@@ -109,6 +110,10 @@ FURNITURE_ARIA_ROLES = (
     "alertdialog", "status",
 )  # fmt: skip
 _FURNITURE_TAGS = ("nav", "footer", "dialog", "noscript", "template", "select", "textarea")
+_INDEXED_ATTRIBUTES = {
+    "hidden", "aria-hidden", "style", "data-as", "data-bs-content", "data-content",
+    "data-tippy-content", "data-note",
+}  # fmt: skip
 _NOT_SHOWN = re.compile(r"display:\s*none|visibility:\s*hidden")
 _SHOWN_WHEN_WIDE = re.compile(
     r"(sm|md|lg|xl):(block|flex|grid|inline|table)|d-(sm|md|lg|xl)-(?!no)"
@@ -190,7 +195,7 @@ def index(root: Element) -> dict[str, list[Element]]:
                     found[role].append(element)
             elif name == "role":
                 found[f"role={value}"].append(element)
-            elif name in ("hidden", "aria-hidden", "style", "data-as"):
+            elif name in _INDEXED_ATTRIBUTES:
                 found[f"@{name}"].append(element)
             elif name == "id" and element.tag in ("div", "ul", "aside", "span", "a", "p"):
                 found["@id"].append(element)

@@ -9,6 +9,9 @@ from docsrag.convert.dom import Element
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _FULL_STOPS = tuple(".!?:。！？：؟।")
+_THREE_WORDS = re.compile(r"[a-z]\s[a-z]{1,20}\s[a-z]")
+_NO_LETTERS = re.compile(r"[\W\d]+")
+_NEVER_SENTENCES = {"pre", *dom.HEADINGS}
 _SHORTEST_SENTENCE = 5
 _SHORTEST_WITHOUT_FULL_STOP = 12
 _FEWEST_UNLINKED_WORDS = 3
@@ -21,60 +24,50 @@ def word_count(text: str) -> int:
 
 
 def is_sentence(text: str) -> bool:
-    words = word_count(text)
-    if words >= _SHORTEST_WITHOUT_FULL_STOP:
+    if len(text.split(None, _SHORTEST_WITHOUT_FULL_STOP)) >= _SHORTEST_WITHOUT_FULL_STOP:
         return True
-    return words >= _SHORTEST_SENTENCE and text.rstrip().rstrip("\"'”’)）」").endswith(_FULL_STOPS)
+    ends = text.rstrip().rstrip("\"'”’)）」").endswith(_FULL_STOPS)
+    return word_count(text) >= (_SHORTEST_SENTENCE if ends else _SHORTEST_WITHOUT_FULL_STOP)
 
 
 def find_sentences(root: Element) -> dict[Element, str]:
     """Each block whose own text reads as a sentence, with that text."""
+    blocks = list(root.iterdescendants(*dom.BLOCKS))
+    holders = dom.with_ancestors(block.getparent() for block in blocks)
+    holders.difference_update(root.iterancestors())
     found = {}
-    for block, text, links in _own_texts(root):
-        if block.tag in dom.HEADINGS or block.tag == "pre" or not is_sentence(text):
+    for block in (root, *blocks, *(h for h in holders if h.tag not in dom.BLOCKS)):
+        if block in holders:
+            inline = [c for c in block if c.tag not in dom.BLOCKS and c not in holders]
+            text = _own_text(block, set(inline))
+        elif block.tag not in _NEVER_SENTENCES:
+            inline, text = [block], dom.raw_text(block)
+        else:
             continue
-        if links:
-            # Separators between links are no words.
-            unlinked = re.sub(r"[\W\d]+", " ", _without(text, map(dom.raw_text, links)))
-            if word_count(unlinked) < _FEWEST_UNLINKED_WORDS:
-                continue
-        found[block] = text
-    for outer in root.iter("a", "pre"):
-        if len(outer) and (outer.tag == "pre" or outer.get("href")):
-            for inner in outer.iterdescendants("div", "p", "li"):
+        if len(text) > 5 and is_sentence(text) and not _is_only_links(block, text, inline):
+            found[block] = text
+    for outer in holders:
+        if outer.tag == "pre" or (outer.tag == "a" and outer.get("href")):
+            for inner in outer.iter():
                 found.pop(inner, None)
     return found
 
 
-def with_ancestors(elements: Iterator[Element]) -> set[Element]:
-    found: set[Element] = set()
-    for element in elements:
-        outer: Element | None = element
-        while outer is not None and outer not in found:
-            found.add(outer)
-            outer = outer.getparent()
-    return found
+def _own_text(holder: Element, inline: set[Element]) -> str:
+    texts = [holder.text or ""]
+    for child in holder:
+        texts.append(dom.raw_text(child) if child in inline else "")
+        texts.append(child.tail or "")
+    return "".join(texts)
 
 
-def _own_texts(root: Element) -> Iterator[tuple[Element, str, list[Element]]]:
-    """Each block, with the text and the links that are not in a block within it."""
-    blocks = list(root.iter(*dom.BLOCKS))
-    holders = with_ancestors(next(block.iterancestors()) for block in blocks if block is not root)
-    for block in blocks:
-        if block not in holders:
-            yield block, dom.raw_text(block), _links([block]) if len(block) else []
-    for holder in holders.difference(root.iterancestors()):
-        texts, inline = [holder.text or ""], []
-        for child in holder:
-            if child.tag not in dom.BLOCKS and child not in holders:
-                inline.append(child)
-                texts.append(dom.raw_text(child))
-            texts.append(child.tail or "")
-        yield holder, "".join(texts), _links(inline)
-
-
-def _links(elements: list[Element]) -> list[Element]:
-    return [link for element in elements for link in element.iter("a") if link.get("href")]
+def _is_only_links(block: Element, text: str, inline: list[Element]) -> bool:
+    """Separators and numbers between links are no words."""
+    if _THREE_WORDS.search(block.text or ""):
+        return False
+    links = [link for part in inline for link in part.iter("a") if link.get("href")]
+    unlinked = _NO_LETTERS.sub(" ", _without(text, map(dom.raw_text, links))[:500])
+    return bool(links) and word_count(unlinked) < _FEWEST_UNLINKED_WORDS
 
 
 def _without(text: str, parts: Iterator[str]) -> str:

@@ -54,6 +54,17 @@ def choose(body: Element, content: list[Element], declared: str, url: str) -> Ti
                 in_address = bool(address) and (address <= words or words <= address)
                 yield _Candidate(element, words, part, _in_frame(element, content), in_address)
 
+    first = next(candidates(body.iter("h1")), None)
+    opens_content = first and first.element in _opening_headings(content)
+    if (
+        first
+        and opens_content
+        and first.part
+        and declared.startswith(first.part)
+        and not first.in_frame
+    ):
+        _mark_badges(first.element, parts)
+        return Title(first.element, declared)
     headings = list(candidates(body.iter(*dom.HEADINGS)))
     best = _best_agreeing(headings)
     if best is None or best.element.tag != "h1" or not declared.startswith(best.part):
@@ -70,6 +81,11 @@ def choose(body: Element, content: list[Element], declared: str, url: str) -> Ti
             best.element.addnext(best.element[0])
         _mark_badges(best.element, parts)
     return Title(best.element if best else None, _own_part(declared, headings, address))
+
+
+def _opening_headings(content: list[Element]) -> list[Element | None]:
+    """The first heading of each part, where a strategy found less than the whole page."""
+    return [dom.first(part, *dom.HEADINGS) for part in content if part.tag != "body"]
 
 
 def _parts(declared: str) -> Iterator[str]:
@@ -158,18 +174,27 @@ def _in_frame(element: Element, content: list[Element]) -> bool:
 
 def _best_agreeing(candidates: list[_Candidate]) -> _Candidate | None:
     best = None
-    main = None  # the first h1, where it does not agree
+    others: list[_Candidate] = []  # the headings so far that do not agree
     for later in (candidate for candidate in candidates if not candidate.in_frame):
         if not later.part:
-            main = main or (later if later.element.tag == "h1" else None)
             if best is not None and later.element.tag in dom.HEADINGS[:2]:
                 break  # the sections have begun
+            others.append(later)
         elif best is None:
-            if main is None or later.in_address or not _between(main, later)[0]:
-                best = later
+            best = None if _is_in_text(later, others) else later
         elif _replaces(best, later):
             best = later
     return best
+
+
+def _is_in_text(candidate: _Candidate, earlier: list[_Candidate]) -> bool:
+    """A section may be named after the site, but it comes after other headings and their text."""
+    if not earlier or (candidate.in_address and candidate.element.tag == "h1"):
+        return False
+    main = next((other for other in earlier if other.element.tag == "h1"), None)
+    if main is not None and not candidate.in_address:
+        return _between(main, candidate)[0] > 0
+    return candidate.element.tag != "h1" and _between(earlier[0], candidate)[0] > 1
 
 
 def _replaces(earlier: _Candidate, later: _Candidate) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from docsrag.convert import anchors, declarations, dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
+from docsrag.convert.render import SCOPE
 from docsrag.convert.roles import roles_of
 from docsrag.convert.rules import objects
 
@@ -48,7 +49,7 @@ def make_sections(content: Content) -> None:
 def _lines(content: Content) -> list[_Line]:
     names: dict[Element, list[str]] = {}
     for anchor in dict.fromkeys(content.ids.values()):
-        if anchor.tag in ("section", *dom.HEADINGS) or not anchors.name_of(anchor):
+        if anchor.tag in ("section", "dt", *dom.HEADINGS) or not anchors.name_of(anchor):
             continue
         holder = anchors.first_text_after(anchor)
         if holder is not None and (line := _line_around(holder)) is not None:
@@ -66,12 +67,12 @@ def _line_around(holder: Element) -> Element | None:
 
 
 def _read(content: Content, line: Element, names: list[str]) -> _Line | None:
-    if dom.inside(line, *_NO_LINE_IN) or any(map(dom.has_text, line.iterdescendants(*dom.BLOCKS))):
-        return None
     text = dom.text(line)
     if len(text) > declarations.MAX_LINE or (
         text.endswith((".", ":", "。")) and not text.endswith("...")
     ):
+        return None
+    if dom.inside(line, *_NO_LINE_IN) or any(map(dom.has_text, line.iterdescendants(*dom.BLOCKS))):
         return None
     opening = anchors.first_text_after(line)
     marked = opening is not line or "code" in roles_of(line)
@@ -87,6 +88,8 @@ def _read(content: Content, line: Element, names: list[str]) -> _Line | None:
         if outer.tag == "li" or dom.length(outer) > dom.length(line):
             break
         head = outer
+    if any(outer.get(SCOPE) == "closed" for outer in head.iterancestors("div")):
+        return None  # no section begins within a tab
     item = next(head.iterancestors("li"), None)
     if item is not None and item not in anchors.opened_by(head):
         return None

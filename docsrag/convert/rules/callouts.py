@@ -2,7 +2,7 @@
 
 import re
 
-from docsrag.convert import dom
+from docsrag.convert import anchors, dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.phrases import CONTROL
@@ -113,6 +113,13 @@ def _title(box: Element) -> Element | None:
     return None
 
 
+def _opens_with_kind(box: Element) -> bool:
+    bold = dom.first(box, "b", "strong")
+    if bold is not None and box in anchors.opened_by(bold) and dom.text(bold).lower() in KINDS:
+        return True
+    return bool(re.match(rf"({'|'.join(KINDS)})\s*[:!]", dom.text(box), re.I))
+
+
 def _quote(box: Element, kind: str, title: Element | None) -> None:
     for icon in list(box.iterdescendants("span", "i", "div")):
         symbol = (
@@ -131,7 +138,7 @@ def _quote(box: Element, kind: str, title: Element | None) -> None:
     elif title is not None:
         dom.drop(title)
         dom.prepend(box, dom.label(name.rstrip(":").title()))
-    elif kind and not re.match(rf"({'|'.join(KINDS)})\s*[:!]", dom.text(box), re.I):
+    elif kind and not _opens_with_kind(box):
         dom.prepend(box, dom.label(kind.title()))
     box.tag = "blockquote"
     box.attrib.clear()

@@ -17,8 +17,9 @@ def find_blocks(content: Content) -> None:
     """Take line numbers out, and make a `pre` of code that is not in one."""
     for table in content.tags("table"):
         _unnumber_table(table)
-    for code in content.tags("code"):
-        if len(code) and dom.has(code, "pre") and not dom.inside(code, "pre"):
+    around_blocks = dom.with_ancestors(content.root.iter("pre"))
+    for code in list(content.root.iter("code")):
+        if code in around_blocks and not dom.inside(code, "pre"):
             code.tag = "div"
         elif _stands_as_block(code) and not dom.inside(code, "pre"):
             _make_pre(code)

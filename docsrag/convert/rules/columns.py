@@ -11,6 +11,7 @@ _LAYOUT = (
 )  # fmt: skip
 _WRITTEN = ("p", "pre", "blockquote", "dl", *dom.HEADINGS[1:])
 _SHORT = 100
+_LONG_MENU = 10
 
 
 def drop_frame(content: Content) -> None:
@@ -28,7 +29,11 @@ def drop_frame(content: Content) -> None:
             if child is column or _is_authors(content, child, column):
                 continue
             if _is_named_frame(content, child, in_article) or (
-                not in_article and _is_unnamed_frame(content, child, before, whole)
+                not in_article
+                and (
+                    _is_beside_article(content, child, column)
+                    or _is_unnamed_frame(content, child, before, whole)
+                )
             ):
                 content.drop(child)
         in_article |= any(content.has_sentences(c) for c in node if c is not column)
@@ -69,11 +74,26 @@ def _is_named_frame(content: Content, element: Element, in_article: bool) -> boo
     return edge or linked > 0.3 or dom.length(element) < _SHORT
 
 
+def _is_beside_article(content: Content, element: Element, column: Element) -> bool:
+    """The page marks the column as its article, and this is small and no section."""
+    article = dom.first(column, "article", "main")
+    if article is None or dom.has(element, "article"):
+        return False
+    if dom.has(element, "h2", "h3", "table") and content.has_sentences(element):
+        return False
+    small = dom.unlinked_length(element) < 0.3 * dom.unlinked_length(column)
+    return small and (content.title is None or content.holds_title(article))
+
+
 def _is_unnamed_frame(content: Content, element: Element, before: bool, whole: bool) -> bool:
     """`whole` says that the column is an article in itself, and not only its opening."""
-    if content.has_sentences(element):
-        return False
     linked = dom.link_density(element) > 0.5
+    if content.has_sentences(element):
+        return (
+            before
+            and dom.link_density(element) > 0.4
+            and len(element.findall(".//a")) >= _LONG_MENU
+        )
     if before:
         return linked or (dom.length(element) < _SHORT and not dom.has(element, *dom.HEADINGS))
     anchored = any(heading.get("id") for heading in element.iter(*dom.HEADINGS))

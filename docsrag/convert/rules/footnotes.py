@@ -13,16 +13,12 @@ from docsrag.convert.roles import roles_of
 from docsrag.convert.sentences import is_sentence, word_count
 
 _NOTE_ATTRIBUTES = ("data-bs-content", "data-content", "data-tippy-content", "data-note", "title")
-_HOLDS_NOTE = etree.XPath(
-    ".//@data-bs-content/.. | .//@data-content/.. | .//@data-tippy-content/.. | .//@data-note/.."
-    " | .//sup/descendant-or-self::*[@title]"
-)
 
 
 def from_attributes(content: Content) -> None:
     """A note that a script shows from an attribute follows the paragraph that has its mark."""
     last_notes: dict[Element, Element] = {}
-    for number, mark in enumerate(filter(content.holds, _HOLDS_NOTE(content.root)), 1):
+    for number, mark in enumerate(filter(content.holds, _marks_with_notes(content)), 1):
         markup = next(filter(None, map(mark.get, _NOTE_ATTRIBUTES)), "")
         has_note = content.fragment(mark) in content.ids
         if has_note or mark.tag in dom.BLOCKS or dom.inside(mark, "pre", *dom.HEADINGS):
@@ -45,6 +41,13 @@ def from_attributes(content: Content) -> None:
             block.append(note)
         last_notes[block] = note
         _write_note(note, name or f"n{number}")
+
+
+def _marks_with_notes(content: Content) -> list[Element]:
+    raised = (
+        part for mark in content.root.iter("sup") for part in mark.iter() if part.get("title")
+    )
+    return [*content.find(*(f"@{name}" for name in _NOTE_ATTRIBUTES[:-1])), *raised]
 
 
 def write_marks(content: Content) -> None:

@@ -58,7 +58,18 @@ def _is_widget(content: Content, element: Element) -> bool:
     among_paragraphs = (
         element.tag == "p" and next(element.itersiblings("p", preceding=True), None) is not None
     )
-    return element in content.with_controls or opens_page or (ends_page and not among_paragraphs)
+    box = next(element.iterancestors())
+    in_form = (
+        box in content.with_controls
+        and dom.length(box) < 2 * _SHORT
+        and not content.holds_title(box)
+    )
+    return (
+        element in content.with_controls
+        or in_form
+        or opens_page
+        or (ends_page and not among_paragraphs)
+    )
 
 
 def _is_suspect(element: Element) -> bool:
@@ -86,9 +97,9 @@ def _link_boxes(content: Content) -> Iterator[Element]:
     """A box of links under captions, which opens with links to the page's own headings."""
     for caption in content.tags(*dom.HEADINGS[1:]):
         box, links = next(caption.iterancestors()), caption.getnext()
-        if box.tag not in ("div", "aside") or not content.holds(box) or not dom.is_first(caption):
+        if box.tag not in ("div", "aside") or content.has_sentences(box) or not content.holds(box):
             continue
-        if links is None or links.tag not in ("ul", "ol") or content.has_sentences(box):
+        if links is None or links.tag not in ("ul", "ol") or not dom.is_first(caption):
             continue
         anchors = {heading.get("id") for heading in box.iter(*dom.HEADINGS)}
         if anchors - {"", box.get("id")} or dom.has(box, "pre"):

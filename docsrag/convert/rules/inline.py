@@ -31,9 +31,15 @@ def separate_words(content: Content) -> None:
     for badge in content.find("badge"):
         if badge.tag in _INLINE and not dom.inside(badge, *_LITERAL):
             dom.pad(badge)
-    for element in content.root.iter(*_INLINE):
+    for element in list(content.root.iter(*_INLINE)):
         following = element.getnext() if element.tail is None else None
-        if following is not None and following.tag in _INLINE and _are_apart(element, following):
+        if following is None or following.tag not in _INLINE:
+            continue
+        if element.tag == following.tag == "code":
+            _join(element, following)
+        elif _are_apart(element, following) or (
+            _ends_in_code(element) and _begins_in_code(following)
+        ):
             element.tail = " "
     for link in content.root.iter("a"):
         labelled = (link.text or " ")[0].isupper() and _LABEL.search(dom.text_before(link)[-3:])
@@ -45,6 +51,24 @@ def _pad_children(row: Element) -> None:
     if row.tag not in _LITERAL and not dom.inside(row, *_LITERAL):
         for child in row[:-1]:
             child.tail = child.tail or " "
+
+
+def _join(left: Element, right: Element) -> None:
+    """Markdown cannot put one code span right after another."""
+    left.tag = "span"
+    dom.prepend(right, left)
+
+
+def _begins_in_code(element: Element) -> bool:
+    while element.tag != "code" and len(element) and not element.text:
+        element = element[0]
+    return element.tag == "code"
+
+
+def _ends_in_code(element: Element) -> bool:
+    while element.tag != "code" and len(element) and not element[-1].tail:
+        element = element[-1]
+    return element.tag == "code"
 
 
 def _are_apart(left: Element, right: Element) -> bool:

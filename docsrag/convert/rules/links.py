@@ -13,8 +13,9 @@ _MAX_TARGET = 2000
 
 
 def unwrap_cards(content: Content) -> None:
-    for link in content.tags("a"):
-        if not len(link) or not dom.has(link, *dom.BLOCKS) or dom.inside(link, *dom.HEADINGS):
+    holders = dom.with_ancestors(content.root.iter(*dom.BLOCKS))
+    for link in filter(content.holds, [a for a in content.root.iter("a") if a in holders]):
+        if not dom.has(link, *dom.BLOCKS) or dom.inside(link, *dom.HEADINGS):
             continue
         parts = [part for part in link.iter(*dom.BLOCKS) if dom.text(part)]
         leaves = [p for p in parts if not any(dom.text(b) for b in p.iterdescendants(*dom.BLOCKS))]

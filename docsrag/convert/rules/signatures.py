@@ -10,7 +10,8 @@ from docsrag.convert.roles import roles_of
 
 # Marks a `pre` that a table must not turn into a code span.
 SIGNATURE = "data-docsrag-signature"
-_PUNCTUATION = {"(", ")", "{", "}", ";", "()", ");", "();", "=", "<", ">", "::", "->", "=>"}
+_MARKS = {"(", ")", "{", "}", ";", "()", ");", "();", "=", "<", ">", "::", "->", "=>"}
+_PUNCTUATION = {spaced for mark in _MARKS for spaced in (mark, f"{mark} ", f" {mark} ")}
 _PLAIN_WORDS = re.compile(r"(?:\b[^\W\d_]{2,}+,? ){4}")
 _SHORT_NOTE = 40
 
@@ -92,7 +93,7 @@ def from_lines(content: Content) -> None:
     """A block that is one line of highlighted tokens."""
     if content.authored:
         return
-    marks = (s for s in content.root.iter("span") if (s.text or "").strip() in _PUNCTUATION)
+    marks = (span for span in content.root.iter("span") if span.text in _PUNCTUATION)
     punctuated = Counter(_line_of(mark) for mark in marks if mark.get("class"))
     named = (line for line in content.find("code", "monospace", "signature") if len(line))
     for line in dict.fromkeys([*(line for line, count in punctuated.items() if count > 1), *named]):

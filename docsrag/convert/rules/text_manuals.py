@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, islice
 from textwrap import dedent
 
 from docsrag.convert import anchors, dom, plain_text
@@ -12,7 +12,9 @@ from docsrag.convert.dom import Element
 from docsrag.convert.plain_text import Block, Kind, Line
 
 _Mark = tuple[int, int, str]  # where a link starts and ends, and its target
-_LANGUAGE = re.compile(r"\b(language|lang|highlight)-(?!text|none|plain|default)")
+_LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-(\w+)")
+_NO_LANGUAGE = ("text", "none", "plain", "plaintext", "default")
+_LONGEST_EXAMPLE = 8000
 _RUNNING_HEAD = re.compile(r"(\S+\(\w{1,5}\))( {3}.*\1)?")
 _TAGS = {Kind.PROSE: "p", Kind.TERM: "dt"}
 _SHORTEST_MANUAL = 600
@@ -24,7 +26,7 @@ def rewrite(content: Content) -> None:
     """Long prose, or any prose on a page that is little else; an example stays in its fence."""
     if content.authored:
         return
-    unlabelled = [pre for pre in content.root.iter("pre") if not _has_language(pre)]
+    unlabelled = [pre for pre in content.root.iter("pre") if not _is_marked_as_code(pre)]
     sizes = {pre: len(dom.raw_text(pre)) for pre in unlabelled}
     written = sum(map(len, content.sentences.values()))
     is_manual = sum(sizes.values()) > max(_SHORTEST_MANUAL, 3 * written)
@@ -44,13 +46,14 @@ def rewrite(content: Content) -> None:
             _replace(pre, blocks)
 
 
-def _has_language(pre: Element) -> bool:
-    near = [pre, *pre.iterchildren("code"), *list(pre.iterancestors())[:2]]
-    named = (
-        e.get("data-lang") or e.get("data-language") or _LANGUAGE.search(e.get("class", ""))
-        for e in near
-    )
-    return any(named) or dom.inside(pre, "pre")
+def _is_marked_as_code(pre: Element) -> bool:
+    """It has a language. One that says "text" is the author's choice too, up to a length."""
+    near = [pre, *pre.iterchildren("code"), *islice(pre.iterancestors(), 2)]
+    names = [element.get("data-lang") or element.get("data-language") for element in near]
+    names += _LANGUAGE.findall(" ".join(element.get("class", "") for element in near))
+    if (language := next(filter(None, names), "")) in _NO_LANGUAGE:
+        return len(dom.raw_text(pre)) < _LONGEST_EXAMPLE
+    return bool(language) or dom.inside(pre, "pre")
 
 
 def _text_of(pre: Element) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import islice
 
 from lxml import etree
 
@@ -9,7 +10,7 @@ from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.phrases import CONTROL
-from docsrag.convert.roles import all_roles, is_hidden, roles_of
+from docsrag.convert.roles import FURNITURE_ARIA_ROLES, all_roles, is_hidden, roles_of
 from docsrag.convert.sentences import is_sentence, word_count
 from docsrag.convert.untrusted import addresses_a_model
 
@@ -112,7 +113,12 @@ def _is_revealed(element: Element, has_sentences: bool) -> bool:
         return False
     if element.get("role") in ("alert", "status") or element.get("aria-live"):
         return False
-    if not (has_sentences or is_sentence(text)):
+    # A message about the page's state waits for an event, where a fold waits for its control.
+    is_message = any("message" in roles_of(part) for part in islice(element.iter(), 3))
+    in_widget = any("widget" in all_roles(outer) for outer in islice(element.iterancestors(), 3))
+    if in_widget:
+        return False
+    if is_message or not (has_sentences or is_sentence(text)):
         drawn = element.find(".//*[@data-drawing]") is not None
         return element.tag in dom.BLOCKS and not drawn and _follows_control(element)
     named = not _HIDING_ATTRIBUTES.issuperset(element.attrib) or not is_hidden(element)
@@ -124,16 +130,19 @@ def _follows_control(element: Element) -> bool:
     before = element.getprevious()
     if before is None or dom.length(before) > 200:
         return False
-    return any(
-        part.tag == "button" or part.get("onclick") or part.get("href", "/")[:1] in ("#", "j")
-        for part in before.iter()
-    )
+    controls = [part for part in before.iter() if _is_control(part)]
+    return len(controls) == 1  # several make a toolbar
+
+
+def _is_control(element: Element) -> bool:
+    leads_nowhere = element.get("href", "/").startswith(("#", "javascript:"))
+    return element.tag == "button" or bool(element.get("onclick")) or leads_nowhere
 
 
 def open_popups(content: Content) -> None:
     """What a popup says goes in brackets, after the words that open it."""
     for popup in () if content.authored else content.find("popup", "role=tooltip"):
-        if not _is_popups_box(popup):
+        if not _is_popups_box(popup) or popup.get("role") in FURNITURE_ARIA_ROLES:
             continue
         text = dom.text(popup)
         labels_control = "copy" in roles_of(popup) or CONTROL.fullmatch(text)
