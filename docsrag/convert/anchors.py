@@ -9,7 +9,9 @@ _MAX_STEPS = 30
 
 
 def name_of(element: Element) -> str:
-    return element.get("id") or (element.get("name", "") if element.tag == "a" else "")
+    """A link's `name` may only say what it leads to."""
+    is_target = element.tag == "a" and element.get("href", "#").startswith("#")
+    return element.get("id") or (element.get("name", "") if is_target else "")
 
 
 def within(element: Element) -> list[str]:

@@ -18,6 +18,7 @@ TEXT_DROPPED = "TEXT_DROPPED"
 _BYTES_OF_FRAME = 300
 _MAX_SEARCHES = 2000
 _ITEM = re.compile(r"(?:^|<br>|\| )[> ]*(?:(?:-|\d+\.) )+", re.M)
+_ITEM_WITH_FENCE = re.compile(r"[> ]*+(?:(?:-|\d++\.) )++```")
 _ROW = re.compile(r"^[> \d.-]*\|.*\|$", re.M)
 _WORD = re.compile(r"[^\W_]{2,}")
 
@@ -36,6 +37,8 @@ def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> li
     lines: dict[bool, list[str]] = {True: [], False: []}
     for line in markdown.split("\n"):
         lines[fences.is_code(line)].append(line)
+    # An item may open with its code.
+    lines[False] += (line for line in lines[True] if _ITEM_WITH_FENCE.match(line))
     prose = LINK_TARGET.sub("", "\n".join(lines[False]))
     code = "\n".join(lines[True])
     written = _word_coverage(evidence.text, f"{prose} {code}", markdown)

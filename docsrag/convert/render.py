@@ -133,7 +133,8 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
         tag = _ALIASES.get(str(element.tag), str(element.tag))
         if tag in ("code", "kbd", "samp", "tt"):
             code = _SPACE.sub(" ", dom.raw_text(element).replace("\xa0", " "))
-            return str(self.convert_code(element, code.replace("\u200b", ""), tags))
+            code = code.replace("\u200b", "")
+            return code if code == " " else str(self.convert_code(element, code, tags))
         if tag == "verbatim":
             return element.text or ""
         inner = tags | {tag}

@@ -48,6 +48,7 @@ _PATTERNS = {
     "prompt": "~(prompt|input-prompt|output-prompt)",
     "header": "~(header|head|heading|thead)~",
     "message": "~(notification|toast|snackbar|alert|error|success)~",
+    "separator": "~(sep|separator|divider|delimiter|spacer|hspace)~",
     "math": "math|arithmatex|katex|katex-display|math-(inline|display|block)|mwe-math-element",
     "tabs": "~(tabs?|tabbed|tabset|tablist|tabpanel?|tabber|code-?group|code-?tabs|switcher)~",
     "fold": "~(accordion|collapse|collapsible|collapsed|expand|expandable|spoiler|faq|answer)~",

@@ -11,6 +11,7 @@ from docsrag.syntax import HEADING_LINE
 
 _SHORT_LEAD = 600
 _SHORT_PART = 1500
+_RETURNED = re.compile(r"(?<=\))( ->|:| →) .*")
 
 
 def tidied(sections: list[Section]) -> list[Section]:
@@ -82,9 +83,9 @@ def _is_code(section: Section) -> bool:
 def _is_declared(section: Section) -> bool:
     """Its heading is a call, or names what the code right under it declares."""
     name = section.path[-1].text
-    if "(" in name and not name.endswith(")"):
-        name = name[: name.rfind(")") + 1]  # without the type that it returns
-    if declarations.is_plain_call(name) and " (" not in name.removesuffix(" ()"):
+    call = _RETURNED.sub("", name[: declarations.MAX_LINE])
+    # With a space before the bracket, it could be a name and a note.
+    if declarations.is_plain_call(call) and (" (" not in call or call[0].islower() or "_" in call):
         return True
     _, _, text = section.markdown[:_SHORT_PART].partition("\n\n")
     opening = text.partition("\n\n")[0]

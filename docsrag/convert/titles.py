@@ -15,6 +15,7 @@ from docsrag.convert.sentences import is_sentence
 
 _SEPARATOR = re.compile(r"( (?:[|·•–—»«/\\<>~-]|--|::) |: | ?[｜：] ?| \((?=[^()]*\)$))")
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
+_NUMBER = re.compile(r"^[A-Z]?[\d.]++ (?=\S)")
 _HOME = re.compile(r"(https?://[^/]+)?[./]*(index\.\w+)?")
 _NAMED_TITLES = etree.XPath(
     "(.//@class | .//@id)[contains(., 'itle') or contains(., 'aption') or contains(., 'eading')]/.."
@@ -63,7 +64,7 @@ def choose(body: Element, content: list[Element], declared: str, url: str) -> Ti
         and declared.startswith(first.part)
         and not first.in_frame
     ):
-        _mark_badges(first.element, parts)
+        _prepare(first, parts)
         return Title(first.element, declared)
     headings = list(candidates(body.iter(*dom.HEADINGS)))
     best = _best_agreeing(headings)
@@ -77,9 +78,7 @@ def choose(body: Element, content: list[Element], declared: str, url: str) -> Ti
         plain = islice(body.iter(*_LOOK_ALIKE_TAGS), 10 * _MAX_CANDIDATES)
         best = _best_agreeing(list(candidates(e for e in plain if _looks_like_title(e, parts))))
     if best is not None:
-        if _has_subtitle(best.element):
-            best.element.addnext(best.element[0])
-        _mark_badges(best.element, parts)
+        _prepare(best, parts)
     return Title(best.element if best else None, _own_part(declared, headings, address))
 
 
@@ -99,7 +98,12 @@ def _parts(declared: str) -> Iterator[str]:
 
 
 def _words(text: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(text.lower()))
+    """Without a chapter's number, which a heading may have where `<title>` has none."""
+    return frozenset(_WORD.findall(_NUMBER.sub("", text).lower()))
+
+
+def _letters(text: str) -> str:
+    return "".join(_WORD.findall(text.lower()))
 
 
 def _label(element: Element) -> str:
@@ -127,6 +131,9 @@ def _agreeing_part(
 
     if agreement(closest := max(parts, key=agreement)) >= _AGREES:
         return closest
+    spelling = _letters(_label(element))
+    if glued := next((part for part in parts if _letters(part) == spelling), ""):
+        return glued  # a style sheet draws what separates its words
     # A main heading may say more: `Class ArrayList<E>` for `ArrayList`.
     within = (part for part, own in parts.items() if own and own <= words)
     return next(within, "") if element.tag == "h1" else ""
@@ -164,12 +171,20 @@ def _in_frame(element: Element, content: list[Element]) -> bool:
             break
         if outer in content or outer.tag in ("main", "article"):
             return False
-        if outer.tag in ("nav", "aside", "footer") or "brand" in all_roles(outer):
+        if (
+            outer.tag in ("nav", "aside", "footer")
+            or "brand" in all_roles(outer)
+            or _is_menu(outer)
+        ):
             return True
         if outer.tag == "header" or outer.get("role") == "banner":
-            return not dom.inside(outer, "main", "article")
+            return not dom.inside(outer, "main", "article", "section")
     # Outside the content, and in no band of its own that opens it.
     return not any(dom.contains(part, element) for part in content) and element.tag != "h1"
+
+
+def _is_menu(element: Element) -> bool:
+    return "menu" in all_roles(element) and dom.link_density(element) > 0.7
 
 
 def _best_agreeing(candidates: list[_Candidate]) -> _Candidate | None:
@@ -231,6 +246,9 @@ def _main_heading(candidates: list[_Candidate], declared: str) -> _Candidate | N
     site_wide = any(other.in_frame and other.part == declared for other in candidates)
     if own and (len(own) == 1 or own[0].in_address or site_wide or not declared):
         return own[0]
+    first = next((candidate for candidate in candidates if not candidate.in_frame), None)
+    if first and first.element.tag == "h2" and first.in_address and not own:
+        return first
     # A header of the page's own, such as a title block, is no site's banner.
     banners = (main for main in mains if dom.link_density(main.element) < 1)
     return next(
@@ -238,10 +256,28 @@ def _main_heading(candidates: list[_Candidate], declared: str) -> _Candidate | N
             main
             for main in banners
             if not dom.inside(main.element, "nav", "aside", "footer")
+            and not any(map(_is_menu, main.element.iterancestors()))
             and ((main.part and declared.startswith(main.part)) or not (declared or own))
         ),
         None,
     )
+
+
+def _prepare(title: _Candidate, parts: dict[str, frozenset[str]]) -> None:
+    """Leave the element with the title's words alone."""
+    element = title.element
+    if _has_subtitle(element):
+        element.addnext(element[0])
+    if (
+        title.part
+        and title.words != parts[title.part]
+        and _letters(title.part) == _letters(_label(element))
+    ):
+        dom.become(element, str(element.tag), title.part, id=element.get("id", ""))
+    for link in element.iter("a"):
+        if dom.text(link) == dom.text(element) and not link.get("href", "#").startswith("#"):
+            del link.attrib["href"]
+    _mark_badges(element, parts)
 
 
 def _mark_badges(title: Element, parts: dict[str, frozenset[str]]) -> None:

@@ -10,12 +10,15 @@ from docsrag.convert.dom import Element
 from docsrag.convert.render import SCOPE
 from docsrag.convert.roles import roles_of
 from docsrag.convert.rules import objects
+from docsrag.convert.rules.signatures import NAME
 
 _MARKING_TAGS = ("a", "b", "strong", "code", "tt", "span")
+_LINES = ("p", "div", "summary", "pre")
 _NO_LINE_IN = ("pre", "td", "th", "dt", "blockquote", "figure", *dom.HEADINGS)
 _CAPTION = re.compile(r"\w+\.?\s?[A-Z]?[\d.-]*\d[.:]?\s")  # "Table 8.2. "
 _FEWEST_ALIKE = 3
 _MAX_NAME = 80
+_MAX_SIGNATURE_LINES = 12
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,11 @@ def make_sections(content: Content) -> None:
     for line, body in [(line, _body(line.head, heads)) for line in lines]:
         loose_text, line.head.tail = line.head.tail, None
         section = objects.open_section(line.head)
-        objects.write_head(content, section, [line.element], line.anchor)
+        if line.element.tag == "pre":
+            section.extend([objects.heading(line.text, line.anchor), line.element])
+            line.element.tail = None
+        else:
+            objects.write_head(content, section, [line.element], line.anchor)
         section.append(dom.make("div", loose_text or ""))
         section[-1].extend(body)
 
@@ -54,14 +61,20 @@ def _lines(content: Content) -> list[_Line]:
         holder = anchors.first_text_after(anchor)
         if holder is not None and (line := _line_around(holder)) is not None:
             names.setdefault(line, []).append(anchors.name_of(anchor))
-    order = content.root.iter("p", "div", "summary") if names else ()
-    lines = (_read(content, line, names[line]) for line in order if line in names)
+    order = content.root.iter(*_LINES) if names else ()
+    lines = (
+        _read_fence(line, names[line][0])
+        if line.tag == "pre"
+        else _read(content, line, names[line])
+        for line in order
+        if line in names
+    )
     return [line for line in lines if line]
 
 
 def _line_around(holder: Element) -> Element | None:
     line = next((e for e in (holder, *holder.iterancestors()) if e.tag in dom.BLOCKS), None)
-    if line is None or line.tag not in ("p", "div", "summary") or line.getparent() is None:
+    if line is None or line.tag not in _LINES or line.getparent() is None:
         return None
     return line
 
@@ -83,17 +96,34 @@ def _read(content: Content, line: Element, names: list[str]) -> _Line | None:
     anchor = next(iter(linked or named or names))
     if not (linked or named or " " not in text) or not _declares(line, text, anchor):
         return None
+    head = _head(line)
+    return None if head is None else _Line(line, head, anchor, text, bool(linked))
+
+
+def _read_fence(pre: Element, anchor: str) -> _Line | None:
+    """A signature that links to itself, or that opens an item of a list. Its `text` is its name."""
+    code = pre.text or ""
+    name = pre.get(NAME, "")
+    if not name and any(outer.tag == "li" for outer in anchors.opened_by(pre)):
+        declares = code.count("\n") < _MAX_SIGNATURE_LINES and code.rstrip().endswith((";", ")"))
+        name = declarations.called_in(code) if declares else ""
+    head = _head(pre) if name else None
+    if head is None or dom.inside(head, *_NO_LINE_IN):
+        return None
+    return _Line(pre, head, pre.get("id") or anchor, name, links_to_itself=True)
+
+
+def _head(line: Element) -> Element | None:
+    """The outermost element that holds nothing but the line, if a section can begin there."""
     head = line
     for outer in anchors.opened_by(line):
         if outer.tag == "li" or dom.length(outer) > dom.length(line):
             break
         head = outer
     if any(outer.get(SCOPE) == "closed" for outer in head.iterancestors("div")):
-        return None  # no section begins within a tab
+        return None  # it is within a tab
     item = next(head.iterancestors("li"), None)
-    if item is not None and item not in anchors.opened_by(head):
-        return None
-    return _Line(line, head, anchor, text, bool(linked))
+    return head if item is None or item in anchors.opened_by(head) else None
 
 
 def _declares(line: Element, text: str, anchor: str) -> bool:
@@ -108,7 +138,11 @@ def _is_certain(line: _Line) -> bool:
     """With few like it, it must link to itself, or be a name that the text after it repeats."""
     following = next(filter(dom.has_text, line.head.itersiblings()), None)
     if line.links_to_itself:
-        return following is not None or declarations.is_signature(line.text, line.anchor)
+        return (
+            following is not None
+            or line.element.tag == "pre"
+            or declarations.is_signature(line.text, line.anchor)
+        )
     is_linked_name = " " not in line.text and dom.has(line.element, "a")
     return is_linked_name and following is not None and dom.has(following, "pre")
 

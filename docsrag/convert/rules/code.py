@@ -24,6 +24,7 @@ def flatten(content: Content) -> None:
             dom.drop(element)
     lines = set(content.find("line"))
     for pre in content.tags("pre"):
+        _move_anchor_out(pre)
         _move_toolbar_out(pre)
         dom.drop_all(pre.iter("button"))
         blocks = list(pre.iter("code"))
@@ -50,6 +51,14 @@ def _is_cell_number(pre: Element) -> bool:
     return bool(_CELL_NUMBER.fullmatch(pre.text or "")) and any(
         "prompt" in roles_of(e) for e in around
     )
+
+
+def _move_anchor_out(pre: Element) -> None:
+    """A single anchor names the code, where one on each line only counts the lines."""
+    named = [link for link in pre.iter("a") if link.get("href") is None]
+    if len(named) == 1 and anchors.name_of(named[0]) and not dom.has_text(named[0]):
+        dom.drop(named[0])
+        pre.addprevious(named[0])
 
 
 def _move_toolbar_out(pre: Element) -> None:

@@ -28,11 +28,15 @@ def drop_frame(content: Content) -> None:
             before &= child is not column
             if child is column or _is_authors(content, child, column):
                 continue
-            if _is_named_frame(content, child, in_article) or (
-                not in_article
-                and (
-                    _is_beside_article(content, child, column)
-                    or _is_unnamed_frame(content, child, before, whole)
+            if (
+                _is_side_cell(content, child, column)
+                or _is_named_frame(content, child, in_article)
+                or (
+                    not in_article
+                    and (
+                        _is_beside_article(content, child, column)
+                        or _is_unnamed_frame(content, child, before, whole)
+                    )
                 )
             ):
                 content.drop(child)
@@ -59,6 +63,13 @@ def _is_authors(content: Content, element: Element, column: Element) -> bool:
         return True
     alike = (element.tag, element.get("class")) == (column.tag, column.get("class"))
     return alike and dom.has(element, *dom.HEADINGS) and dom.has(column, *dom.HEADINGS[1:])
+
+
+def _is_side_cell(content: Content, element: Element, column: Element) -> bool:
+    """Where a table lays the page out, the menu is a cell beside the text."""
+    if element.tag != "td" or content.has_sentences(element) or dom.link_density(column) > 0.5:
+        return False
+    return len(element.findall(".//a")) >= _LONG_MENU // 2 and dom.link_density(element) > 0.6
 
 
 def _is_named_frame(content: Content, element: Element, in_article: bool) -> bool:

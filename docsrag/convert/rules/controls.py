@@ -13,6 +13,7 @@ from docsrag.convert.phrases import CONTROL, LINK_CONTROL
 from docsrag.convert.roles import roles_of
 
 _SENTENCE_HOLDERS = ("p", "li", "td", "th", "dt", "strong", *dom.HEADINGS)
+_NOT_IN_FILTER = ("a", "p", "pre", "code", "table", "dl", *dom.HEADINGS)
 _SHORT_FORM = 400
 _MAX_CONTROL = 30
 _FEWEST_REPEATS = 3
@@ -42,6 +43,20 @@ def drop_buttons(content: Content) -> None:
         if CONTROL.fullmatch(dom.text(copier)) and not dom.has(copier, "img"):
             content.drop(copier)
     etree.strip_elements(content.root, "select", "textarea", "input", with_tail=False)
+
+
+def drop_filters(content: Content) -> None:
+    """A search field and the choices around it, where no `form` holds them."""
+    fields = (f for f in content.tags("input") if f.get("type", "text") in ("text", "search"))
+    for field in () if content.authored else fields:
+        box = field
+        for outer in content.ancestors(field):
+            written = content.has_sentences(outer) or dom.has(outer, *_NOT_IN_FILTER)
+            if written or outer.tag not in ("div", "span") or dom.length(outer) > _SHORT_FORM:
+                break
+            box = outer
+        if not dom.inside(field, "td", "li"):
+            content.drop(box)
 
 
 def drop_link_controls(content: Content) -> None:

@@ -117,7 +117,7 @@ def _is_footer_line(content: Content, element: Element, words: str) -> bool:
     before = next((other for other in earlier if other.tag == "hr" or dom.text(other)), None)
     if before is None:
         return not content.holds_title(next(block.iterancestors(), block))
-    alike = (before.tag, before.get("class")) == (block.tag, block.get("class"))
+    alike = before.tag == block.tag and before.get("class", "none") == block.get("class")
     running_text = block.tag in ("p", "li", "dd") and not block.attrib
     return before.tag == "hr" or not (alike or running_text or before.tag in dom.HEADINGS)
 

@@ -14,6 +14,7 @@ from docsrag.convert.roles import (
     roles_in,
     roles_of,
 )
+from docsrag.convert.sentences import word_count
 
 _LANDMARKS = ("nav", "aside", "header", "footer")
 _LOADING = re.compile(r"Loading ?(\.\.\.|…)")
@@ -147,7 +148,18 @@ def _is_menu(content: Content, element: Element) -> bool:
         return False
     if not dom.has(element, "a") or content.has_sentences(element):
         return False
+    lines = element.iter("p", "dd")
+    if any(word_count(line.text or "") > 4 and not dom.has(line, "a") for line in lines):
+        return False
     return dom.link_density(element) > 0.6 or dom.unlinked_length(element) < 30
+
+
+def _is_caption(element: Element, menu: Element) -> bool:
+    """A stock phrase, or a heading with no anchor that has nothing under it but the menu."""
+    if FURNITURE.match(dom.text(element)):
+        return True
+    is_last = not any(map(dom.has_text, menu.itersiblings())) and not (menu.tail or "").strip()
+    return element.tag in dom.HEADINGS and not element.get("id") and is_last
 
 
 def _drop_menus(content: Content, menus: list[Element]) -> None:
@@ -161,6 +173,6 @@ def _drop_menus(content: Content, menus: list[Element]) -> None:
         menus = [menu for menu in menus if not any(dom.contains(b, menu) for b in beside)]
     for menu in menus:
         caption = menu.getprevious()
-        if caption is not None and FURNITURE.match(dom.text(caption)) and dom.length(caption) < 30:
+        if caption is not None and dom.length(caption) < 30 and _is_caption(caption, menu):
             content.drop(caption)
         content.drop(menu)

@@ -59,7 +59,9 @@ def keep_anchors(content: Content) -> None:
         )
         heading.set("id", anchor)
     for link in content.find("permalink"):
-        bare = link.tag in ("a", "button") and not dom.has(link, "img")
+        pictures = [picture.get("alt", "") for picture in link.iter("img")]
+        bare = all(alt and _MARKS.fullmatch(alt) for alt in pictures)
+        bare = bare and (link.tag in ("a", "button") or bool(pictures))
         if not bare or not _MARKS.fullmatch(dom.text(link)):
             continue
         if name := anchors.name_of(link):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
+from docsrag.convert.roles import roles_of
 
 _INLINE = ("span", "a", "b", "strong", "em", "i", "code", "small", "label", "abbr", "mark")
 _LITERAL = ("pre", "code", "tt", "kbd", "samp", "verbatim")
@@ -32,6 +33,8 @@ def separate_words(content: Content) -> None:
         if badge.tag in _INLINE and not dom.inside(badge, *_LITERAL):
             dom.pad(badge)
     for element in list(content.root.iter(*_INLINE)):
+        if element.text is None and not len(element) and _stands_between_words(element):
+            element.text = " "
         following = element.getnext() if element.tail is None else None
         if following is None or following.tag not in _INLINE:
             continue
@@ -51,6 +54,13 @@ def _pad_children(row: Element) -> None:
     if row.tag not in _LITERAL and not dom.inside(row, *_LITERAL):
         for child in row[:-1]:
             child.tail = child.tail or " "
+
+
+def _stands_between_words(empty: Element) -> bool:
+    """An empty element between two words is a separator that a style sheet draws."""
+    if "separator" not in roles_of(empty) or dom.inside(empty, *_LITERAL):
+        return False
+    return not dom.is_first(empty)
 
 
 def _join(left: Element, right: Element) -> None:

@@ -7,6 +7,7 @@ from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.roles import roles_of
 from docsrag.convert.rules.objects import OBJECT
+from docsrag.convert.rules.signatures import SIGNATURE
 
 _DEEPEST = 6
 
@@ -34,11 +35,20 @@ def unwrap_headed_lists(content: Content) -> None:
         if not items or not heading.get("id") or items[0] not in anchors.opened_by(heading):
             continue
         lists = [next(item.iterancestors()) for item in items]
-        if any(holder.tag == "ol" for holder in lists) or dom.inside(heading, "td", "blockquote"):
+        if any(holder.tag == "ol" for holder in lists) and not _is_object(heading):
             continue  # steps keep their numbers
+        if dom.inside(heading, "td", "blockquote"):
+            continue
         for holder in lists:
             for part in (holder, *holder.iterchildren("li")):
                 part.tag = "div"
+
+
+def _is_object(heading: Element) -> bool:
+    following = heading.getnext()
+    if following is not None and following.get(SIGNATURE):
+        return True
+    return _is_signature(heading) or bool(next(heading.iterancestors()).get(OBJECT))
 
 
 def assign_levels(content: Content) -> None:

@@ -10,6 +10,12 @@ from docsrag.convert.sentences import word_count
 _PAGING_RELATIONS = {"prev", "previous", "next", "up"}
 _PAGING_KEYS = ("p", "n", "u")
 _PAGING_PICTURE = re.compile(r"\W*+(prev|previous|next|up)( page)?\W*+", re.I)
+# A method may be called `next` too, so the word needs an arrow or to say what it turns.
+_PAGING_WORDS = re.compile(
+    r"""\s*+((←|«|‹|<[<-]?)\ ?prev(ious)? | next\ ?(→|»|›|[>-]?>)
+      | \[?(previous|next)\ (page|chapter|section|topic)\]?)\s*+""",
+    re.I | re.X,
+)
 _LANGUAGE_CODE = re.compile(r"[a-z]{2}([-_][a-z]{2,4})?", re.I)
 _LANGUAGE_NAMES = {
     "english", "deutsch", "français", "español", "italiano", "português", "русский", "nederlands",
@@ -17,6 +23,7 @@ _LANGUAGE_NAMES = {
 }  # fmt: skip
 # A pager laid out as a table or a list also names the book and the pages around.
 _GRID = ("table", "tbody", "thead", "tr", "td", "th", "ul", "ol", "li")
+_MAX_BAR_LINKS = 150
 _MAX_LABELS = 300
 _MAX_LABEL_WORDS = 8
 
@@ -27,6 +34,42 @@ def drop_pagers(content: Content) -> None:
     for link in filter(content.holds, [a for a in content.root.iter("a") if _is_paging(a)]):
         if (bar := _bar_around(content, link)) is not None:
             content.drop(bar)
+
+
+def drop_repeated_bars(content: Content) -> None:
+    """The same row of links at the top and at the foot of the page."""
+    if content.authored:
+        return
+    links = [link for link in content.root.iter("a") if link.get("href")]
+    half = min(len(links) // 2, _MAX_BAR_LINKS)
+    tops = {_targets(line): line for line in _lines_of(links[:half])}
+    for foot in _lines_of(links[len(links) - half :]):
+        top = tops.get(_targets(foot))
+        if top is None or top is foot or not _is_row_of_links(content, foot):
+            continue
+        if not _has_sentences_beyond(content, top, foot):
+            content.drop(top)
+            content.drop(foot)
+
+
+def _lines_of(links: list[Element]) -> list[Element]:
+    lines = dict.fromkeys(next(link.iterancestors(*dom.BLOCKS)) for link in links)
+    return [line for line in lines if line.tag in ("div", "p", "center") and line.find("p") is None]
+
+
+def _targets(line: Element) -> tuple[str, ...]:
+    return tuple(link.get("href", "") for link in line.iterchildren("a"))
+
+
+def _is_row_of_links(content: Content, line: Element) -> bool:
+    return len(_targets(line)) > 2 and not content.has_sentences(line) and _is_labels(content, line)
+
+
+def _has_sentences_beyond(content: Content, top: Element, foot: Element) -> bool:
+    """Whether the author's text goes on before the one or after the other."""
+    before = (s for e in (top, *content.ancestors(top)) for s in e.itersiblings(preceding=True))
+    after = (s for e in (foot, *content.ancestors(foot)) for s in e.itersiblings())
+    return any(map(content.has_sentences, before)) or sum(map(content.has_sentences, after)) > 1
 
 
 def drop_language_switchers(content: Content) -> None:
@@ -54,6 +97,8 @@ def _is_paging(link: Element) -> bool:
         return True
     if relations := link.get("rel"):
         return not _PAGING_RELATIONS.isdisjoint(relations.lower().split())
+    if _PAGING_WORDS.fullmatch(link.text or "") and not len(link):
+        return True
     pictured = len(link) == 1 and link[0].tag == "img"
     return pictured and bool(_PAGING_PICTURE.fullmatch(link[0].get("alt", "")))
 

@@ -1,4 +1,4 @@
-"""A signature as a fence, where the site lays it out as a heading, a table or a line of spans."""
+"""A signature as a fence, where the site lays it out as a heading or a line of spans."""
 
 import re
 from collections import Counter
@@ -8,10 +8,12 @@ from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.roles import roles_of
 
-# Marks a `pre` that a table must not turn into a code span.
+# Marks a `pre` that is a signature, which a table must not turn into a code span.
 SIGNATURE = "data-docsrag-signature"
+# On such a `pre`, the name of the object that it declares.
+NAME = "data-docsrag-name"
 _MARKS = {"(", ")", "{", "}", ";", "()", ");", "();", "=", "<", ">", "::", "->", "=>"}
-_PUNCTUATION = {spaced for mark in _MARKS for spaced in (mark, f"{mark} ", f" {mark} ")}
+PUNCTUATION = {spaced for mark in _MARKS for spaced in (mark, f"{mark} ", f" {mark} ")}
 _PLAIN_WORDS = re.compile(r"(?:\b[^\W\d_]{2,}+,? ){4}")
 _SHORT_NOTE = 40
 
@@ -30,70 +32,24 @@ def from_headings(content: Content) -> None:
         if not name or not declarations.is_signature(text) or dom.inside(heading, "td"):
             continue
         if not text.startswith(name):
-            if declarations.name_in(text, heading.get("id", "")) != name and heading.get("id"):
+            anchor = heading.get("id", "")
+            if (
+                anchor
+                and not anchor.startswith(name)
+                and declarations.name_in(text, anchor) != name
+            ):
                 continue
-            heading.addnext(dom.make("pre", declarations.code_of(heading)))
+            heading.addnext(dom.make("pre", declarations.code_of(heading), **{SIGNATURE: "true"}))
             dom.become(heading, str(heading.tag), name, id=heading.get("id", ""))
         elif not declarations.is_plain_call(text):
             heading.addnext(dom.make("pre", text))
-
-
-def from_tables(content: Content) -> None:
-    """A table with the type, the name, the brackets and each parameter in a cell of its own."""
-    for table in () if content.authored else content.tags("table"):
-        if (
-            dom.has(table, "th", "p", "pre", "ul", *dom.HEADINGS)
-            or table.find(".//table") is not None
-        ):
-            continue
-        rows = [[dom.text(cell) for cell in grid.cells(row)] for row in grid.table_rows(table)]
-        heading, lead = _heading_above(table)
-        if not _is_prototype(table, rows, heading):
-            continue
-        lines = [_tidied(" ".join(filter(None, row))) for row in rows if any(row)]
-        code = "\n".join([*map(dom.text, lead), "\n    ".join(lines)])
-        dom.drop_all(lead)
-        dom.become(table, "pre", code.replace("\n    )", "\n)"))
-
-
-def _is_prototype(table: Element, rows: list[list[str]], heading: Element | None) -> bool:
-    if not rows or not any(rows[0]) or dom.length(table) > 2 * declarations.MAX_LINE:
-        return False
-    if "prototype" in roles_of(table):
-        return True
-    if heading is None or any(
-        cell.endswith(".") and not cell.endswith("...") for row in rows for cell in row
-    ):
-        return False
-    name = re.split(r"[ (\[]", dom.text(heading))[0]
-    if len(name) < 1 or name not in " ".join(rows[0]):
-        return False
-    return "(" in rows[0] or (len(rows) == len(rows[0]) == 1 and bool(heading.get("id")))
-
-
-def _heading_above(table: Element) -> tuple[Element | None, list[Element]]:
-    """The heading that the table follows, and the lines between, such as a template's."""
-    lead: list[Element] = []
-    for inner in [table, *table.iterancestors()][:8]:
-        for before in filter(dom.has_text, inner.itersiblings(preceding=True)):
-            if before.tag in dom.HEADINGS:
-                return before, lead
-            is_line = before.tag == "div" and not dom.has(before, "p", "pre", "table")
-            if not is_line or len(lead) > 2 or not declarations.is_signature(dom.text(before)):
-                return None, []
-            lead.insert(0, before)
-    return None, []
-
-
-def _tidied(code: str) -> str:
-    return re.sub(r"(?<=\() | (?=[,)])|(?<=\w) (?=\()", "", code)
 
 
 def from_lines(content: Content) -> None:
     """A block that is one line of highlighted tokens."""
     if content.authored:
         return
-    marks = (span for span in content.root.iter("span") if span.text in _PUNCTUATION)
+    marks = (span for span in content.root.iter("span") if span.text in PUNCTUATION)
     punctuated = Counter(_line_of(mark) for mark in marks if mark.get("class"))
     named = (line for line in content.find("code", "monospace", "signature") if len(line))
     for line in dict.fromkeys([*(line for line, count in punctuated.items() if count > 1), *named]):

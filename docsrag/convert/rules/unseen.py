@@ -139,6 +139,17 @@ def _is_control(element: Element) -> bool:
     return element.tag == "button" or bool(element.get("onclick")) or leads_nowhere
 
 
+def drop_teasers(content: Content) -> None:
+    """A first sentence that stands in for the whole text after it, until that is unfolded."""
+    for teaser in () if content.authored else list(content.root.iter("p")):
+        whole = teaser.getnext()
+        if teaser.get("class") and whole is not None and whole.tag == "div":
+            opening = dom.first(whole, "p")
+            text = dom.text(teaser)
+            if text and opening is not None and dom.text(opening).startswith(text):
+                dom.drop(teaser)
+
+
 def open_popups(content: Content) -> None:
     """What a popup says goes in brackets, after the words that open it."""
     for popup in () if content.authored else content.find("popup", "role=tooltip"):
