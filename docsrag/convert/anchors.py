@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
 
+# Marks an anchor that stood within the code block that now follows it.
+FROM_CODE = "data-docsrag-from-code"
 _MAX_STEPS = 30
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import cast
 from urllib.parse import unquote
 
 from lxml import etree
@@ -58,8 +59,11 @@ class Content:
     @cached_property
     def ids(self) -> dict[str, Element]:
         """The first element that each anchor names."""
-        elements = reversed(_ANCHORED(self.root))
+        elements = reversed(self.anchored())
         return {name: e for e in elements for name in (e.get("name"), e.get("id")) if name}
+
+    def anchored(self) -> list[Element]:
+        return cast("list[Element]", _ANCHORED(self.root))
 
     def find(self, *hints: str) -> Iterator[Element]:
         """The elements with any of these roles that earlier rules have left in place."""

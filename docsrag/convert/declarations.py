@@ -38,11 +38,19 @@ def is_code_name(text: str) -> bool:
 def name_in(text: str, anchor: str) -> str:
     """The word of the text that its anchor is named after."""
     target = _letters(anchor)
-    names = [name for name in _NAME.findall(text[:MAX_LINE]) if _letters(name)]
+    names = [name for name in _NAME.findall(text[:MAX_LINE]) if any(map(str.isalpha, name))]
     agreeing = [name for name in names if _letters(re.split(r"::|[.#]", name)[-1]) in target]
     if (called := called_in(text)) in agreeing:
         return called
-    return max((name for name in agreeing if len(name) > 1), key=len, default="")
+    # An anchor may open with the kind of object, as `type-t` does.
+    last = [name for name in agreeing if target.endswith(_letters(name))]
+    return max(last or [name for name in agreeing if len(name) > 1], key=len, default="")
+
+
+def is_named_after(anchor: str, code: str) -> bool:
+    """Whether the anchor begins or ends with a name in the code's first line."""
+    name, target = _letters(name_in(code.partition("\n")[0], anchor)), _letters(anchor)
+    return bool(name) and (target.startswith(name) or target.endswith(name))
 
 
 def called_in(text: str) -> str:

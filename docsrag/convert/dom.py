@@ -113,7 +113,7 @@ def label(title: str | Element) -> Element:
     """The bold line that names a tab, callout, fold, term or file."""
     if isinstance(title, str):
         return make("p", "", make("strong", title))
-    if has(title, *HEADINGS):
+    if has(title, "pre", *HEADINGS):
         return make("div", "", title)
     for part in title.iter(*BLOCKS):
         part.tail = " " + (part.tail or "")

@@ -1,6 +1,7 @@
 """The structure of a manual that is written as plain text: headings, paragraphs, terms and code."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -11,6 +12,11 @@ from docsrag.convert.sentences import is_sentence, word_count
 _WORD = re.compile(r"""[("'‘“<\[]*+[^\W\d_]++(?:['’/-][^\W\d_]++)*+[)"'’”>\].,;:!?]*+""")
 _COLUMNS = re.compile(r"\S {5,}+\S|[-=+_|*#]{4}|[─│┌└]")
 _CODE_LINE = re.compile(r"(#|//|/\*|\*/|--\s|;|\$ |>>> |%)|.*[{}]$")
+_STATEMENT = re.compile(
+    r"""(?:[{}]|\);|\):|[\w\]];)$ | ^(?:def|class|import|return|\#include|\#define)\b
+      | ^[\w.]++\ ?[-+:]?=\ ?\S | ^(?:\"{3}|'{3}|/\*|//|\#!)""",
+    re.X,
+)
 _BULLET = re.compile(r"([-*+o•·]|\d{1,2}[.)]) ++")
 _NUMBERED = re.compile(r"(\d++(?:\.\d++)*+)\.? ++[^\W\d_]")
 _UNDERLINE = re.compile(r"([=~^*-])\1{2,}+")
@@ -47,13 +53,32 @@ def read_blocks(text: str, *, has_headings: bool) -> list[Block]:
     paragraphs = [list(run) for filled, run in runs if filled]
     margin = _prose_margin(paragraphs)
     blocks = []
+    after_rule = False
     for lines in paragraphs:
+        # A line across the page opens a section, whose heading comes next.
+        if (
+            has_headings
+            and len(lines[0].text) > _MAX_HEADING
+            and _UNDERLINE.fullmatch(lines[0].text)
+        ):
+            after_rule, lines = True, lines[1:]
+        if after_rule and lines:
+            after_rule = False
+            if len(lines) == 1 or not _is_prose(lines[:2]):
+                blocks.append(Block(Kind.HEADING, lines[:1], 1))
+                lines = lines[1:]
         while has_headings and lines and (heading := _heading(lines, margin)):
             blocks.append(Block(Kind.HEADING, lines[:1], heading[0]))
             lines = lines[heading[1] :]
         if lines:
             blocks += _items(lines) or _term_and_text(lines) or [_text_or_code(lines, margin)]
     return blocks
+
+
+def is_program(text: str) -> bool:
+    """Source code may be mostly comments, but many of its lines are statements."""
+    lines = [line.strip()[-200:] for line in text.split("\n") if line.strip()]
+    return sum(bool(_STATEMENT.search(line)) for line in lines) > 0.12 * len(lines)
 
 
 def prose_share(blocks: list[Block]) -> float:
@@ -146,7 +171,8 @@ def _text_or_code(lines: list[Line], margin: int) -> Block:
 
 def _is_prose(lines: list[Line]) -> bool:
     """Words, filled to the line's width under one margin, with no columns and no code's marks."""
-    if len({line.indent for line in lines[1:]}) > 1:
+    indents = Counter(line.indent for line in lines[1:])
+    if indents and max(indents.values()) < 0.7 * indents.total():
         return False
     odd = sum(bool(_COLUMNS.search(line.text) or _CODE_LINE.match(line.text)) for line in lines)
     if 4 * odd >= len(lines):

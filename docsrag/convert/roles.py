@@ -49,6 +49,7 @@ _PATTERNS = {
     "header": "~(header|head|heading|thead)~",
     "message": "~(notification|toast|snackbar|alert|error|success)~",
     "separator": "~(sep|separator|divider|delimiter|spacer|hspace)~",
+    "tooltip": "tooltip",
     "math": "math|arithmatex|katex|katex-display|math-(inline|display|block)|mwe-math-element",
     "tabs": "~(tabs?|tabbed|tabset|tablist|tabpanel?|tabber|code-?group|code-?tabs|switcher)~",
     "fold": "~(accordion|collapse|collapsible|collapsed|expand|expandable|spoiler|faq|answer)~",

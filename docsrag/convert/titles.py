@@ -15,7 +15,7 @@ from docsrag.convert.sentences import is_sentence
 
 _SEPARATOR = re.compile(r"( (?:[|·•–—»«/\\<>~-]|--|::) |: | ?[｜：] ?| \((?=[^()]*\)$))")
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
-_NUMBER = re.compile(r"^[A-Z]?[\d.]++ (?=\S)")
+_NUMBER = re.compile(r"^(?:Chapter |Part |Section )?[A-Z]?[\d.]++:? (?=\S)")
 _HOME = re.compile(r"(https?://[^/]+)?[./]*(index\.\w+)?")
 _NAMED_TITLES = etree.XPath(
     "(.//@class | .//@id)[contains(., 'itle') or contains(., 'aption') or contains(., 'eading')]/.."
@@ -214,9 +214,9 @@ def _is_in_text(candidate: _Candidate, earlier: list[_Candidate]) -> bool:
 
 def _replaces(earlier: _Candidate, later: _Candidate) -> bool:
     """Of two that agree, the earlier may be the site's name, or a label above the heading."""
-    if earlier.part != later.part and earlier.in_address != later.in_address:
-        return later.in_address
     sentences, links = _between(earlier, later)
+    if earlier.part != later.part and earlier.in_address != later.in_address:
+        return later.in_address and (sentences <= 1 or later.element.tag == "h1")
     if earlier.element.tag not in dom.HEADINGS and later.element.tag in dom.HEADINGS:
         return not sentences or later.element.tag == "h1"
     if earlier.element.tag == "h1" and earlier.part == later.part and later.element.tag != "h1":

@@ -15,7 +15,8 @@ from docsrag.convert.rules.signatures import NAME
 _MARKING_TAGS = ("a", "b", "strong", "code", "tt", "span")
 _LINES = ("p", "div", "summary", "pre")
 _NO_LINE_IN = ("pre", "td", "th", "dt", "blockquote", "figure", *dom.HEADINGS)
-_CAPTION = re.compile(r"\w+\.?\s?[A-Z]?[\d.-]*\d[.:]?\s")  # "Table 8.2. "
+# "Table 8.2. ", or a changelog's "[bug]"
+_CAPTION = re.compile(r"[^\W\d_]{1,20}+\.?\s[A-Z]?[\d.-]{1,20}+[.:]?\s|\[")
 _FEWEST_ALIKE = 3
 _MAX_NAME = 80
 _MAX_SIGNATURE_LINES = 12
@@ -27,7 +28,7 @@ class _Line:
     head: Element  # the outermost element that holds nothing but the line
     anchor: str
     text: str
-    links_to_itself: bool
+    is_marked: bool  # it links to itself, or is otherwise plainly an object's
 
     @property
     def shape(self) -> tuple[object, ...]:
@@ -54,13 +55,13 @@ def make_sections(content: Content) -> None:
 
 
 def _lines(content: Content) -> list[_Line]:
-    names: dict[Element, list[str]] = {}
-    for anchor in dict.fromkeys(content.ids.values()):
+    names: dict[Element, list[Element]] = {}
+    for anchor in reversed(content.anchored()):
         if anchor.tag in ("section", "dt", *dom.HEADINGS) or not anchors.name_of(anchor):
             continue
         holder = anchors.first_text_after(anchor)
         if holder is not None and (line := _line_around(holder)) is not None:
-            names.setdefault(line, []).append(anchors.name_of(anchor))
+            names.setdefault(line, []).append(anchor)
     order = content.root.iter(*_LINES) if names else ()
     lines = (
         _read_fence(line, names[line][0])
@@ -79,38 +80,48 @@ def _line_around(holder: Element) -> Element | None:
     return line
 
 
-def _read(content: Content, line: Element, names: list[str]) -> _Line | None:
+def _read(content: Content, line: Element, elements: list[Element]) -> _Line | None:
+    names = list(map(anchors.name_of, elements))
     text = dom.text(line)
-    if len(text) > declarations.MAX_LINE or (
-        text.endswith((".", ":", "。")) and not text.endswith("...")
-    ):
+    bold = dom.first(line, "b", "strong")
+    is_bold = bold is not None and dom.text(bold) == text and not text.endswith(":")
+    is_sentence = text.endswith((".", ":", "。")) and not text.endswith("...")
+    if len(text) > declarations.MAX_LINE or (is_sentence and not is_bold) or _CAPTION.match(text):
         return None
     if dom.inside(line, *_NO_LINE_IN) or any(map(dom.has_text, line.iterdescendants(*dom.BLOCKS))):
         return None
-    opening = anchors.first_text_after(line)
-    marked = opening is not line or "code" in roles_of(line)
-    if not marked or _CAPTION.match(text) or dom.has(line, "verbatim"):
+    marked = anchors.first_text_after(line) is not line or "code" in roles_of(line)
+    if not marked or dom.has(line, "verbatim"):
         return None
     linked = [name for link in line.iter("a") if (name := content.fragment(link)) in names]
     named = [name for name in names if declarations.name_in(text, name)]
     anchor = next(iter(linked or named or names))
-    if not (linked or named or " " not in text) or not _declares(line, text, anchor):
+    if not is_bold and not ((linked or named or " " not in text) and _declares(line, text, anchor)):
         return None
     head = _head(line)
     return None if head is None else _Line(line, head, anchor, text, bool(linked))
 
 
-def _read_fence(pre: Element, anchor: str) -> _Line | None:
-    """A signature that links to itself, or that opens an item of a list. Its `text` is its name."""
-    code = pre.text or ""
-    name = pre.get(NAME, "")
-    if not name and any(outer.tag == "li" for outer in anchors.opened_by(pre)):
-        declares = code.count("\n") < _MAX_SIGNATURE_LINES and code.rstrip().endswith((";", ")"))
-        name = declarations.called_in(code) if declares else ""
+def _read_fence(pre: Element, element: Element) -> _Line | None:
+    """A signature that links to itself, opens a list's item, or has its anchor's name in it.
+
+    `element` has the anchor. The line's `text` is the object's name.
+    """
+    code, name, anchor = pre.text or "", pre.get(NAME, ""), anchors.name_of(element)
+    is_certain = bool(name)
+    if not name and code.count("\n") < _MAX_SIGNATURE_LINES:
+        in_item = any(outer.tag == "li" for outer in anchors.opened_by(pre))
+        if in_item and code.rstrip().endswith((";", ")")):
+            name, is_certain = declarations.called_in(code), True
+        elif not pre.get("lang") and declarations.is_named_after(anchor, code):
+            # An index's anchor that only stands before an example does not make it an object.
+            is_certain = dom.contains(element, pre) and dom.length(element) > dom.length(pre)
+            if is_certain or (element.get(anchors.FROM_CODE) and code[0].isalpha()):
+                name = declarations.name_in(code.partition("\n")[0], anchor)
     head = _head(pre) if name else None
     if head is None or dom.inside(head, *_NO_LINE_IN):
         return None
-    return _Line(pre, head, pre.get("id") or anchor, name, links_to_itself=True)
+    return _Line(pre, head, pre.get("id") or anchor, name, is_certain)
 
 
 def _head(line: Element) -> Element | None:
@@ -137,7 +148,7 @@ def _declares(line: Element, text: str, anchor: str) -> bool:
 def _is_certain(line: _Line) -> bool:
     """With few like it, it must link to itself, or be a name that the text after it repeats."""
     following = next(filter(dom.has_text, line.head.itersiblings()), None)
-    if line.links_to_itself:
+    if line.is_marked:
         return (
             following is not None
             or line.element.tag == "pre"

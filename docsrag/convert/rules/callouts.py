@@ -28,8 +28,12 @@ def quote_callouts(content: Content) -> None:
     tinted = [box for box in content.find("@style") if "--callout" in box.get("style", "")]
     for box in tinted:
         box.set("data-type", re.sub(r"[^a-z]+", " ", box.get("style", "")))
-    for box in (*content.find("callout", "role=note"), *folds, *tinted):
-        if _is_callout(box):
+    boxes = list(content.find("callout", "role=note"))
+    # Where most of the text is in them, `info` is only what a generator calls a description.
+    plain = [box for box in boxes if box.get("class") == "info"]
+    describes = 3 * len(plain) > len(content.sentences) and len(plain) > 1
+    for box in (*boxes, *folds, *tinted):
+        if _is_callout(box) and not (describes and box.get("class") == "info"):
             _quote(box, _kind(box), _title(box))
 
 

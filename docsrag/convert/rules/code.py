@@ -55,10 +55,9 @@ def _is_cell_number(pre: Element) -> bool:
 
 def _move_anchor_out(pre: Element) -> None:
     """A single anchor names the code, where one on each line only counts the lines."""
-    named = [link for link in pre.iter("a") if link.get("href") is None]
-    if len(named) == 1 and anchors.name_of(named[0]) and not dom.has_text(named[0]):
-        dom.drop(named[0])
-        pre.addprevious(named[0])
+    named = pre.xpath(".//@id | .//a[not(@href)]/@name")
+    if len(set(named)) == 1:
+        pre.addprevious(dom.make("a", id=str(named[0]), **{anchors.FROM_CODE: "true"}))
 
 
 def _move_toolbar_out(pre: Element) -> None:

@@ -29,7 +29,7 @@ def drop_frame(content: Content) -> None:
             if child is column or _is_authors(content, child, column):
                 continue
             if (
-                _is_side_cell(content, child, column)
+                _is_side_column(content, child, column, before)
                 or _is_named_frame(content, child, in_article)
                 or (
                     not in_article
@@ -65,9 +65,11 @@ def _is_authors(content: Content, element: Element, column: Element) -> bool:
     return alike and dom.has(element, *dom.HEADINGS) and dom.has(column, *dom.HEADINGS[1:])
 
 
-def _is_side_cell(content: Content, element: Element, column: Element) -> bool:
-    """Where a table lays the page out, the menu is a cell beside the text."""
-    if element.tag != "td" or content.has_sentences(element) or dom.link_density(column) > 0.5:
+def _is_side_column(content: Content, element: Element, column: Element, before: bool) -> bool:
+    """A menu under the title's band: a cell beside the text, or a column with a search field."""
+    if element.tag != "td" and not (before and element in content.with_controls):
+        return False
+    if content.has_sentences(element) or dom.link_density(column) > 0.5:
         return False
     return len(element.findall(".//a")) >= _LONG_MENU // 2 and dom.link_density(element) > 0.6
 

@@ -71,9 +71,9 @@ def drop_link_controls(content: Content) -> None:
             words = dom.text(link)
             if len(words) <= _MAX_CONTROL and not dom.has(link, "code"):
                 by_words[words].append(link)
-    for words, links in by_words.items():
-        for link in _controls_among(content, words, links):
-            _drop_with_separators(link)
+    found = [_controls_among(content, words, links) for words, links in by_words.items()]
+    for link in chain.from_iterable(found):
+        _drop_with_separators(link)
 
 
 def _controls_among(content: Content, words: str, links: list[Element]) -> list[Element]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from docsrag.convert import dom
+from docsrag.convert import anchors, dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.phrases import FURNITURE
@@ -168,9 +168,13 @@ def _drop_menus(content: Content, menus: list[Element]) -> None:
     menus = [menu for menu in dict.fromkeys(menus) if listed.isdisjoint(menu.iterancestors())]
     titles = [h for h in content.root.iter(*dom.HEADINGS) if listed.isdisjoint(h.iterancestors())]
     rest = dom.length(content.root) - sum(map(dom.length, [*menus, *titles]))
-    if rest <= 0 and titles:
-        beside = list(titles[0].itersiblings())
-        menus = [menu for menu in menus if not any(dom.contains(b, menu) for b in beside)]
+    if titles and rest < _SHORT // 2:
+        opening = (titles[0], *anchors.opened_by(titles[0]))
+        beside = {other for part in opening for other in part.itersiblings() if other.tag != "nav"}
+        own = [m for m in menus if m in beside or not beside.isdisjoint(m.iterancestors())]
+        # Under a footer's worth of text, the list has to be much the longer.
+        kept = {menu for menu in own if rest <= 0 or dom.length(menu) > 5 * rest}
+        menus = [menu for menu in menus if menu not in kept]
     for menu in menus:
         caption = menu.getprevious()
         if caption is not None and dom.length(caption) < 30 and _is_caption(caption, menu):

@@ -50,7 +50,7 @@ def keep_anchors(content: Content) -> None:
                 dom.drop(part)
         for sibling in (heading.getprevious(), heading.getnext()):
             beside = sibling is not None and sibling.tag == "a" and _points_here(content, sibling)
-            if sibling is not None and beside and _is_permalink(sibling):
+            if sibling is not None and beside and sibling.get("href") and _is_permalink(sibling):
                 dom.drop(sibling)
         dom.drop_all(
             b

@@ -8,6 +8,7 @@ from docsrag.convert.roles import roles_of
 
 # Marks the element that holds one object. Its heading gets its level once all are known.
 OBJECT = "data-docsrag-object"
+_MARKS = ("#", "¶", "§", "🔗")
 _MAX_HEADING = 120
 _SHORT_CALL = 40
 
@@ -27,18 +28,16 @@ def write_head(content: Content, section: Element, lines: list[Element], anchor:
     names = [dom.text(link) for line in lines for link in links_to(content, line, anchor)]
     for line in lines:
         _drop_marks(content, line)
-    texts = list(filter(None, map(dom.text, lines)))
+    texts = list(filter(None, map(dom.text, lines))) or [anchor]
     whole = ", ".join(dict.fromkeys(texts))
-    name = next((name for name in names if any(map(str.isalnum, name))), "")
+    name = next((name for name in names if name and name not in _MARKS), "")
     name = name or declarations.name_in(texts[0], anchor) or declarations.called_in(texts[0])
-    short_call = len(whole) <= _SHORT_CALL and declarations.is_plain_call(whole)
-    coded = "code" in roles_of(lines[0]) and " " in texts[0]
-    if (
-        anchor
-        and name
-        and not short_call
-        and (coded or declarations.is_signature(texts[0], anchor))
-    ):
+    if any(dom.has(line, "pre") for line in lines):
+        section.append(heading(name or _shortened(texts[0]), anchor))
+        for line in lines:
+            line.tag = "div"
+            section.append(dom.make("div", "", line))
+    elif anchor and name and _needs_fence(lines[0], whole, anchor):
         code = "\n".join(map(declarations.code_of, lines))
         section.extend([heading(name, anchor), dom.make("pre", code)])
         dom.drop_all(lines)
@@ -47,6 +46,14 @@ def write_head(content: Content, section: Element, lines: list[Element], anchor:
         section.extend(map(dom.label, lines))
     else:
         section.append(_heading_of(lines, anchor))
+
+
+def _needs_fence(line: Element, whole: str, anchor: str) -> bool:
+    """A short call such as `abs(X)` is a heading as it stands."""
+    if len(whole) <= _SHORT_CALL and declarations.is_plain_call(whole):
+        return False
+    text = dom.text(line)
+    return ("code" in roles_of(line) and " " in text) or declarations.is_signature(text, anchor)
 
 
 def links_to(content: Content, line: Element, anchor: str) -> list[Element]:
@@ -59,7 +66,7 @@ def links_to(content: Content, line: Element, anchor: str) -> list[Element]:
 
 def _drop_marks(content: Content, line: Element) -> None:
     for link in list(line.iter("a")):
-        if content.fragment(link) and dom.text(link) in ("#", "¶", "§", "🔗"):
+        if content.fragment(link) and dom.text(link) in _MARKS:
             dom.drop(link)
 
 

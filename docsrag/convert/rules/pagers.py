@@ -1,6 +1,7 @@
 """Pagers and language switchers, known by their links' attributes wherever they stand."""
 
 import re
+from itertools import islice
 
 from docsrag.convert import dom
 from docsrag.convert.content import Content
@@ -16,6 +17,9 @@ _PAGING_WORDS = re.compile(
       | \[?(previous|next)\ (page|chapter|section|topic)\]?)\s*+""",
     re.I | re.X,
 )
+# A row of links that say nothing else is a pager.
+_BAR_WORDS = {"Next", "Prev", "Previous", "Up", "Top", "Home", "Contents", "Index"}
+_WORD = re.compile(r"\w")
 _LANGUAGE_CODE = re.compile(r"[a-z]{2}([-_][a-z]{2,4})?", re.I)
 _LANGUAGE_NAMES = {
     "english", "deutsch", "français", "español", "italiano", "português", "русский", "nederlands",
@@ -99,8 +103,18 @@ def _is_paging(link: Element) -> bool:
         return not _PAGING_RELATIONS.isdisjoint(relations.lower().split())
     if _PAGING_WORDS.fullmatch(link.text or "") and not len(link):
         return True
+    if link.text in _BAR_WORDS:
+        return _is_in_bar_of_words(link)
     pictured = len(link) == 1 and link[0].tag == "img"
     return pictured and bool(_PAGING_PICTURE.fullmatch(link[0].get("alt", "")))
+
+
+def _is_in_bar_of_words(link: Element) -> bool:
+    row = next(link.iterancestors("tr"), None)
+    if row is None or len(row) < 3:
+        row = next(link.iterancestors(*dom.BLOCKS))
+    words = {dom.text(other) for other in islice(row.iter("a"), 20) if other.get("href")}
+    return len(words & _BAR_WORDS) > 1 and not any(map(_WORD.search, words - _BAR_WORDS))
 
 
 def _names_language(link: Element, *, by_code: bool = False) -> bool:

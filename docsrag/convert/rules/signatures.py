@@ -23,7 +23,8 @@ def from_headings(content: Content) -> None:
     for heading in () if content.authored else content.tags(*dom.HEADINGS):
         coded = bool(roles_of(heading) & {"code", "signature"})
         typed = any("token" in roles_of(part) for part in heading.iter("span"))
-        if heading is content.title or not (coded or typed):
+        called = "(" in heading.get("id", "") and dom.text(heading).endswith(")")
+        if heading is content.title or not (coded or typed or called):
             continue
         for link in heading.iter("a"):
             link.attrib.pop("href", None)

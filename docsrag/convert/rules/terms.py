@@ -100,6 +100,9 @@ def _anchor(content: Content, entry: _Entry) -> str:
         for n in anchors.just_before(entry.terms[0])
         if n in content.ids and content.ids[n].tag == "a"
     ]
+    holder = next(entry.terms[0].iterancestors())
+    if holder.tag == "div" and holder.get("id") and len(holder) == len(entry.terms + entry.bodies):
+        own.append(holder.get("id", ""))
     linked = (content.fragment(link) for term in entry.terms for link in term.iter("a"))
     return next((name for name in linked if name in own), own[0] if own else "")
 

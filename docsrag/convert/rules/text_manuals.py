@@ -20,6 +20,7 @@ _TAGS = {Kind.PROSE: "p", Kind.TERM: "dt"}
 _SHORTEST_MANUAL = 600
 _LONG_BLOCK = 3000
 _MOSTLY_PROSE = 0.6
+_PARTLY_PROSE = 0.2
 
 
 def rewrite(content: Content) -> None:
@@ -36,14 +37,15 @@ def rewrite(content: Content) -> None:
         for pre in unlabelled
         if is_manual or sizes[pre] > _LONG_BLOCK
     }
-    prose = [pre for pre, blocks in read.items() if plain_text.prose_share(blocks) >= _MOSTLY_PROSE]
-    is_manual = is_manual and sum(sizes[pre] for pre in prose) > max(_SHORTEST_MANUAL, written)
-    for pre, blocks in read.items():
+    shares = {pre: plain_text.prose_share(blocks) for pre, blocks in read.items()}
+    prose = sum(share * sizes[pre] for pre, share in shares.items())
+    is_manual = is_manual and prose > max(_SHORTEST_MANUAL, written)
+    for pre, share in shares.items():
         long = sizes[pre] > _LONG_BLOCK
-        # Within a manual, a long table of arguments is still better in pieces.
-        mixed = is_manual and long and plain_text.prose_share(blocks) > 0.2
-        if mixed or (pre in prose and (is_manual or long)):
-            _replace(pre, blocks)
+        # Within a manual, a long stretch with many tables and examples is still better in pieces.
+        least = _PARTLY_PROSE if is_manual and long else _MOSTLY_PROSE
+        if (is_manual or long) and share >= least and not plain_text.is_program(dom.raw_text(pre)):
+            _replace(pre, read[pre])
 
 
 def _is_marked_as_code(pre: Element) -> bool:

@@ -152,6 +152,11 @@ def drop_teasers(content: Content) -> None:
 
 def open_popups(content: Content) -> None:
     """What a popup says goes in brackets, after the words that open it."""
+    for name in content.find("tooltip"):
+        # Over a name, it may only say the name again, at more length.
+        words = (name[0].tail or "").strip() if len(name) == 1 else ""
+        if words and words in dom.text(name[0]):
+            dom.drop(name[0])
     for popup in () if content.authored else content.find("popup", "role=tooltip"):
         if not _is_popups_box(popup) or popup.get("role") in FURNITURE_ARIA_ROLES:
             continue
@@ -161,8 +166,8 @@ def open_popups(content: Content) -> None:
         if labels_control or in_name or word_count(text) < 3 or dom.link_density(popup) > 0.6:
             content.drop(popup)
             continue
-        for name in ("hidden", "aria-hidden", "style", "role", "class"):
-            popup.attrib.pop(name, None)
+        for attribute in (*_HIDING_ATTRIBUTES, "role", "class"):
+            popup.attrib.pop(attribute, None)
         if dom.inside(popup, "p", "li", "td", "span", "a") and not dom.has(popup, "li", "table"):
             for part in list(popup.iter(*dom.BLOCKS)):
                 dom.pad(part)
