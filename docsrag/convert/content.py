@@ -32,7 +32,8 @@ class Content:
 
     def __post_init__(self) -> None:
         # Found before any rule runs, so that the gate can tell which ones the rules removed.
-        self.sentences = {} if self.authored else find_sentences(self.root)
+        found = {} if self.authored else find_sentences(self.root)
+        self.sentences = {b: text for b, text in found.items() if "line" not in roles.roles_of(b)}
         self._with_sentences = dom.with_ancestors(self.sentences)
         self.with_controls = dom.with_ancestors(self.root.iter("button", "form", "input"))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
-from docsrag.convert.roles import all_roles, is_declared_furniture
+from docsrag.convert.roles import all_roles, is_declared_furniture, roles_of
 from docsrag.convert.sentences import find_sentences
 
 _AROUND = ("script", "style", "nav", "header", "footer", "aside", "template", "noscript", "svg")
@@ -72,11 +72,16 @@ def _dropped(content: Content, squeezed: str) -> tuple[str, ...]:
     gone = [
         text
         for block, text in content.sentences.items()
-        if block not in left and not is_declared_furniture(block)
+        if block not in left and not is_declared_furniture(block) and not _is_tooltip(block)
     ]
     # A rule may have moved the text into another element.
     searched = (text for text in gone[:_MAX_SEARCHES] if _squeezed(text)[:40] not in squeezed)
     return tuple(searched)
+
+
+def _is_tooltip(block: Element) -> bool:
+    """The popups within a listing quote other pages."""
+    return any("popup" in roles_of(part) for part in block.iterancestors())
 
 
 def _in_frame(block: Element) -> bool:

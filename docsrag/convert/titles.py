@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 from urllib.parse import unquote, urlsplit
 
 from lxml import etree
@@ -134,6 +134,8 @@ def _agreeing_part(
     spelling = _letters(_label(element))
     if glued := next((part for part in parts if _letters(part) == spelling), ""):
         return glued  # a style sheet draws what separates its words
+    if element.tag not in dom.HEADINGS:
+        return next((part for part, own in parts.items() if _is_most_of(words, own)), "")
     # A main heading may say more: `Class ArrayList<E>` for `ArrayList`.
     within = (part for part, own in parts.items() if own and own <= words)
     return next(within, "") if element.tag == "h1" else ""
@@ -157,7 +159,14 @@ def _looks_like_title(element: Element, parts: dict[str, frozenset[str]]) -> boo
         return False
     beside = (element.tail or "").strip() or not dom.is_first(element)
     in_sentence = element.tag not in dom.BLOCKS and beside
-    return not in_sentence and _words(_label(element)) in parts.values()
+    words = _words(_label(element))
+    if "title" in all_roles(element):  # it may leave out what `<title>` adds, such as "Source File"
+        return not in_sentence and any(_is_most_of(words, part) for part in parts.values())
+    return not in_sentence and words in parts.values()
+
+
+def _is_most_of(words: frozenset[str], part: frozenset[str]) -> bool:
+    return words == part or (words < part and len(words) > 1 and 2 * len(words) >= len(part))
 
 
 def _in_frame(element: Element, content: list[Element]) -> bool:
@@ -247,8 +256,14 @@ def _main_heading(candidates: list[_Candidate], declared: str) -> _Candidate | N
     if own and (len(own) == 1 or own[0].in_address or site_wide or not declared):
         return own[0]
     first = next((candidate for candidate in candidates if not candidate.in_frame), None)
-    if first and first.element.tag == "h2" and first.in_address and not own:
-        return first
+    if first and not own:
+        level = str(first.element.tag)
+        outranks = all(
+            str(c.element.tag) > level for c in candidates if c is not first and not c.in_frame
+        )
+        opens = len(candidates) < _MAX_CANDIDATES and not _has_text_before(first.element)
+        if level in dom.HEADINGS and ((outranks and opens) or (level == "h2" and first.in_address)):
+            return first
     # A header of the page's own, such as a title block, is no site's banner.
     banners = (main for main in mains if dom.link_density(main.element) < 1)
     return next(
@@ -261,6 +276,13 @@ def _main_heading(candidates: list[_Candidate], declared: str) -> _Candidate | N
         ),
         None,
     )
+
+
+def _has_text_before(heading: Element) -> bool:
+    earlier = takewhile(
+        lambda e: e is not heading, heading.getroottree().iter("p", "pre", *dom.HEADINGS)
+    )
+    return any(part.tag == "pre" or is_sentence(dom.text(part)) for part in earlier)
 
 
 def _prepare(title: _Candidate, parts: dict[str, frozenset[str]]) -> None:

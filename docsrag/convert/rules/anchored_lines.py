@@ -40,7 +40,12 @@ def make_sections(content: Content) -> None:
         return
     found = _lines(content)
     alike = Counter(line.shape for line in found)
-    lines = [line for line in found if alike[line.shape] >= _FEWEST_ALIKE or _is_certain(line)]
+    in_runs = {line for line in found if alike[line.shape] >= _FEWEST_ALIKE}
+    lines = [
+        line
+        for line in found
+        if _is_certain(line) or (line in in_runs and not _is_entry_of_contents(content, line))
+    ]
     heads = {line.head for line in lines}
     for line, body in [(line, _body(line.head, heads)) for line in lines]:
         loose_text, line.head.tail = line.head.tail, None
@@ -145,8 +150,17 @@ def _declares(line: Element, text: str, anchor: str) -> bool:
     return len(text) <= _MAX_NAME or declarations.is_signature(text, anchor)
 
 
+def _is_entry_of_contents(content: Content, line: _Line) -> bool:
+    """It is nothing but a link to another page, and no text of its own follows it."""
+    links = (a for a in line.element.iter("a") if a.get("href") and not content.fragment(a))
+    if not any(dom.text(link) == line.text for link in links):
+        return False
+    following = next(filter(dom.has_text, line.head.itersiblings()), None)
+    return following is None or dom.link_density(following) > 0.8
+
+
 def _is_certain(line: _Line) -> bool:
-    """With few like it, it must link to itself, or be a name that the text after it repeats."""
+    """With few like it, it must link to itself, be code that its anchor names, or head code."""
     following = next(filter(dom.has_text, line.head.itersiblings()), None)
     if line.is_marked:
         return (
@@ -154,6 +168,10 @@ def _is_certain(line: _Line) -> bool:
             or line.element.tag == "pre"
             or declarations.is_signature(line.text, line.anchor)
         )
+    code = dom.first(line.element, "code")
+    is_code = code is not None and dom.text(code) == line.text and " " in line.text
+    if is_code and declarations.is_named_after(line.anchor, line.text):
+        return declarations.is_signature(line.text, line.anchor)
     is_linked_name = " " not in line.text and dom.has(line.element, "a")
     return is_linked_name and following is not None and dom.has(following, "pre")
 

@@ -99,7 +99,7 @@ def _is_code(table: Element, rows: int) -> bool:
     if any(text.endswith(".") and is_sentence(text) for text in texts):
         return False
     punctuated = sum((part.text or "").strip() in PUNCTUATION for part in marked) > 1
-    indented = any((part.text or "").startswith("\xa0") for part in marked)
+    indented = rows > 1 and any((part.text or "").startswith("\xa0") for part in marked)
     fixed_width = rows > 1 and all(part.tag != "span" for part in outermost)
     return punctuated or indented or (fixed_width and dom.link_density(table) < 0.9)
 

@@ -27,7 +27,11 @@ def drop_above_title(content: Content) -> None:
         is_table = dom.has(other, "th") and dom.has(other, "td") and dom.link_density(other) < 0.2
         written = content.has_sentences(other) or is_table or dom.has(other, "blockquote")
         if other.getparent() is content.title.getparent() and dom.has(other, "p"):
-            written |= dom.link_density(other) < 1 and "menu" not in all_roles(other)
+            linked = dom.link_density(other)
+            is_menu = "menu" in all_roles(other) or (
+                linked > 0.5 and len(other.findall(".//a")) > 3
+            )
+            written = (written or linked < 1) and not is_menu
         if in_banner or not written:
             content.drop(other)
 

@@ -9,6 +9,7 @@ from docsrag.convert.dom import Element
 from docsrag.convert.roles import roles_of
 
 _INLINE = ("span", "a", "b", "strong", "em", "i", "code", "small", "label", "abbr", "mark")
+_EMPHASIS = ("b", "strong", "em", "i")
 _LITERAL = ("pre", "code", "tt", "kbd", "samp", "verbatim")
 _STRIKING_TAGS = ("s", "strike", "del")
 _OWN_LINE = re.compile(r"display: ?(block|flex|list-item)\b")
@@ -38,7 +39,8 @@ def separate_words(content: Content) -> None:
         following = element.getnext() if element.tail is None else None
         if following is None or following.tag not in _INLINE:
             continue
-        if element.tag == following.tag == "code":
+        is_alike = element.tag == following.tag and element.get("class") == following.get("class")
+        if element.tag == following.tag == "code" or (is_alike and element.tag in _EMPHASIS):
             _join(element, following)
         elif _are_apart(element, following) or (
             _ends_in_code(element) and _begins_in_code(following)
@@ -64,7 +66,7 @@ def _stands_between_words(empty: Element) -> bool:
 
 
 def _join(left: Element, right: Element) -> None:
-    """Markdown cannot put one code span right after another."""
+    """Markdown cannot put one code span, or one bold or italic run, right after another."""
     left.tag = "span"
     dom.prepend(right, left)
 

@@ -67,8 +67,27 @@ def from_definitions(content: Content) -> None:
                 holder[-1].extend(parts)
 
 
+def nest_fields(content: Content) -> None:
+    """A schema's fields that hold fields of their own, as lists in lists."""
+    fields = [field for field in content.find("field") if field.tag in ("div", "li")]
+    around = dom.with_ancestors(field.getparent() for field in fields)
+    if around.isdisjoint(fields):
+        return
+    for field in fields:
+        if next(field.iterancestors()).tag not in ("ul", "ol"):
+            previous = field.getprevious()
+            if previous is None or previous.tag != "ul" or (previous.tail or "").strip():
+                field.addprevious(previous := dom.make("ul"))
+            dom.drop(field)
+            previous.append(field)
+        field.tag = "li"
+
+
 def adopt_strays(content: Content) -> None:
     """What stands in a list but in no item belongs to the item before it."""
+    for stray in content.tags("li"):
+        if next(stray.iterancestors("ul", "ol", "menu", "li"), stray).tag == "li":
+            stray.tag = "div"  # it is in no list
     for holder in content.tags("ul", "ol", "menu"):
         if (holder.text or "").strip():
             text, holder.text = holder.text, None

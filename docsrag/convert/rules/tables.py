@@ -2,7 +2,7 @@
 
 import re
 from copy import deepcopy
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from docsrag.convert import dom, grid
 from docsrag.convert.content import Content
@@ -28,6 +28,27 @@ def from_grids(content: Content) -> None:
             _rebuild(table, found)
 
 
+def split_at_headings(content: Content) -> None:
+    """A heading in a row of its own, in a table of data, heads the rows that follow it."""
+    for table in content.tags("table"):
+        headings = list(table.iter("h2", "h3"))
+        rows = grid.table_rows(table) if headings else []
+        bands = set(filter(_is_band, rows))
+        if not bands or len(bands) < len(headings) or dom.has(table, "h1", "pre"):
+            continue
+        if not any(len(grid.cells(row)) > 1 for row in rows):
+            continue
+        parts: list[Element] = []
+        for is_band, run in groupby(rows, bands.__contains__):
+            if is_band:
+                parts += (dom.make("div", "", *row.iter("h2", "h3")) for row in run)
+            else:
+                parts.append(dom.make("table", "", *run))
+        for rest in table.iter("table", "thead", "tbody", "tr", "td", "th"):
+            rest.tag = "div"
+        table.extend(parts)
+
+
 def unwrap_unfit(content: Content) -> None:
     """Layout is unwrapped; data that a Markdown table would spoil becomes a list of records."""
     for table in reversed(list(content.tags("table"))):
@@ -41,6 +62,11 @@ def unwrap_unfit(content: Content) -> None:
         elif _holds_blocks(table) or _has_long_row(table):
             _as_records(table)
             content.reasons.append("TABLE_AS_LIST")
+
+
+def _is_band(row: Element) -> bool:
+    heading = dom.first(row, "h2", "h3")
+    return heading is not None and dom.text(heading) == dom.text(row)
 
 
 def _holds_blocks(table: Element) -> bool:

@@ -30,7 +30,7 @@ def make_sections(content: Content) -> None:
             if _is_signature(entry.terms[0]):
                 _write_signature(entry, holder)
         entries = [entry for entry in entries if entry.terms[0].getparent() is holder]
-        named = [e for e in entries if any(map(dom.has_text, e.terms)) and e.bodies]
+        named = [e for e in entries if _is_defined(content, e)]
         if named and _are_sections(content, holder, named):
             for entry, anchor in [(entry, _anchor(content, entry)) for entry in named]:
                 section = objects.open_section(entry.terms[0])
@@ -49,6 +49,13 @@ def _entries(holder: Element) -> list[_Entry]:
             # What follows a definition that was closed too early is the rest of it.
             entries[-1].bodies.append(part)
     return entries
+
+
+def _is_defined(content: Content, entry: _Entry) -> bool:
+    """It has text to define it, or needs none, as an anchored declaration."""
+    if not any(map(dom.has_text, entry.terms)):
+        return False
+    return bool(entry.bodies or (dom.has(entry.terms[0], "code") and _anchor(content, entry)))
 
 
 def _are_sections(content: Content, holder: Element, entries: list[_Entry]) -> bool:
@@ -119,8 +126,8 @@ def _is_signature(term: Element) -> bool:
     if "sig" in dom.classes(term) or "signature" in dom.classes(term):
         return True
     named = any(_NAME_PARTS.intersection(dom.classes(part)) for part in term)
-    called = term.get("id") and len(term) == 1 and term[0].tag == "code" and "(" in dom.text(term)
-    return bool(named or called)
+    in_code = term.get("id") and len(term) == 1 and term[0].tag == "code"
+    return named or bool(in_code and declarations.is_plain_call(dom.text(term)))
 
 
 def _write_signature(entry: _Entry, holder: Element) -> None:
