@@ -17,7 +17,7 @@ from docsrag.errors import Code, NeedsReview, PageError, UsageProblem
 from docsrag.pages import Body, Signals
 
 _HTML_START = re.compile(
-    rb"\s*(<\?xml[^>]*>\s*|<!--.*?-->\s*)*<(!doctype html|html|head|body)", re.I | re.S
+    rb"\s*+(?><\?xml[^>]*+>\s*+|<!--.*?-->\s*+)*+<(!doctype html|html|head|body)", re.I | re.S
 )
 _UNDECLARED = ("", "text/plain", "application/octet-stream", "binary/octet-stream")
 

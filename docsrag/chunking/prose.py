@@ -8,7 +8,7 @@ from docsrag.chunking.blocks import size
 # Each span is bounded, so that a paragraph of stray marks is not searched again from every one.
 _SPAN = r"""
       \\.
-    | (?P<ticks>`++).{1,4000}?(?<!`)(?P=ticks)(?!`)
+    | (?<!`)(?P<ticks>`++).{1,4000}?(?<!`)(?P=ticks)(?!`)
     | !?\[(?:\\.|[^\[\]\\]|\[[^\[\]]{0,2000}\]){0,2000}+\]\([^\s()]*\)
     | (?P<mark>\*{1,3}+|~~|\$\$?+)(?=\S).{1,4000}?(?<![\s\\])(?P=mark)
 """
@@ -18,7 +18,9 @@ _SENTENCE_END = r"""
 """
 _SENTENCES = re.compile(f"{_SPAN} | {_SENTENCE_END}", re.X | re.S)
 _WORDS = re.compile(rf"{_SPAN} | (?P<cut>[ \t\n]+ | [，、；：] | [\u3040-\u9fff])", re.X | re.S)
-_WRAPPED = re.compile(r"(\W*?)(\*{1,3}|~~|`+|(!?\[))(.+)((?(3)\]\([^\s()]*\)|\2))(\W*)", re.S)
+_WRAPPED = re.compile(
+    r"(\W{0,8}?)(\*{1,3}|~~|`++|(!?\[))(.+)((?(3)\]\([^\s()]*+\)|\2))(\W{0,8}\s*+)", re.S
+)
 
 
 def sentences(text: str) -> list[str]:

@@ -45,6 +45,8 @@ def read_about(tree: Element) -> About:
     ).strip()
     return About(
         title=dom.text(title) if title is not None else meta.get("og:title", ""),
-        language=language if re.fullmatch(r"[A-Za-z]{2,3}([-_]\w{1,8})*", language) else "",
+        language=language
+        if re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*+", language)
+        else "",
         **declared,
     )

@@ -13,13 +13,14 @@ EMPTY_SHELL = "EMPTY_SHELL"
 _FLAGS = re.I | re.X
 # Each is matched against the whole of a title, or of a short page's first line.
 _NOT_FOUND = re.compile(
-    r"""\W*((oops|sorry|uh\ oh)\W*)?((error\W*)?404(\W*error)?\W*)?(
-        ((this|that|the)\ )?(page|document|file|article|content)?\W*(was\ |is\ )?not\ found(\W*404)?
+    r"""\W*+((oops|sorry|uh\ oh)\W*+)?((error\W*+)?404(\W*+error)?\W*+)?(
+        ((this|that|the)\ )?(page|document|file|article|content)?\W*+
+            (was\ |is\ )?not\ found(\W*404)?
       | ((this|that|the)\ )?(requested\ )?page\ (you.{0,30}\ )?
             (could\ ?n.?t|could\ not|can\ ?n?.?t|does\ ?n.?t|does\ not)\ (be\ found|exist)
       | we\ (could\ ?n.?t|can.?t)\ find\ (that|this|the)\ page.*
       | seite\ nicht\ gefunden | page\ (non\ trouvée|introuvable) | página\ no\ encontrada
-      | 页面未找到 | 找不到页面 | 页面不存在 | ページが見つかりません | (?<=404)
+      | 页面未找到 | 找不到页面 | 页面不存在 | ページが見つかりません | (?<=404) | (?<=404\W)
     )\W*""",
     _FLAGS,
 )
@@ -50,7 +51,7 @@ _PLACEHOLDER = re.compile(
 )
 _CHALLENGE_MARKS = re.compile("challenge-platform|cf[-_]chl|captcha|turnstile|anubis", re.I)
 _SENDS_AWAY = re.compile(r"(sign|log)\W?in to (continue|view|access|read|see)", re.I)
-_MOUNT_POINT = re.compile(r"""id=["']?(app|root|__next|__nuxt)\b[^>]*>\s*</""")
+_MOUNT_POINT = re.compile(r"""id=["']?(app|root|__next|__nuxt)\b[^<>]*+>\s*+</""")
 # What such a page says of itself, and what it adds. Any other sentence is an author's advice.
 _NOT_FOUND_HERE = re.compile(
     r"""\bsorry\b | \b(you.{1,8}|were)\ looking\ for\b | \bnothing\ here\b
@@ -71,6 +72,7 @@ _ASKS_TO_LOG_IN = re.compile(
 )
 _EXPLANATION = re.compile(r"`|\b(API|return(s|ed)|status code|endpoint|response|means)\b", re.I)
 # An impostor has little to say; a page about errors or logins has more, or has code or sections.
+_LONGEST_NAME = 200
 _MOST_WORDS = 70
 _FEW_WORDS = 25
 
@@ -91,7 +93,8 @@ def recognise(document: Document, title: str, html: str, *, has_login_form: bool
         return ""
     lines = [line for line in text.split("\n") if line.strip()]
     body = [line for line in lines if not HEADING_LINE.fullmatch(line)]
-    names = [name for name in (re.split(r"\s+[|·•–—-]\s+", title)[0], *lines[:2]) if name]
+    names = [name for name in (re.split(r" [|·•–—-] ", title)[0], *lines[:2]) if name]
+    names = [name for name in names if len(name) < _LONGEST_NAME]
     terse = len(text.split()) <= _FEW_WORDS
     if any(map(_CHALLENGE.fullmatch, names)) and (terse or _CHALLENGE_MARKS.search(html)):
         return "BOT_CHALLENGE"
@@ -108,5 +111,8 @@ def recognise(document: Document, title: str, html: str, *, has_login_form: bool
         if about_itself or all(map(_WAY_BACK.search, said)) or (terse and not english):
             return "NOT_FOUND_PAGE"
     only_title = lines and not body and not _MOUNT_POINT.search(html)
-    waiting = all(map(_PLACEHOLDER.fullmatch, body)) and "<script" in html.lower()
+    waiting = (
+        all(len(line) < 2 * _LONGEST_NAME and _PLACEHOLDER.fullmatch(line) for line in body)
+        and "<script" in html.lower()
+    )
     return EMPTY_SHELL if waiting and not only_title else ""

@@ -296,8 +296,9 @@ def _prepare(title: _Candidate, parts: dict[str, frozenset[str]]) -> None:
         and _letters(title.part) == _letters(_label(element))
     ):
         dom.become(element, str(element.tag), title.part, id=element.get("id", ""))
+    text = dom.text(element)
     for link in element.iter("a"):
-        if dom.text(link) == dom.text(element) and not link.get("href", "#").startswith("#"):
+        if dom.text(link) == text and not link.get("href", "#").startswith("#"):
             del link.attrib["href"]
     _mark_badges(element, parts)
 

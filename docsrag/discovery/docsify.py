@@ -18,6 +18,9 @@ _LINK = re.compile(
 )
 
 
+_LOADS = re.compile(r"""docsify[\w.@-]*(/|\.js|"|')""")
+
+
 @dataclass(frozen=True)
 class Docsify:
     app: str  # what comes before a route in a page's address
@@ -29,15 +32,18 @@ class Docsify:
 
     @classmethod
     def detect(cls, html: str, url: str) -> Self | None:
-        scripts = "\n".join(re.findall(r"<script\b[^>]*>(.*?)</script", html, re.S | re.I))
-        if not re.search(r"\$docsify\s*=", scripts) and not re.search(
-            r"<script[^>]+docsify[\w.@-]*(/|\.js|\"|')", html
-        ):
+        if "docsify" not in html:
+            return None
+        # What follows each start tag: its attributes, and then its text.
+        tags = [part.partition(">") for part in re.split(r"<script\b", html, flags=re.I)[1:]]
+        scripts = "\n".join(re.split("</script", text, flags=re.I)[0] for _, _, text in tags)
+        loaded = any(_LOADS.search(attributes[:1000]) for attributes, _, _ in tags)
+        if not loaded and not re.search(r"\$docsify\s*+=", scripts):
             return None
 
         def option(name: str, default: str = "") -> str:
             found = re.search(
-                rf"""^[^/\n]*?\b{name}["']?\s*:\s*(?:["']([^"']*)["']|(true))""", scripts, re.M
+                rf"""^[^/\n]*?\b{name}["']?\s*+:\s*+(?:["']([^"']*+)["']|(true))""", scripts, re.M
             )
             return (found[1] or default or found[2]) if found else default
 

@@ -28,7 +28,7 @@ _BY_PATH = {
         /(genindex(-[^/]*)?|\w+-modindex|index-all|allclasses-\w+)(\.html|/|/index\.html)?$
         | /404\.html$""",
     PRINT: r"/_print/|/print_page(\.html|/)?$",
-    SOURCE: r"/_sources/|/_modules/|/src-html/|_8\w+_source\.html$|/src/.*\.rs\.html$",
+    SOURCE: r"/_sources/|/_modules/|/src-html/|_8\w{1,10}_source\.html$|/src/.*\.rs\.html$",
 }
 _PATHS = {reason: re.compile(pattern, re.I | re.X) for reason, pattern in _BY_PATH.items()}
 # Where a site lists one of these as a page, it is one: `/guides/node.js`.

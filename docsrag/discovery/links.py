@@ -16,10 +16,10 @@ from docsrag.urls import resolve, web_url
 _MARKDOWN_LINK = re.compile(
     rf"""{CODE_SPAN}
       | !\[[^\[\]]*\]\(
-      | \]\(\s*(?:<(?P<spaced>[^<>\n]+)>|(?P<plain>(?:[^\s()]|\([^\s()]*\))++))
-      | ^\ *\[[^\]^\n]+\]:\ +<?(?P<defined>[^\s>]+)
+      | \]\(\s*+(?:<(?P<spaced>[^<>\n]+)>|(?P<plain>(?:[^\s()]|\([^\s()]*\))++))
+      | ^\ *+\[[^\]^\n]++\]:\ ++<?(?P<defined>[^\s>]+)
       | \bhref=["'](?P<attribute>[^"'\n]+)
-      | ^\ *(?:[-*+]\ +(?:[^\n:\[]*:\ +)?)?<?(?P<bare>https?://[^\s<>]+?)[>:]*(?:\s|$)""",
+      | ^\ *+(?:[-*+]\ ++(?:[^\n:\[]*+:\ ++)?)?<?(?P<bare>https?://[^\s<>]+(?<!:))[>:]*+(?:\s|$)""",
     re.X | re.M,
 )
 _HOST_FIRST = re.compile(r"([\w-]+\.)+(com|org|net|io|dev|app|ai|co|sh)/")

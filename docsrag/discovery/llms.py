@@ -21,7 +21,7 @@ _MARKER = re.compile(
 # A title that is the page's address, or ends in it.
 _TITLE_MARKER = re.compile(r"# (?:(https?://\S+)|(.+) \((/[^\s()]*)\))[ \t]*")
 _URL_FIELDS = ("source_url.html", "url", "source_url", "canonical_url", "canonical", "source")
-_SEPARATOR = re.compile(r"\s*(-{3,}|={3,}|\*{3,}|</?page>)?\s*")
+_SEPARATOR = re.compile(r"\s*+(-{3,}+|={3,}+|\*{3,}+|</?page>)?\s*+")
 _HEADER_FIELD = re.compile(r"(Last update|Content):.*")
 _FRONT_MATTER_LINES = 60
 
@@ -123,14 +123,19 @@ def _code_lines(lines: list[str]) -> list[bool]:
     """Which lines are code. A fence that its page leaves open must not swallow the next pages."""
     code = [False] * len(lines)
     fences, opened, number = FenceTracker(), 0, 0
+    unclosed: tuple[str, ...] = ()  # fences that nothing closes, from here to the file's end
     while number < len(lines):
-        was_open, line = fences.fence, lines[number]
+        line = lines[number]
+        if fences.fence.startswith(unclosed) and _boundary(lines, number, line):
+            fences = FenceTracker()
+        was_open = fences.fence
         code[number] = fences.is_code(line)
         opened = opened if was_open else number
         number += 1
         # A fence cannot open within one of its own length, so the first was never closed.
         reopens = was_open and re.match(rf"{was_open}\w", line)
         if reopens or (fences.fence and number == len(lines)):
+            unclosed += () if reopens else (fences.fence,)
             within = range(opened + 1, number)
             page = next((n for n in within if _boundary(lines, n, lines[n])), None)
             if page is not None and (

@@ -26,7 +26,7 @@ _PART = re.compile(
     re.I,
 )
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d+|#x[\da-f]+);", re.I)
-_ATTRIBUTE = re.compile(r"""(\w+)\s*=\s*["']([^"']*)""")
+_ATTRIBUTE = re.compile(r"""\b(\w++)\s*+=\s*+["']([^"']*)""")
 
 
 @dataclass(slots=True)

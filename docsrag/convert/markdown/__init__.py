@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 
 from docsrag.convert import dom
 from docsrag.convert.content import Content
@@ -30,7 +31,22 @@ class _Parser(MarkdownIt):
 _PARSER = (
     _Parser("commonmark", {"maxNesting": 200}).enable(["table", "strikethrough"]).disable("code")
 )
-_EXPLICIT_ID = re.compile(r"\s*(?:\{:?\s*#([^\s{}]+)[^{}]*\}|\[#([^\s\]]+)\]|:id=(\S+))\s*$")
+# Each open bracket costs as much as the nesting allowed, which only blocks need so much of.
+_INLINE_PARSER = _Parser("commonmark", {"maxNesting": 10}).enable("strikethrough")
+
+
+def _parse_inline(state: StateCore) -> None:
+    for token in state.tokens:
+        if token.type == "inline":
+            token.children = _INLINE_PARSER.inline.parse(
+                token.content, _INLINE_PARSER, state.env, []
+            )
+
+
+_PARSER.core.ruler.at("inline", _parse_inline)
+_EXPLICIT_ID = re.compile(
+    r"(?:\{:?\s*+#([^\s{}]++)[^{}]*+\}|\[#([^\s\[\]]++)\]|:id=([^\s:]++))\s*+$"
+)
 
 
 def convert_markdown(
@@ -91,7 +107,7 @@ def _add_anchors(root: Element, platform: Platform) -> None:
     for heading in root.iter(*dom.HEADINGS):
         last, place = (heading[-1], "tail") if len(heading) else (heading, "text")
         if explicit := _EXPLICIT_ID.search(getattr(last, place) or ""):
-            setattr(last, place, explicit.string[: explicit.start()])
+            setattr(last, place, explicit.string[: explicit.start()].rstrip())
             heading.set("id", explicit[explicit.lastindex or 0])
         elif heading.get("id") is None and heading.find("a[@id]") is None and heading.tag != "h1":
             slug = platform.slug(dom.text(heading))

@@ -9,6 +9,7 @@ from docsrag.convert import dom
 from docsrag.convert.dom import Element
 from docsrag.syntax import CODE_SPAN, FENCE, FenceTracker
 
+_MAX_INFO = 500
 _BLOCKS = MarkdownIt("commonmark").disable(["inline", "text_join"])
 # Where any of these is used, indentation nests their bodies and does not make code.
 _NESTS = re.compile(
@@ -82,7 +83,7 @@ class CodeStore:
 
     def _keep_jsx_code(self, found: re.Match[str]) -> str:
         language = re.search(r"""\b(?:lang|language)=["']([\w+#-]+)""", found["props"])
-        title = _TITLE.search(found["props"])
+        title = _TITLE.search(found["props"][:_MAX_INFO])
         info = f"{language[1] if language else ''} {title[0] if title else ''}"
         code = re.sub(r"\\([\\`$])|\\n", lambda escape: escape[1] or "\n", found["code"])
         return self._mark(found["margin"], info, code.strip("\n"))
@@ -131,6 +132,7 @@ class CodeStore:
 
 def _read_info(info: str) -> tuple[str, str]:
     """The language and the title that a fence's first line gives."""
+    info = info[:_MAX_INFO]
     found = re.match(r"(?:\{\s*\.?|)([\w+#.-]*)(?![\w=])(\S*)(.*)", info)
     language, attached, rest = found.groups() if found else ("", "", info)
     if titled := _TITLE.search(attached + " " + rest if attached[:1] == "[" else info):

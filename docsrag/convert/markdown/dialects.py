@@ -29,14 +29,12 @@ _NOISE = re.compile(
 _LITERAL = re.compile(r"""\{(["'])(\s*|[^\w\s"']+)\1\}""")
 _FOOTNOTE = re.compile(r"\[\^\w+\]")
 _COLONS = re.compile(r"([ \t>]*):{3,}[ \t]*(?:\{?([\w-]+)\}?(.*))?")
-_INDENTED = re.compile(
-    r"""([ \t]*)(!!!|\?\?\?\+?|===[+!]*)[ \t]+([\w -]*?)[ \t]*(?:"(.*)")?[ \t]*"""
-)
+_INDENTED = re.compile(r"""([ \t]*+)(!!!|\?\?\?\+?|===[+!]*+)[ \t]++([\w -]*+)\t*+(?:"(.*)")?""")
 _SLASHES = re.compile(r"([ \t]*+)(/{3,}+) *+(?:([\w-]++) *+(?:\|(.*))?)?")
 _OPTION = re.compile(r" {4,}+[\w-]++: ")
 _FOLDS = ("details", "dropdown")
 _LEGACY_CALLOUT = re.compile(r"^([!?])> (.*(?:\n.+)*)", re.M)
-_GITBOOK = re.compile(r"\{%-?\s*(end)?([\w-]+)(.*?)-?%\}")
+_GITBOOK = re.compile(r"\{%-?\s*+(end)?([\w-]++)((?:(?!\{%).)*?)-?%\}")
 _GITBOOK_TAGS = {
     "hint": "Callout", "tabs": "Tabs", "tab": "Tab", "stepper": "Steps", "step": "Step",
     "code": "Titled", "content-ref": "Group", "columns": "Group", "column": "Group",
@@ -130,10 +128,10 @@ def _close_by_indent(lines: list[str]) -> list[str]:
         depth = len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())
         while opened and line.strip() and depth <= len(opened[-1][0].expandtabs(4)):
             result.append("{}</{}>".format(*opened.pop()))
-        found = _INDENTED.fullmatch(line)
+        found = _INDENTED.fullmatch(line.rstrip())
         if found and (found[3] or found[4]):
             indent, mark, kind, title = found.groups()
             opened.append((indent, "Tab" if mark.startswith("=") else "Callout"))
-            line = indent + _opening(opened[-1][1], kind, title or "")
+            line = indent + _opening(opened[-1][1], kind.strip(), title or "")
         result.append(line)
     return result[:-1]

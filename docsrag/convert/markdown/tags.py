@@ -12,8 +12,9 @@ _ATTRIBUTE = re.compile(
     r"""\s*(?:([^\s"'<>={}/]+)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s"'<>{]+|(?=\{)))?|(?=\{))"""
 )
 _END = re.compile(r"\s*(/?)>")
-_BRACE = re.compile(r'"(?:\\.|[^"\\\n])*"|[{}]')
+_BRACE = re.compile(r'(?<!\\)"(?:\\.|[^"\\\n])*+"|[{}]')
 _MAX_TAG = 20_000
+_MAX_BRACES = 30
 _NEEDS_NO_END = {"br", "hr", "img", "wbr", "source", "p", "li", "td", "th", "tr", "dt", "dd"}
 _WRAPPERS = {"div", "details", "section", "center", "aside", "page", "doc"}
 _INLINE = {"Tooltip", "Badge", "Icon", "Kbd", "Link", "Highlight", "Term"}
@@ -123,4 +124,6 @@ def _after_braces(text: str, position: int, limit: int) -> int:
         depth += {"{": 1, "}": -1}.get(mark[0], 0)
         if not depth:
             return mark.end()
+        if depth > _MAX_BRACES:
+            break
     return 0

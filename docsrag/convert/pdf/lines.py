@@ -138,7 +138,7 @@ def without_margins(pages: list[list[Line]]) -> list[Line]:
             running.update(map(id, lines if 4 * len(regular) > 3 * len(lines) else regular))
         running.update(id(line) for line in lines if _NUMBER.fullmatch(line.text))
     kept = (line for lines in pages for line in lines if id(line) not in running)
-    return [line for line in kept if not _LEADERS.search(line.text)]  # contents and index
+    return [line for line in kept if not _LEADERS.search(line.text[-60:])]  # contents and index
 
 
 def _page_offsets(line: Line) -> set[int]:

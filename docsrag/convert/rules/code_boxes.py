@@ -106,7 +106,7 @@ def _make_pre(element: Element) -> None:
     for part in element.iter():
         for place in ("text", "tail") if part is not element else ("text",):
             value = getattr(part, place) or ""
-            value = re.sub(r"[ \t]*\n[ \t]*", "", value) if by_breaks else value
+            value = re.sub(r"(?<![ \t])[ \t]*+\n[ \t]*+", "", value) if by_breaks else value
             setattr(part, place, value.replace("\xa0", " "))
 
 

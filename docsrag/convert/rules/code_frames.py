@@ -22,7 +22,7 @@ _WELL_KNOWN = {
     "powershell", "py", "python", "r", "ruby", "rust", "scala", "scss", "sh", "shell", "sql",
     "swift", "toml", "ts", "tsx", "typescript", "xml", "yaml", "yml", "zsh",
 }  # fmt: skip
-_CHROME = re.compile(r"(copy|copied|copy code|copy to clipboard|code|run|wrap|[\d\s]*)\W*", re.I)
+_CHROME = re.compile(r"(copy|copied|copy code|copy to clipboard|code|run|wrap|[\d\s]*+)\W*+", re.I)
 _MAX_TITLE = 160
 
 

@@ -51,6 +51,8 @@ def drop_filters(content: Content) -> None:
     for field in () if content.authored else fields:
         box = field
         for outer in content.ancestors(field):
+            if len(outer[: _MAX_CONTROL + 1]) > _MAX_CONTROL:
+                break
             written = content.has_sentences(outer) or dom.has(outer, *_NOT_IN_FILTER)
             if written or outer.tag not in ("div", "span") or dom.length(outer) > _SHORT_FORM:
                 break

@@ -41,7 +41,7 @@ def separate_words(content: Content) -> None:
             continue
         is_alike = element.tag == following.tag and element.get("class") == following.get("class")
         if element.tag == following.tag == "code" or (is_alike and element.tag in _EMPHASIS):
-            _join(element, following)
+            _join_run(element)
         elif _are_apart(element, following) or (
             _ends_in_code(element) and _begins_in_code(following)
         ):
@@ -65,10 +65,12 @@ def _stands_between_words(empty: Element) -> bool:
     return not dom.is_first(empty)
 
 
-def _join(left: Element, right: Element) -> None:
+def _join_run(first: Element) -> None:
     """Markdown cannot put one code span, or one bold or italic run, right after another."""
-    left.tag = "span"
-    dom.prepend(right, left)
+    while first.tail is None and (other := first.getnext()) is not None and other.tag == first.tag:
+        first.tail, other.tail = other.tail, None
+        other.tag = "span"
+        first.append(other)
 
 
 def _begins_in_code(element: Element) -> bool:

@@ -70,7 +70,8 @@ def read_delimiters(content: Content) -> None:
 
 
 def _write(formula: Element, tex: str, *, display: bool) -> None:
-    tex = " ".join(re.sub(r"(?<!\\)%.*\n", "", tex).split())
+    *lines, last = tex.split("\n")
+    tex = " ".join(" ".join([*(re.sub(r"(?<!\\)%.*", "", line) for line in lines), last]).split())
     mark = "$$" if display else "$"
     dom.become(formula, "p" if display else "span")
     if tex:

@@ -130,6 +130,8 @@ def _bar_around(content: Content, link: Element) -> Element | None:
     bar = link
     line = None
     for outer in content.ancestors(link):
+        if len(outer[: _MAX_BAR_LINKS + 1]) > _MAX_BAR_LINKS:
+            break
         if content.holds_title(outer) or dom.has(outer, "pre", *dom.HEADINGS):
             break
         if outer.tag in dom.BLOCKS and line is None:
@@ -143,7 +145,7 @@ def _bar_around(content: Content, link: Element) -> Element | None:
             break
         bar = outer
     in_text = line is not None and not dom.contains(bar, line)
-    beside_text = bar is link and dom.has_own_text(next(link.iterancestors()))
+    beside_text = bar is link and bool((dom.text_before(link) + (link.tail or "")).strip())
     return None if (in_text or beside_text) and dom.text(bar) else bar
 
 

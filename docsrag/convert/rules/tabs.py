@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from copy import deepcopy
+from itertools import islice
 
 from docsrag.convert import dom
 from docsrag.convert.content import Content
@@ -124,7 +125,7 @@ def _by_position(content: Content, tabs: list[Element]) -> dict[Element, Element
         return dict(zip(tabs, following, strict=True))  # type: ignore[arg-type]
     strip = tabs[-1]
     for _ in range(5):
-        later = [other for other in strip.itersiblings() if _could_be_panel(other)]
+        later = list(filter(_could_be_panel, islice(strip.itersiblings(), 4 * len(tabs) + 4)))
         if later or not content.holds(strip := next(strip.iterancestors())):
             break
     marked = [panel for panel in later if panel.get("role") == "tabpanel"]
@@ -165,6 +166,6 @@ def _inner_panels(holder: Element, count: int) -> list[Element]:
 def _could_be_panel(element: Element) -> bool:
     if element.tag in ("input", "button", "label") or "copy" in roles_of(element):
         return False
-    named = re.search("tab.*(block|pane|content)", element.get("class", ""))
+    named = re.search("tab.*(block|pane|content)", element.get("class", "")[:300])
     marked = element.get("role") == "tabpanel" or bool(named) or dom.has(element, "img", "pre")
     return marked or any(piece.strip() for piece in element.itertext())
