@@ -17,6 +17,7 @@ from docsrag.convert.rules import (
     furniture,
     headings,
     inline,
+    link_controls,
     links,
     lists,
     maths,
@@ -32,18 +33,20 @@ from docsrag.convert.rules import (
 
 Rule = Callable[[Content], None]
 
-# Content that looks like furniture (hidden panels, buttons that are labels) is claimed first.
 RULES: tuple[Rule, ...] = (
+    # What scripts and drawings hold is read before they go.
     headings.restore_tags,
     maths.write_tex,
     unseen.name_ticks,
     unseen.read_drawings,
     unseen.drop_machinery,
+    # Links that are furniture go while they can still be told from the code around them.
     pagers.drop_pagers,
     pagers.drop_repeated_bars,
     pagers.drop_language_switchers,
-    controls.drop_link_controls,
+    link_controls.drop_controls,
     controls.drop_filters,
+    # Content that looks like furniture (hidden panels, buttons that are labels) is claimed.
     maths.read_delimiters,
     inline.write_readings,
     inline.mark_struck,
@@ -60,6 +63,7 @@ RULES: tuple[Rule, ...] = (
     headings.keep_anchors,
     headings.mark_badges,
     unseen.open_popups,
+    # The rest of the furniture goes.
     unseen.drop_hidden,
     controls.drop_buttons,
     furniture.drop_navigation,
@@ -68,6 +72,7 @@ RULES: tuple[Rule, ...] = (
     edges.drop_above_title,
     edges.trim_ends,
     columns.drop_frame,
+    # What is left is put into the few forms that Markdown has.
     signatures.from_headings,
     code_tables.fence_tables,
     signatures.from_lines,

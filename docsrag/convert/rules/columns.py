@@ -22,24 +22,12 @@ def drop_frame(content: Content) -> None:
     while content.guessed and (column := _text_column(node)) is not None:
         if content.title is not None:
             in_article = not content.holds_title(column)
-        whole = not in_article and dom.has(column, "pre", "h2", "h3")
-        before = True
-        for child in list(node):
-            before &= child is not column
-            if child is column or _is_authors(content, child, column):
+        earlier = set(column.itersiblings(preceding=True))
+        for other in list(node):
+            if other is column or _is_authors(content, other, column):
                 continue
-            if (
-                _is_side_column(content, child, column, before)
-                or _is_named_frame(content, child, in_article)
-                or (
-                    not in_article
-                    and (
-                        _is_beside_article(content, child, column)
-                        or _is_unnamed_frame(content, child, before, whole)
-                    )
-                )
-            ):
-                content.drop(child)
+            if _is_frame(content, other, column, before=other in earlier, in_article=in_article):
+                content.drop(other)
         in_article |= any(content.has_sentences(c) for c in node if c is not column)
         node = column
 
@@ -65,6 +53,20 @@ def _is_authors(content: Content, element: Element, column: Element) -> bool:
     return alike and dom.has(element, *dom.HEADINGS) and dom.has(column, *dom.HEADINGS[1:])
 
 
+def _is_frame(
+    content: Content, element: Element, column: Element, *, before: bool, in_article: bool
+) -> bool:
+    if _is_side_column(content, element, column, before):
+        return True
+    if in_article:
+        return _is_named_menu(content, element)
+    return (
+        _is_named_frame(content, element)
+        or _is_beside_article(content, element, column)
+        or _is_unnamed_frame(content, element, column, before)
+    )
+
+
 def _is_side_column(content: Content, element: Element, column: Element, before: bool) -> bool:
     """A menu under the title's band: a cell beside the text, or a column with a search field."""
     if element.tag != "td" and not (before and element in content.with_controls):
@@ -74,17 +76,27 @@ def _is_side_column(content: Content, element: Element, column: Element, before:
     return len(element.findall(".//a")) >= _LONG_MENU // 2 and dom.link_density(element) > 0.6
 
 
-def _is_named_frame(content: Content, element: Element, in_article: bool) -> bool:
-    roles = all_roles(element)
-    edge = "frame" in roles or element.tag in ("header", "footer")
-    if not edge and "menu" not in roles and element.tag != "aside":
+def _is_edge(element: Element) -> bool:
+    return "frame" in all_roles(element) or element.tag in ("header", "footer")
+
+
+def _is_named(element: Element) -> bool:
+    return _is_edge(element) or "menu" in all_roles(element) or element.tag == "aside"
+
+
+def _is_named_menu(content: Content, element: Element) -> bool:
+    written = content.has_sentences(element) or dom.has(element, "h2")
+    return _is_named(element) and not written and dom.link_density(element) > 0.5
+
+
+def _is_named_frame(content: Content, element: Element) -> bool:
+    if _is_edge(element):
+        return True
+    if not _is_named(element):
         return False
-    linked = dom.link_density(element)
-    if in_article:
-        return linked > 0.5 and not content.has_sentences(element) and not dom.has(element, "h2")
     if content.has_sentences(element):
-        return edge or linked > 0.4
-    return edge or linked > 0.3 or dom.length(element) < _SHORT
+        return dom.link_density(element) > 0.4
+    return dom.link_density(element) > 0.3 or dom.length(element) < _SHORT
 
 
 def _is_beside_article(content: Content, element: Element, column: Element) -> bool:
@@ -98,16 +110,13 @@ def _is_beside_article(content: Content, element: Element, column: Element) -> b
     return small and (content.title is None or content.holds_title(article))
 
 
-def _is_unnamed_frame(content: Content, element: Element, before: bool, whole: bool) -> bool:
-    """`whole` says that the column is an article in itself, and not only its opening."""
-    linked = dom.link_density(element) > 0.5
+def _is_unnamed_frame(content: Content, element: Element, column: Element, before: bool) -> bool:
+    linked = dom.link_density(element)
     if content.has_sentences(element):
-        return (
-            before
-            and dom.link_density(element) > 0.4
-            and len(element.findall(".//a")) >= _LONG_MENU
-        )
+        return before and linked > 0.4 and len(element.findall(".//a")) >= _LONG_MENU
     if before:
-        return linked or (dom.length(element) < _SHORT and not dom.has(element, *dom.HEADINGS))
-    anchored = any(heading.get("id") for heading in element.iter(*dom.HEADINGS))
-    return linked and whole and not anchored and not dom.has(element, "h2")
+        is_label = dom.length(element) < _SHORT and not dom.has(element, *dom.HEADINGS)
+        return is_label or linked > 0.5
+    # After a column that is only a title and a line, the links are the page's content.
+    is_section = dom.has(element, "h2") or any(h.get("id") for h in element.iter(*dom.HEADINGS))
+    return linked > 0.5 and not is_section and dom.has(column, "pre", "h2", "h3")
