@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from docsrag import api
+from docsrag.chunking import prose
 from docsrag.convert.markdown.completeness import is_stub
 from docsrag.convert.untrusted import addresses_a_model, redact
 from docsrag.discovery import links, llms, sitemaps
@@ -70,6 +71,7 @@ READERS = {
     "sitemap": (_as_sitemap, SITEMAP),
     "robots": (lambda text: sitemaps.in_robots(text.encode(), URL), [*" \n:#a", "Sitemap:"]),
     "flags": (lambda text: (redact(text, ("email", "phone")), addresses_a_model(text)), MARKDOWN),
+    "chunking": (lambda text: list(prose.words(text, 2000)), MARKDOWN),
     "search": (plain, MARKDOWN),
     "markdown": (lambda text: _converted(text, "text/markdown"), MARKDOWN),
     "html": (lambda text: _converted(text, "text/html"), HTML),

@@ -2,9 +2,12 @@
 
 import subprocess
 import sys
+from functools import reduce
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from docsrag import api
 
@@ -128,3 +131,47 @@ def test_explain_names_the_content_the_title_and_each_removal(tmp_path):
     assert "Removed by furniture.drop_navigation: Storage" in told
     assert "Removed by edges.trim_ends: Edit this page" in told
     assert "signed in" not in told
+
+
+@pytest.mark.parametrize(
+    "name", ["comments", "navigation", "footer", "feedback", "sidebar", "contents", "copyright"]
+)
+@pytest.mark.parametrize("section", ['<div id="{}">', '<div class="subsection" id="{}"><a></a>'])
+def test_a_section_that_is_named_like_furniture_stays(name, section):
+    html = f"{OPENING}{LONG}{section.format(name)}<h2>Kapitel</h2><p>Jede Zeile wird für sich gelesen.</p></div>"
+    assert "Jede Zeile" in shown(html)
+
+
+def test_a_program_that_is_mostly_comments_stays_one_fence():
+    function = 'def step(n):\n    """Take the next job from the queue and run it until it ends or\n    fails, and then write what happened to the log of the day.\n    """\n    return run(n)\n\n'
+    code = (function * 40).strip()
+    assert shown(f"<pre>{code}</pre>") == f"```\n{code}\n```"
+
+
+WRAPPERS = st.sampled_from(
+    [
+        "<div>{}</div>",
+        "<section>{}</section>",
+        "<article>{}</article>",
+        '<div class="contents">{}</div>',
+        '<div class="sidebar">{}</div>',
+        '<div class="header">{}</div>',
+        "<table><tr><td>{}</td><td>x</td></tr></table>",
+        "<ul><li>{}</li></ul>",
+        '<dl><dt id="t">term</dt><dd>{}</dd></dl>',
+        "<div><h2>Part</h2>{}</div>",
+        "<details><summary>More</summary>{}</details>",
+        '<div>{}<div><a href="/x">A link</a></div></div>',
+    ]
+)
+
+
+@settings(max_examples=300)
+@given(st.lists(st.lists(WRAPPERS, max_size=3), min_size=1, max_size=5))
+def test_no_layout_loses_a_sentence_after_the_title(nestings):
+    sentences = [f"Job number {n} is run before the others." for n in range(len(nestings))]
+    html = "<title>Jobs</title><h1>Jobs</h1>"
+    for sentence, wrappers in zip(sentences, nestings, strict=True):
+        html += reduce(lambda inner, outer: outer.format(inner), wrappers, f"<p>{sentence}</p>")
+    markdown = shown(html)
+    assert [sentence for sentence in sentences if sentence not in markdown] == []

@@ -6,6 +6,7 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from docsrag import api
+from docsrag.convert.pdf.direction import text_as_read
 from tests.servers import Reply, page
 
 URL = "https://docs.example.org/manual.pdf"
@@ -106,3 +107,46 @@ def test_linked_pdfs_are_crawled_and_each_bad_one_has_its_code(serve, crawl):
 def test_docsrag_convert_takes_a_pdf(crawl, tmp_path):
     (tmp_path / "manual.PDF").write_bytes(manual())
     assert crawl.docsrag("convert", "manual.PDF").stdout.startswith("# Widgets\n")
+
+
+def hebrew(drawn):
+    """A PDF whose font maps Latin codes to Hebrew letters, with one line as it is drawn."""
+    letters = sorted(set(drawn) - {" "})
+    codes = {letter: chr(ord("a") + number) for number, letter in enumerate(letters)} | {" ": " "}
+    pairs = " ".join(f"<{ord(code):02X}> <{ord(letter):04X}>" for letter, code in codes.items())
+    cmap = f"begincmap 1 begincodespacerange <00> <FF> endcodespacerange {len(codes)} beginbfchar {pairs} endbfchar endcmap"
+    text = f"BT /F 12 Tf 300 700 Td ({''.join(map(codes.get, drawn))}) Tj ET"
+    objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents 4 0 R /Resources << /Font << /F 5 0 R >> >> >>",
+        f"<< /Length {len(text)} >>\nstream\n{text}\nendstream",
+        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /ToUnicode 6 0 R >>",
+        f"<< /Length {len(cmap)} >>\nstream\n{cmap}\nendstream",
+    ]
+    data, table = "%PDF-1.4\n", "xref\n0 7\n0000000000 65535 f \n"
+    for number, body in enumerate(objects, 1):
+        table += f"{len(data):010} 00000 n \n"
+        data += f"{number} 0 obj\n{body}\nendobj\n"
+    return (
+        f"{data}{table}trailer\n<< /Size 7 /Root 1 0 R >>\nstartxref\n{len(data)}\n%%EOF\n".encode()
+    )
+
+
+def test_a_line_that_runs_leftwards_comes_out_as_it_is_read():
+    sentence = "התקן את התוכנה"
+    document = api.convert(hebrew(sentence[::-1]), URL, content_type="application/pdf")
+    assert document.markdown == sentence
+
+
+@pytest.mark.parametrize(
+    ("drawn", "read"),
+    [
+        ("וישכע Widget Pro תא ןקתה", "התקן את Widget Pro עכשיו"),
+        ("Type בוט רקוב to begin", "Type בוקר טוב to begin"),
+        ("(השדח) 2.10 הסרג", "גרסה 2.10 (חדשה)"),
+        ("\ufee1\ufefc\ufeb3", "سلام"),
+    ],
+)
+def test_words_of_both_directions_in_one_line(drawn, read):
+    assert text_as_read(drawn) == read

@@ -8,6 +8,10 @@ from docsrag.convert.dom import Element
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.platforms import Platform
 
+_OUTERMOST_FRAME = (
+    "(.//nav | .//aside | .//footer)[not(ancestor::nav or ancestor::aside or ancestor::footer)]"
+)
+
 
 @dataclass(frozen=True)
 class Strategy:
@@ -51,5 +55,14 @@ def gathered(parts: list[Element]) -> Element:
 def _landmarks(body: Element) -> list[Element]:
     mains = body.xpath(".//main[not(@hidden)] | .//*[@role='main']")
     articles = [a for a in body.iter("article") if not dom.inside(a, "article", "aside", "footer")]
-    candidates = mains or (articles if len(articles) == 1 else [])
-    return [max(candidates, key=dom.unlinked_length)] if candidates else []
+    if mains:
+        return [max(mains, key=dom.unlinked_length)]
+    return articles if len(articles) == 1 and _is_whole_page(articles[0], body) else []
+
+
+def _is_whole_page(article: Element, body: Element) -> bool:
+    """A page's only article may be one function of many, under a title of the page's own."""
+    if dom.has(article, "h1"):
+        return True
+    around = sum(map(dom.unlinked_length, body.xpath(_OUTERMOST_FRAME)))
+    return dom.unlinked_length(article) > 0.7 * (dom.unlinked_length(body) - around)

@@ -167,7 +167,8 @@ def _is_section(element: Element, name: str) -> bool:
     heading = dom.first(element, *dom.HEADINGS[1:])
     if heading is None or not dom.has(element, "p", "pre") or dom.has(element, "form", "time"):
         return False
-    return element[0] is heading or name.lower()[:5] in dom.text(heading).lower()
+    is_named_so = "section" in element.get("class", "")
+    return is_named_so or element[0] is heading or name.lower()[:5] in dom.text(heading).lower()
 
 
 def is_hidden(element: Element) -> bool:

@@ -29,9 +29,12 @@ def quote_callouts(content: Content) -> None:
     for box in tinted:
         box.set("data-type", re.sub(r"[^a-z]+", " ", box.get("style", "")))
     boxes = list(content.find("callout", "role=note"))
-    # Where most of the text is in them, `info` is only what a generator calls a description.
+    # After every signature, or around most of the text, `info` is only a description.
     plain = [box for box in boxes if box.get("class") == "info"]
-    describes = 3 * len(plain) > len(content.sentences) and len(plain) > 1
+    after_code = [
+        b for b in plain if (above := b.getprevious()) is not None and dom.has(above, "pre")
+    ]
+    describes = len(after_code) > 1 or 3 * len(plain) > len(content.sentences) + 3
     for box in (*boxes, *folds, *tinted):
         if _is_callout(box) and not (describes and box.get("class") == "info"):
             _quote(box, _kind(box), _title(box))

@@ -36,11 +36,18 @@ def drop_navigation(content: Content) -> None:
             named and _is_menu(content, element)
         ):
             menus.append(element)
-        elif ("extra" in roles and size < 0.8 * total) or (
+        elif ("extra" in roles and size < 0.8 * total and _is_extra(content, element)) or (
             size < min(2 * _SHORT, 0.9 * total) and _is_widget(content, element)
         ):
             content.drop(element)
     _drop_menus(content, [*menus, *_captioned_lists(content), *_link_boxes(content)])
+
+
+def _is_extra(content: Content, element: Element) -> bool:
+    """Readers' comments and other posts come with forms, dates, pictures, links or in a list."""
+    if not content.has_sentences(element) or element in content.with_controls:
+        return True
+    return dom.has(element, "time", "img", "li", "article") or dom.link_density(element) > 0.05
 
 
 def _is_widget(content: Content, element: Element) -> bool:
