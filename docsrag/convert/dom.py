@@ -73,6 +73,10 @@ def inside(element: Element, *tags: str) -> bool:
     return next(element.iterancestors(*tags), None) is not None
 
 
+def block_around(element: Element) -> Element:
+    return next(outer for outer in element.iterancestors() if outer.tag in BLOCKS)
+
+
 def contains(outer: Element, inner: Element) -> bool:
     return outer is inner or outer in inner.iterancestors()
 

@@ -38,10 +38,10 @@ class Outside:
 
 @dataclass(frozen=True)
 class Evidence:
-    # Of the page before any rule ran: the size of its sentences, and of those now missing.
-    written: int
+    # Of the sentences that the page had before any rule ran: the share left, and the bytes gone.
+    kept: float
     dropped: int
-    share: float
+    share: float  # of the page's running text, in what the strategy found
     # Of the content as the rules left it.
     text: str
     code: list[str]
@@ -52,21 +52,22 @@ class Evidence:
     def of(cls, content: Content, outside: Outside) -> "Evidence":
         root = content.root
         in_cells = {part for table in root.iter("table") for part in table.iter("pre", "li")}
-        squeezed = _squeezed(dom.raw_text(root))
-        missing = _size(outside.sentences)
-        page = len(squeezed) + outside.length
+        text = " ".join(root.itertext())
+        own = len(text) - text.count(" ") - text.count("\n")
+        lost = _size((*_dropped(content), *outside.sentences))
+        written = _size((*content.sentences.values(), *outside.sentences)) if lost else 0
         return cls(
-            _size(tuple(content.sentences.values())) + missing,
-            _size(_dropped(content, squeezed)) + missing,
-            len(squeezed) / page if page else 1.0,
-            " ".join(root.itertext()),
+            1 - lost / written if lost else 1.0,
+            lost,
+            own / (own + outside.length) if outside.length else 1.0,
+            text,
             [pre.text or "" for pre in root.iter("pre") if pre not in in_cells],
             sum(1 for item in root.iter("li") if item not in in_cells and dom.has_text(item)),
             sum(1 for row in root.iter("tr") if dom.has_text(row)),
         )
 
 
-def _dropped(content: Content, squeezed: str) -> tuple[str, ...]:
+def _dropped(content: Content) -> tuple[str, ...]:
     """The sentences that the rules removed, but for those that the page marks as furniture."""
     left = set(content.root.iter(*{block.tag for block in content.sentences} or ["p"]))
     gone = [
@@ -74,9 +75,10 @@ def _dropped(content: Content, squeezed: str) -> tuple[str, ...]:
         for block, text in content.sentences.items()
         if block not in left and not is_declared_furniture(block) and not _is_tooltip(block)
     ]
+    squeezed = _squeezed(dom.raw_text(content.root)) if gone else ""
     # A rule may have moved the text into another element.
     searched = (text for text in gone[:_MAX_SEARCHES] if _squeezed(text)[:40] not in squeezed)
-    return tuple(searched)
+    return (*searched, *gone[_MAX_SEARCHES:])
 
 
 def _is_tooltip(block: Element) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 
@@ -23,8 +24,8 @@ _ROW = re.compile(r"^[> \d.-]*\|.*\|$", re.M)
 _WORD = re.compile(r"[^\W_]{2,}")
 
 
-def _words(text: str) -> set[str]:
-    return set(_WORD.findall(" ".join(set(text.split()))))
+def _words(pieces: Iterable[str]) -> set[str]:
+    return set(_WORD.findall(" ".join(pieces)))
 
 
 def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> list[str]:
@@ -42,7 +43,6 @@ def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> li
     prose = LINK_TARGET.sub("", "\n".join(lines[False]))
     code = "\n".join(lines[True])
     written = _word_coverage(evidence.text, f"{prose} {code}", markdown)
-    kept = _share(evidence.written - evidence.dropped, evidence.written)
     scores = {
         "content_ratio": evidence.share,
         "boilerplate_ratio": _boilerplate(prose.split("\n"), len(prose) + len(code)),
@@ -54,7 +54,7 @@ def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> li
         "fence_integrity": 0
         if fences.fence
         else _share(_found_in_order(evidence.code, _squeezed(code)), len(evidence.code)),
-        "evidence_coverage": min(written, kept),
+        "evidence_coverage": min(written, evidence.kept),
     }
     document.scores = {name: round(score, 3) for name, score in scores.items()}
     document.reasons += [
@@ -67,20 +67,22 @@ def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> li
         "BOILERPLATE": scores["boilerplate_ratio"] > options.max_boilerplate_ratio,
         "BROKEN_HEADINGS": scores["heading_continuity"] < options.min_heading_continuity,
         "LOW_COVERAGE": written < options.min_evidence_coverage,
-        TEXT_DROPPED: kept < options.min_evidence_coverage and evidence.dropped > _BYTES_OF_FRAME,
+        TEXT_DROPPED: evidence.kept < options.min_evidence_coverage
+        and evidence.dropped > _BYTES_OF_FRAME,
     }
     return [reason for reason, fails in failed.items() if fails]
 
 
 def _word_coverage(text: str, without_targets: str, markdown: str) -> float:
     """The share of the text's distinct words that the Markdown has."""
-    words = _words(text)
-    missing = words - _words(without_targets)
+    given, written = set(text.split()), set(without_targets.split())
+    missing = _words(given - written) - _words(written - given)
+    if len(missing) >= _MAX_SEARCHES:
+        missing -= _words(set(markdown.split()))
     # Markup inside a word splits it in the tree, and code may look like a link's target.
-    missing -= _words(markdown) if len(missing) >= _MAX_SEARCHES else set()
     few = len(missing) < _MAX_SEARCHES
     lost = sum(word not in markdown for word in missing) if few else len(missing)
-    return _share(len(words) - lost, len(words))
+    return 1 - lost / len(_words(given)) if lost else 1.0
 
 
 def _share(part: float, whole: int) -> float:

@@ -3,6 +3,8 @@
 import re
 from itertools import islice, takewhile
 
+from lxml import etree
+
 from docsrag.convert import anchors, dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
@@ -14,6 +16,7 @@ _NUMBERS = re.compile(r"[\d\s.:|]*")
 _DECORATIONS = ("gutter", "popup", "copy", "unseen", "menu", "role=tooltip", "@style")
 _CELL_NUMBER = re.compile(r"\s*+(In|Out)?\s?\[[\d *]*+\]:")
 _BLOCK_STYLE = re.compile(r"display: ?block")
+_ANCHORS = etree.XPath(".//@id | .//a[not(@href)]/@name")
 _CHROME = {"title", "code"}
 
 
@@ -55,7 +58,7 @@ def _is_cell_number(pre: Element) -> bool:
 
 def _move_anchor_out(pre: Element) -> None:
     """A single anchor names the code, where one on each line only counts the lines."""
-    named = pre.xpath(".//@id | .//a[not(@href)]/@name")
+    named = _ANCHORS(pre)
     if len(set(named)) == 1:
         pre.addprevious(dom.make("a", id=str(named[0]), **{anchors.FROM_CODE: "true"}))
 

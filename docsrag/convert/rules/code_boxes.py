@@ -60,8 +60,8 @@ def _holds_lines(box: Element) -> bool:
     """A box that is named for code, with lines of its own that are no sentences."""
     if (
         "title" in roles_of(box)
-        or not dom.has_text(box)
         or dom.has(box, *_NOT_CODE, "button", "dl")
+        or not dom.has_text(box)
     ):
         return False
     rows = list(box.iterdescendants("div"))

@@ -34,7 +34,7 @@ def from_attributes(content: Content) -> None:
         else:
             mark.append(dom.make("verbatim", f"[^n{number}]"))
             name = ""
-        block = next(mark.iterancestors(*dom.BLOCKS))
+        block = dom.block_around(mark)
         if block.tag == "p":
             last_notes.get(block, block).addnext(note)
         else:

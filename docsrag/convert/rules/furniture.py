@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from docsrag.convert import anchors, dom
 from docsrag.convert.content import Content
@@ -24,7 +25,7 @@ _SHORT = 400
 def drop_navigation(content: Content) -> None:
     if content.authored:
         return
-    total = dom.length(content.root)
+    total = cache(lambda: dom.length(content.root))
     menus = []
     for element in filter(content.holds, _suspects(content)):
         if _holds_content(content, element) or _is_in_text(element):
@@ -36,8 +37,8 @@ def drop_navigation(content: Content) -> None:
             named and _is_menu(content, element)
         ):
             menus.append(element)
-        elif ("extra" in roles and size < 0.8 * total and _is_extra(content, element)) or (
-            size < min(2 * _SHORT, 0.9 * total) and _is_widget(content, element)
+        elif ("extra" in roles and size < 0.8 * total() and _is_extra(content, element)) or (
+            size < 2 * _SHORT and _is_widget(content, element) and size < 0.9 * total()
         ):
             content.drop(element)
     _drop_menus(content, [*menus, *_captioned_lists(content), *_link_boxes(content)])
@@ -171,6 +172,8 @@ def _is_caption(element: Element, menu: Element) -> bool:
 
 def _drop_menus(content: Content, menus: list[Element]) -> None:
     """A page that is nothing but a list of links keeps it."""
+    if not menus:
+        return
     listed = set(menus)
     menus = [menu for menu in dict.fromkeys(menus) if listed.isdisjoint(menu.iterancestors())]
     titles = [h for h in content.root.iter(*dom.HEADINGS) if listed.isdisjoint(h.iterancestors())]

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
-from docsrag.convert.roles import roles_of
 
 _INLINE = ("span", "a", "b", "strong", "em", "i", "code", "small", "label", "abbr", "mark")
 _EMPHASIS = ("b", "strong", "em", "i")
@@ -33,9 +32,9 @@ def separate_words(content: Content) -> None:
     for badge in content.find("badge"):
         if badge.tag in _INLINE and not dom.inside(badge, *_LITERAL):
             dom.pad(badge)
-    for element in list(content.root.iter(*_INLINE)):
-        if element.text is None and not len(element) and _stands_between_words(element):
-            element.text = " "
+    for separator in filter(_stands_between_words, content.find("separator")):
+        separator.text = " "
+    for element in [part for part in content.root.iter(*_INLINE) if part.tail is None]:
         following = element.getnext() if element.tail is None else None
         if following is None or following.tag not in _INLINE:
             continue
@@ -58,11 +57,11 @@ def _pad_children(row: Element) -> None:
             child.tail = child.tail or " "
 
 
-def _stands_between_words(empty: Element) -> bool:
-    """An empty element between two words is a separator that a style sheet draws."""
-    if "separator" not in roles_of(empty) or dom.inside(empty, *_LITERAL):
+def _stands_between_words(separator: Element) -> bool:
+    """It is empty, as a style sheet draws it."""
+    if separator.text or len(separator) or separator.tag not in _INLINE:
         return False
-    return not dom.is_first(empty)
+    return not dom.is_first(separator) and not dom.inside(separator, *_LITERAL)
 
 
 def _join_run(first: Element) -> None:

@@ -46,7 +46,7 @@ def _known_controls(content: Content, label: str, links: list[Element]) -> list[
     repeats = len(apart) >= _FEWEST_REPEATS
 
     def is_control(link: Element) -> bool:
-        if next(link.iterancestors(*dom.BLOCKS)).tag != "p" or _runs_script(link):
+        if dom.block_around(link).tag != "p" or _runs_script(link):
             return True
         # An author writes paragraphs, so one of those needs two signs more.
         return sum((repeats, _has_own_class(link), _is_beside_item(link))) >= 2
@@ -99,7 +99,7 @@ def _stands_apart(content: Content, link: Element) -> bool:
     """It is no part of code or of a sentence, nor an item of an author's list."""
     if dom.has(link, "code") or dom.inside(link, "pre", "code"):
         return False
-    block = next(link.iterancestors(*dom.BLOCKS))
+    block = dom.block_around(link)
     if block.tag in dom.HEADINGS:
         return link.get("class") is not None and dom.text(block) != dom.text(link)
     if "control" in roles_of(link):
@@ -117,7 +117,7 @@ def _has_own_class(link: Element) -> bool:
 
 def _is_beside_item(link: Element) -> bool:
     """It ends the line of a heading or a signature, or stands next to one or to an example."""
-    block = next(link.iterancestors(*dom.BLOCKS))
+    block = dom.block_around(link)
     if block.tag in dom.HEADINGS:
         return True
     if dom.text(block) == dom.text(link):

@@ -57,7 +57,7 @@ def drop_repeated_bars(content: Content) -> None:
 
 
 def _lines_of(links: list[Element]) -> list[Element]:
-    lines = dict.fromkeys(next(link.iterancestors(*dom.BLOCKS)) for link in links)
+    lines = dict.fromkeys(dom.block_around(link) for link in links)
     return [line for line in lines if line.tag in ("div", "p", "center") and line.find("p") is None]
 
 
@@ -112,7 +112,7 @@ def _is_paging(link: Element) -> bool:
 def _is_in_bar_of_words(link: Element) -> bool:
     row = next(link.iterancestors("tr"), None)
     if row is None or len(row) < 3:
-        row = next(link.iterancestors(*dom.BLOCKS))
+        row = dom.block_around(link)
     words = {dom.text(other) for other in islice(row.iter("a"), 20) if other.get("href")}
     return len(words & _BAR_WORDS) > 1 and not any(map(_WORD.search, words - _BAR_WORDS))
 

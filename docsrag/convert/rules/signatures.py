@@ -62,8 +62,9 @@ def from_lines(content: Content) -> None:
 
 
 def _line_of(token: Element) -> Element:
-    blocks = token.iterancestors(*dom.BLOCKS)
-    return next(b for b in blocks if b.tag != "p" or next(b.iterancestors()).tag != "span")
+    line = dom.block_around(token)
+    in_span = line.tag == "p" and next(line.iterancestors()).tag == "span"
+    return dom.block_around(line) if in_span else line
 
 
 def _is_code_line(line: Element, punctuation: int) -> bool:
