@@ -181,7 +181,7 @@ def _is_prose(lines: list[Line]) -> bool:
     words = text.split()
     ends = text.endswith((".", ":", "?", "!", "。", ".)", '."'))
     if word_count(text) > 2 * len(words):  # a script without spaces
-        return True
+        return any(mark in text for mark in "。、，！？") or max(map(len, words)) > 20
     plain = sum(bool(_WORD.fullmatch(word)) for word in words) / len(words)
     if len(lines) == 1:
         return plain >= 0.6 and (ends or len(words) > 4)
