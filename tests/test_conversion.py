@@ -126,6 +126,11 @@ def test_the_title_is_the_main_heading_else_the_documents_else_the_path(html, ti
             '<form><h1>Sign in</h1><label>Password</label><input type="password"></form>',
             "LOGIN_WALL",
         ),
+        (
+            "<h1>The page you were looking for doesn't exist.</h1><p>You may have mistyped the address or the page may have moved.</p>",
+            "NOT_FOUND_PAGE",
+        ),
+        ("<title>Log in</title><h1>Welcome back</h1><form><input type=email></form>", "LOGIN_WALL"),
         ('<title>Acme</title><form><input name="u"><input type="password"></form>', "LOGIN_WALL"),
         ("<h1>Log in</h1><p>Please log in to continue.</p><a href=/sso>Use SSO</a>", "LOGIN_WALL"),
         (

@@ -24,7 +24,9 @@ SECTIONS = f"{TEXT}<h1>Overview</h1>{TEXT}<h1>Details</h1>{TEXT}"
         ("Lamp API Reference", SECTIONS, "Lamp API Reference"),
         ("TRIM WICK", f"<h2>TRIM WICK</h2>{TEXT}<h2>Parameters</h2>{TEXT}", "TRIM WICK"),
         ("Wicks", f"<center><font size=6><b>Wicks</b></font></center>{TEXT}", "Wicks"),
+        ("Wicks | Lamp", f'<header><a href="/">Lamp</a></header><main>{TEXT}</main>', "Wicks"),
         # Badges
+        ("Lamp", f"<h1>Wicks<sup>Beta</sup></h1>{TEXT}", "Wicks"),
         ("Wicks | Lamp", f'<h1>Wicks<span class="x9">Beta</span></h1>{TEXT}', "Wicks"),
         ("Lamp", f'<h1><span class="badge">New</span>Wicks</h1>{TEXT}', "Wicks"),
         # A heading that says more, or something else

@@ -54,7 +54,7 @@ _SENDS_AWAY = re.compile(r"(sign|log)\W?in to (continue|view|access|read|see)", 
 _MOUNT_POINT = re.compile(r"""id=["']?(app|root|__next|__nuxt)\b[^<>]*+>\s*+</""")
 # What such a page says of itself, and what it adds. Any other sentence is an author's advice.
 _NOT_FOUND_HERE = re.compile(
-    r"""\bsorry\b | \b(you.{1,8}|were)\ looking\ for\b | \bnothing\ here\b
+    r"""\bsorry\b | \b(you.{1,8}|were)\ looking\ for\b | \bnothing\ here\b | \bmay\ have\ mistyped\b
       | ^\W*+(this|that|the)\ (requested\ )?(page|url|document|resource)\b.{0,60}?
             (n.?t|not|no\ longer)\ (be\ )?(found|exist|available)
       | ^\W*+page\ not\ found""",
@@ -70,7 +70,9 @@ _ASKS_TO_LOG_IN = re.compile(
           |password.protected|session\ (has\ )?expired|requires?\ (a\ )?(login|authentication))""",
     _FLAGS,
 )
-_EXPLANATION = re.compile(r"`|\b(API|return(s|ed)|status code|endpoint|response|means)\b", re.I)
+_EXPLANATION = re.compile(
+    r"`|\b(API|return(s|ed)|status code|endpoint|response|means|because)\b", re.I
+)
 # An impostor has little to say; a page about errors or logins has more, or has code or sections.
 _LONGEST_NAME = 200
 _MOST_WORDS = 70
@@ -78,9 +80,11 @@ _FEW_WORDS = 25
 
 
 def has_login_form(body: Element) -> bool:
-    """Whether a password is asked for in the page itself, and not in its banner or a dialog."""
-    fields = (field for field in body.iter("input") if field.get("type", "").lower() == "password")
-    return any(not dom.inside(field, "nav", "header", "aside", "dialog") for field in fields)
+    """Whether the page itself asks for a password or an address, and not its banner or a dialog."""
+    kinds = ("password", "email")
+    fields = (field for field in body.iter("input") if field.get("type", "").lower() in kinds)
+    around = ("nav", "header", "aside", "dialog", "footer")
+    return any(not dom.inside(field, *around) for field in fields)
 
 
 def recognise(document: Document, title: str, html: str, *, has_login_form: bool) -> str:

@@ -28,9 +28,11 @@ def restore_tags(content: Content) -> None:
 
 def mark_badges(content: Content) -> None:
     """A badge stays in its heading's line, as a word apart, and out of the breadcrumb."""
-    for badge in content.find("badge"):
+    raised = (word for word in content.tags("sup") if re.fullmatch(r"[^\W\d]{3,}", dom.text(word)))
+    for badge in (*content.find("badge"), *raised):
         if badge.tag not in dom.HEADINGS and dom.inside(badge, *dom.HEADINGS):
             badge.set(BADGE, "true")
+            badge.tag = "span" if badge.tag == "sup" else badge.tag
             dom.pad(badge)
 
 

@@ -43,7 +43,8 @@ def choose(body: Element, content: list[Element], title: str, url: str) -> Title
     candidates = [*finder.headings(*dom.HEADINGS), *finder.named_as_titles()]
     candidates.sort(key=lambda candidate: order[candidate.element])
     own = [candidate for candidate in candidates if not candidate.in_frame]
-    site_names = {candidate.part for candidate in candidates if candidate.in_frame} - {""}
+    site_names = {candidate.part for candidate in candidates if candidate.in_frame}
+    site_names = (site_names | set(finder.names_of_home())) - {""}
     best = (
         _best_agreeing(own)
         or _main_heading(own, is_site_wide=not title or declared.title in site_names)

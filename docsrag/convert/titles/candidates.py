@@ -51,6 +51,12 @@ class Finder:
         first = islice(self.body.iter(*_LOOK_ALIKE_TAGS), 10 * MAX_CANDIDATES)
         return self._candidates(filter(self._says_title, first))
 
+    def names_of_home(self) -> Iterator[str]:
+        """The parts of `<title>` that the page's first links give to the home page."""
+        for link in islice(self.body.iter("a"), 5):
+            if dom.has_text(link) and dom.inside(link, "header", "nav") and _leads_home(link):
+                yield self.declared.part_like(dom.text(link))
+
     def _candidates(self, elements: Iterable[Element]) -> Iterator[Candidate]:
         for element in islice(filter(_is_shown, elements), MAX_CANDIDATES):
             text, tag = label_of(element), str(element.tag)
