@@ -11,6 +11,7 @@ _CODE_MARKS = re.compile(r"[\w>\]]\(|::|->|→|=>|[=;{}|]|[<\[]\S| \[ |\w\??: \S
 _PLAIN_CALL = re.compile(r"(new )?[\w$.:#]++ ?\(.*\)")
 _NOTE = re.compile(r" \(.*\)$")
 _CODE_NAME = re.compile(r"[a-z_$][\w$]*+|[\w$]*(\w[_.]\w|[a-z][A-Z]|::)[\w$.:]*+|[A-Z]{2,}\w*+")
+_MODIFIERS = re.compile(r"@\w+\([^()]*\)|^\([a-z, ]+\) ")
 MAX_LINE = 1000
 
 
@@ -55,7 +56,7 @@ def is_named_after(anchor: str, code: str) -> bool:
 
 def called_in(text: str) -> str:
     """The name before the first bracket of arguments."""
-    before, bracket, _ = re.sub(r"@\w+\([^()]*\)", "", text[:MAX_LINE]).partition("(")
+    before, bracket, _ = _MODIFIERS.sub("", text[:MAX_LINE]).partition("(")
     if not bracket:
         return ""
     depth, outside = 0, []

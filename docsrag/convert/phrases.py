@@ -17,6 +17,7 @@ FURNITURE = re.compile(
       | did\ (you\ find\ (what|this)|this\ (page|article|answer)).{{0,80}}\?.{{0,40}}
       | thanks?(\ you)?\ for\ (your|the)\ feedback.{{0,80}}
       | ((this\ )?page\ (was\ )?)?last\ (updated?|modified|edited|changed|reviewed)\b
+            (?!.*\ (is|are|can|cannot|must|should|will)\ )
             (\W*$ | \ by\ .{{1,40}} | \W*+(on\ |at\ )?{_DATE}[^;]{{1,130}}(?<![a-z]\.))
       | copy\ (page|link|as\ markdown|markdown) | (view|open)\ (as|in)\ (markdown|chatgpt|claude)
       | (back|scroll|go|return)\ to\ (the\ )?top | print\ this\ page
@@ -43,7 +44,8 @@ CREDIT = re.compile(
 
 CONTROL = re.compile(
     r"""\W*+(cop(y|ied)(\ (code|page|link|to\ clipboard))? | (\w+\ )?copied\ to\ clipboard
-      | toggle\ .* | ask\ ai | (show|hide|expand|collapse)(\ (all|more|less|description))?)?\W*+""",
+      | toggle\ .* | click\ to\ toggle\ source | ask\ ai
+      | (show|hide|expand|collapse)(\ (all|more|less|description))?)?\W*+""",
     _FLAGS,
 )
 LINK_CONTROL = re.compile(

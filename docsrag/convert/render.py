@@ -220,6 +220,8 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
         number = int(start) if re.fullmatch(r"[0-9]{1,6}", start) else 1
         items = []
         for item in element:
+            if re.fullmatch(r"[0-9]{1,6}", item.get("value", "")):
+                number = int(item.get("value", ""))
             if body := self.blocks(item, nested):
                 marker = f"{number}. " if element.tag == "ol" else "- "
                 items.append(marker + re.sub(r"\n(?=.)", "\n" + " " * len(marker), body))

@@ -29,12 +29,14 @@ _PATTERNS = {
         ~(code|codeblock|codehilite|highlight|highlighter|highlighttable|hljs|prism|shiki|chroma
           |syntax|syntaxhighlighter|listing|listingblock|literal-block|snippet|fragment|sourcecode
           |programlisting|language|lang|src|cm|monaco|terminal)~""",
-    "line": "line|(code|token|ec|cm|view|highlight|hljs|giallo)-(line|l)|code-block-line~",
+    "line": """
+        line|(code|token|ec|cm|code-mirror|crayon|view|highlight|hljs|giallo)-(line|l)
+        |code-block-line~""",
     "gutter": """
         ~(linenos?|lineno|linenodiv|line-?numbers?|line-?nums?|line-no|gutter|gutters|blob-num
           |ln-numbers|ln-n)~ | ln|lnt|gl|linenr|lnr|giallo-ln""",
     "popup": "~(popup|popover|tooltip(-?(text|content|inner))|twoslash-completion-list|ttc)~",
-    "copy": "~(copy|copybtn|copybutton|clipboard|copied)~",
+    "copy": "~(copy|copybtn|copybutton|clipboard|copied|click-advice)~",
     "theme": "~(dark|light)~",
     "dark": "~(only-dark|dark-only|(image|img|logo|component|theme|mode)-dark|dark-(image|img))~",
     "diagram": "mermaid",
@@ -94,7 +96,7 @@ _PATTERNS = {
     "brand": """
         ~(logo|brand|masthead|navbar|(site|project|menu|app)-(name|title|header)
           |project(name|brief)|site(name|title))~|sidebar|sphinxsidebar""",
-    "badge": "~(badge|pill|chip|classifier)~|(.*-)?(tag|flag)|label-\\w+",
+    "badge": "~(badge|pill|chip|classifier)~|(.*-)?(tag|flag)|label-\\w+|signature-attributes",
     # Furniture if it also stands outside the column that has the text.
     "frame": "~(footer|header|masthead|banner|topbar|modal|cta|promo|copyright|widget|author)~",
 }

@@ -5,7 +5,9 @@ import re
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
 
-_MEANINGFUL = re.compile(r"line-through|white-space: ?pre\b(?!-line)")
+_MEANINGFUL = re.compile(
+    r"line-through|white-space: ?pre\b(?!-line)|font-family: ?\W?(Courier|Consolas)"
+)
 _CLASS_SELECTOR = re.compile(r"[a-z]*+\.([\w-]++)")
 
 

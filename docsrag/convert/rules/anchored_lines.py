@@ -62,8 +62,10 @@ def make_sections(content: Content) -> None:
 def _lines(content: Content) -> list[_Line]:
     names: dict[Element, list[Element]] = {}
     for anchor in reversed(content.anchored()):
-        if anchor.tag in ("section", "dt", *dom.HEADINGS) or not anchors.name_of(anchor):
+        if anchor.tag in ("dt", *dom.HEADINGS) or not anchors.name_of(anchor):
             continue
+        if anchor.tag == "section" and "-" in anchors.name_of(anchor):
+            continue  # a slug of words, which names no object
         holder = anchors.first_text_after(anchor)
         if holder is not None and (line := _line_around(holder)) is not None:
             names.setdefault(line, []).append(anchor)
@@ -91,6 +93,8 @@ def _read(content: Content, line: Element, elements: list[Element]) -> _Line | N
     bold = dom.first(line, "b", "strong")
     is_bold = bold is not None and dom.text(bold) == text and not text.endswith(":")
     is_sentence = text.endswith((".", ":", "。")) and not text.endswith("...")
+    if text.endswith(":") and len(line.findall("span[@class]")) > 1 and not dom.has_own_text(line):
+        is_sentence = False  # Python's declarations end so too
     if len(text) > declarations.MAX_LINE or (is_sentence and not is_bold) or _CAPTION.match(text):
         return None
     if dom.inside(line, *_NO_LINE_IN) or any(map(dom.has_text, line.iterdescendants(*dom.BLOCKS))):

@@ -30,13 +30,13 @@ def quote_callouts(content: Content) -> None:
         box.set("data-type", re.sub(r"[^a-z]+", " ", box.get("style", "")))
     boxes = list(content.find("callout", "role=note"))
     # After every signature, or around most of the text, `info` is only a description.
-    plain = [box for box in boxes if box.get("class") == "info"]
+    plain = [box for box in boxes if box.get("class") == "info" and box.tag == "div"]
     after_code = [
         b for b in plain if (above := b.getprevious()) is not None and dom.has(above, "pre")
     ]
     describes = len(after_code) > 1 or 3 * len(plain) > len(content.sentences) + 3
     for box in (*boxes, *folds, *tinted):
-        if _is_callout(box) and not (describes and box.get("class") == "info"):
+        if _is_callout(box) and not (describes and box in plain):
             _quote(box, _kind(box), _title(box))
 
 
@@ -48,12 +48,13 @@ def _only_indents(quote: Element) -> bool:
 def open_folds(content: Content) -> None:
     for fold in content.tags("details"):
         fold.tag = "div"
-        fold.set(SCOPE, "nested")
         summary = fold.find("summary")
+        if summary is None or not _continues_headings(fold, summary):
+            fold.set(SCOPE, "nested")
         if summary is not None:
             _replace_with_label(summary)
     for button in content.tags("button"):
-        panel = content.ids.get(button.get("aria-controls", ""))
+        panel = _panel_of(content, button)
         opens = panel is not None and dom.text(panel) and dom.link_density(panel) < 0.5
         if panel is not None and opens and not dom.has(panel, "h1", "input", "nav"):
             panel.set("data-panel", "true")
@@ -61,6 +62,33 @@ def open_folds(content: Content) -> None:
                 button.tag = "span"
             else:
                 _replace_with_label(button)
+
+
+def _continues_headings(fold: Element, summary: Element) -> bool:
+    """Its summary is a heading like that of the section before it, which is not folded."""
+    heading = dom.first(summary, *dom.HEADINGS)
+    if heading is None or not heading.get("id"):
+        return False
+    before = (outer.getprevious() for outer in (fold, *anchors.opened_by(fold)))
+    section = next((other for other in before if other is not None), None)
+    earlier = None if section is None else dom.first(section, *dom.HEADINGS)
+    return earlier is not None and earlier.tag == heading.tag and not dom.inside(earlier, "strong")
+
+
+def _panel_of(content: Content, button: Element) -> Element | None:
+    """What a button shows: the element that it names, or the answer under its question."""
+    if button.get("aria-controls"):
+        return content.ids.get(button.get("aria-controls", ""))
+    if target := button.get("data-bs-target") or button.get("data-target"):
+        panel = content.ids.get(target.removeprefix("#"))
+        if panel is None or not content.has_sentences(panel) or dom.has(panel, "form", "textarea"):
+            return None
+        if "frame" in roles_of(panel):  # a dialog, which would otherwise pass for furniture
+            panel.attrib.clear()
+        return panel
+    panel = button.getnext()
+    folds = "fold" in roles_of(button) or dom.text(button).endswith(("?", "？"))
+    return panel if folds and panel is not None and panel.tag in ("div", "p") else None
 
 
 def _replace_with_label(title: Element) -> None:

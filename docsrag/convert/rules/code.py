@@ -81,7 +81,11 @@ def _is_decoration(element: Element) -> bool:
     roles = roles_of(element)
     if "popup" in roles and _is_output(element):
         return False
-    if roles & {"popup", "copy"} or element.get("role") == "tooltip":
+    if (
+        "popup" in roles
+        or ("copy" in roles and "token" not in roles)
+        or element.get("role") == "tooltip"
+    ):
         return True
     if "menu" in roles:
         return element.tag == "ul"
@@ -118,6 +122,9 @@ def _move_chrome_out(pre: Element, code: Element) -> None:
 def _source(pre: Element, marked: set[Element]) -> str:
     for line_break in pre.iter("br"):
         line_break.text = "\n"
+    for power in pre.iter("sup"):
+        if dom.text_before(power)[-1:].isalnum() and not len(power):
+            power.text = f"^{power.text or ''}"
     for level in list(pre.iter("ul")):  # a JSON viewer's tree, which indents by nesting
         depth = sum(1 for _ in level.iterancestors("ul")) - sum(1 for _ in pre.iterancestors("ul"))
         level.text, level.tail = "\n", "\n" + "  " * depth + (level.tail or "")

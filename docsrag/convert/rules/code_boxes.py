@@ -18,14 +18,23 @@ def find_blocks(content: Content) -> None:
     for table in content.tags("table"):
         _unnumber_table(table)
     around_blocks = dom.with_ancestors(content.root.iter("pre"))
-    for code in list(content.root.iter("code")):
+    for code in list(content.root.iter("code", "tt", "samp")):
+        may_be_block = code.tag == "code" or (_has_inner_break(code) and not dom.inside(code, "td"))
         if code in around_blocks and not dom.inside(code, "pre"):
             code.tag = "div"
-        elif _stands_as_block(code) and not dom.inside(code, "pre"):
+        elif may_be_block and _stands_as_block(code) and not dom.inside(code, "pre"):
             _make_pre(code)
+        elif len(code) and not dom.inside(code, "pre"):
+            for line_break in code.iter("br"):
+                line_break.text = " " if _has_inner_break(code) else None
     for element in _look_alikes(content):
         if not dom.inside(element, "pre") and not dom.has(element, *_NOT_CODE):
             _make_pre(element)
+
+
+def _has_inner_break(code: Element) -> bool:
+    line_break = dom.first(code, "br")
+    return line_break is not None and (bool(line_break.tail) or line_break.getnext() is not None)
 
 
 def _look_alikes(content: Content) -> Iterator[Element]:
@@ -123,6 +132,8 @@ def _unnumber_table(table: Element) -> None:
     numbers = rows[0][0]
     marked = any("gutter" in roles_of(part) for part in numbers.iter()) or dom.has(numbers, "pre")
     counted = [dom.text(row[0]) for row in rows] == [str(n + 1) for n in range(len(rows))]
+    if len(rows) == 1 and len(numbers) > 1:
+        counted = list(map(dom.text, numbers)) == [str(n + 1) for n in range(len(numbers))]
     marked |= counted and _is_named_code(table, rows[0][1])
     if not marked and not dom.inside(table, "pre") and numbers.get("data-line-number") is None:
         return

@@ -8,6 +8,7 @@ from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.phrases import CONTROL
+from docsrag.convert.roles import is_hidden
 
 _SENTENCE_HOLDERS = ("p", "li", "td", "th", "dt", "strong", *dom.HEADINGS)
 _NOT_IN_FILTER = ("a", "p", "pre", "code", "table", "dl", *dom.HEADINGS)
@@ -17,6 +18,10 @@ _MOST_FILTER_PARTS = 30
 
 def drop_buttons(content: Content) -> None:
     for form in content.tags("form", "dialog"):
+        # A form that sends nothing only holds a choice, with the author's words about it.
+        explains = form.tag == "form" and not dom.has(form, "input", "textarea", "button")
+        if explains and content.has_sentences(form):
+            continue
         if not dom.has(form, "pre", "h1", "main") and dom.length(form) < _SHORT_FORM:
             content.drop(form)
     drawn = (b for b in content.find("button") if b.tag == "div" and not dom.has(b, "a"))
@@ -38,6 +43,16 @@ def drop_buttons(content: Content) -> None:
         if CONTROL.fullmatch(dom.text(copier)) and not dom.has(copier, "img"):
             content.drop(copier)
     etree.strip_elements(content.root, "select", "textarea", "input", with_tail=False)
+
+
+def show_values(content: Content) -> None:
+    """A field that cannot be edited only shows a value to copy."""
+    for field in content.tags("input", "textarea"):
+        if field.get("readonly") is None or field.get("type", "text") not in ("text", "url"):
+            continue
+        value = field.get("value") or field.text or ""
+        if value.strip() and value != content.url and not is_hidden(field):
+            dom.become(field, "pre" if field.tag == "textarea" else "code", value)
 
 
 def drop_filters(content: Content) -> None:

@@ -1,15 +1,18 @@
 """Furniture that only its place gives away: above the title, and at either end of the text."""
 
+import re
 from collections.abc import Iterator
 
 from docsrag.convert import dom, phrases
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.roles import all_roles
+from docsrag.convert.sentences import word_count
 
 # How many lines of the author's may be passed on the way in from an end.
 _DEPTH = 4
 _SHORT = 200
+_INDEX = re.compile(r"[./]*+((index|contents|toc)\.\w+)?")
 
 
 def drop_above_title(content: Content) -> None:
@@ -31,7 +34,7 @@ def drop_above_title(content: Content) -> None:
             is_menu = "menu" in all_roles(other) or (
                 linked > 0.5 and len(other.findall(".//a")) > 3
             )
-            written = (written or linked < 1) and not is_menu
+            written = (written or not _is_only_links(other)) and not is_menu
         if in_banner or not written:
             content.drop(other)
 
@@ -67,13 +70,33 @@ def trim_ends(content: Content) -> None:
             stock = [
                 part
                 for part in chain
-                if _is_stock(content, part, from_end) or (last and _is_pair(part))
+                if _is_stock(content, part, from_end)
+                or (last and _is_pair(part))
+                or (from_end and not passed and _is_bar_under_rule(part))
             ]
             if stock:
                 # A link that says "Next page" also says which.
                 content.drop(next(stock[-1].iterancestors("a"), stock[-1]))
             elif (passed := passed + 1) > _DEPTH:
                 break
+
+
+def _is_only_links(element: Element) -> bool:
+    """Brackets and bars between links are no words."""
+    linked = "".join(dom.text(link) for link in element.iter("a", "button") if not link.get("name"))
+    unlinked = sum(map(str.isalnum, dom.text(element))) - sum(map(str.isalnum, linked))
+    return bool(linked) and unlinked <= 0
+
+
+def _is_bar_under_rule(element: Element) -> bool:
+    """A line of short links under a last rule, one of which leads to the index."""
+    before = element.getprevious()
+    if before is None or before.tag != "hr" or element.tag not in ("p", "div", "center"):
+        return False
+    links = [link for link in element.iterchildren("a") if "//" not in link.get("href", "//")]
+    leads_home = any(_INDEX.fullmatch(link.get("href", "")) for link in links)
+    short = all(word_count(dom.text(link)) <= 3 for link in links)
+    return len(links) > 1 and leads_home and short and _is_only_links(element)
 
 
 def _is_pair(element: Element) -> bool:

@@ -45,6 +45,11 @@ def separate_words(content: Content) -> None:
             _ends_in_code(element) and _begins_in_code(following)
         ):
             element.tail = " "
+    for part in content.root.iter("kbd", "sub"):
+        following = part.getnext()
+        is_key_before_key = not part.tail and following is not None and following.tag == "kbd"
+        if is_key_before_key or (part.tag == "sub" and (part.tail or "")[:1].isdigit()):
+            part.tail = " " + (part.tail or "")
     for link in content.root.iter("a"):
         labelled = (link.text or " ")[0].isupper() and _LABEL.search(dom.text_before(link)[-3:])
         if labelled and not dom.inside(link, *_LITERAL):

@@ -101,7 +101,8 @@ def _stands_apart(content: Content, link: Element) -> bool:
         return False
     block = dom.block_around(link)
     if block.tag in dom.HEADINGS:
-        return link.get("class") is not None and dom.text(block) != dom.text(link)
+        leads_up = link.get("href", "").startswith("#top") and "top" in dom.text(link).lower()
+        return (link.get("class") is not None or leads_up) and dom.text(block) != dom.text(link)
     if "control" in roles_of(link):
         return True
     if block in content.sentences and dom.text(block).endswith((".", "。", ":")):

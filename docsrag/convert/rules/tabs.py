@@ -10,7 +10,7 @@ from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.phrases import CONTROL
 from docsrag.convert.render import SCOPE
-from docsrag.convert.roles import roles_of
+from docsrag.convert.roles import is_hidden, roles_of
 
 _REFERENCES = ("aria-controls", "data-bs-target", "data-target", "data-tab", "href")
 _LABELS = ("data-label", "data-title", "data-tab-title", "data-tab-name", "label", "title", "name")
@@ -36,6 +36,16 @@ def label_panels(content: Content) -> None:
             continue
         if panel.get("role") == "tabpanel" or (name and dom.text(panel) not in ("", name)):
             _label(panel, name)
+
+
+def label_choices(content: Content) -> None:
+    """A drop-down list, followed by a panel for each choice, of which one is shown."""
+    for chooser in content.tags("select"):
+        names = [dom.text(option) for option in chooser.iter("option")]
+        panels = list(islice(chooser.itersiblings("div", "section"), len(names)))
+        if len(names) > 1 and sum(map(is_hidden, panels)) == len(panels) - 1 == len(names) - 1:
+            for name, panel in zip(names, panels, strict=True):
+                _label(panel, name)
 
 
 def _wording(tab: Element) -> Element | None:

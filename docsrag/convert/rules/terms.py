@@ -33,6 +33,7 @@ def make_sections(content: Content) -> None:
         named = [e for e in entries if _is_defined(content, e)]
         if named and _are_sections(content, holder, named):
             for entry, anchor in [(entry, _anchor(content, entry)) for entry in named]:
+                _move_prose_to_body(entry)
                 section = objects.open_section(entry.terms[0])
                 objects.write_head(content, section, entry.terms, anchor)
                 _add_bodies(section, entry)
@@ -112,6 +113,14 @@ def _anchor(content: Content, entry: _Entry) -> str:
         own.append(holder.get("id", ""))
     linked = (content.fragment(link) for term in entry.terms for link in term.iter("a"))
     return next((name for name in linked if name in own), own[0] if own else "")
+
+
+def _move_prose_to_body(entry: _Entry) -> None:
+    """A term may hold its own description, after its name."""
+    for term in filter(dom.has_own_text, entry.terms):
+        for box in [box for box in term.iterchildren("div") if dom.has(box, "p")]:
+            dom.drop(box)
+            entry.bodies.append(box)
 
 
 def _add_bodies(section: Element, entry: _Entry) -> None:

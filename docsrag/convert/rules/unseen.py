@@ -49,6 +49,12 @@ def read_drawings(content: Content) -> None:
             text = " · ".join(filter(None, [*described, *worded]))
             dom.become(drawing, "span" if dom.inside(drawing, "p") else "div", f" {text} ")
             drawing.set("data-drawing", "true")
+        elif (name := drawing.get("aria-label")) and _stands_for_word(drawing):
+            dom.become(drawing, "span", name)
+
+
+def _stands_for_word(icon: Element) -> bool:
+    return bool(dom.text_before(icon).strip() and (icon.tail or "").strip())
 
 
 def _spaced_text(element: Element) -> str:
@@ -80,7 +86,7 @@ def drop_hidden(content: Content) -> None:
     copies = Counter(content.sentences.values())
     for element in content.find("unseen", "@hidden", "@aria-hidden", "@style"):
         hidden = is_hidden(element) or element.get("aria-hidden") == "true"
-        if not hidden or _is_panel(element):
+        if not hidden or _is_panel(element) or _speaks_for_cell(element):
             continue
         own = [content.sentences[part] for part in element.iter() if part in content.sentences]
         repeats = bool(own) and all(copies[sentence] > 1 for sentence in own)
@@ -92,6 +98,14 @@ def drop_hidden(content: Content) -> None:
         dark = "dark" in roles_of(twin) or re.search("#(only|gh)-dark", twin.get("src", ""))
         if dark and dom.has(twin, "img") and not dom.text(twin):
             dom.drop(twin)
+
+
+def _speaks_for_cell(element: Element) -> bool:
+    """Words for screen readers that are all a cell says, where the eye gets an icon."""
+    if "spoken" not in roles_of(element) or dom.inside(element, "a", "button"):
+        return False
+    cell = next(element.iterancestors("td"), None)
+    return cell is not None and dom.text(cell) == dom.text(element)
 
 
 def _is_panel(element: Element) -> bool:
@@ -157,6 +171,9 @@ def open_popups(content: Content) -> None:
         words = (name[0].tail or "").strip() if len(name) == 1 else ""
         if words and words in dom.text(name[0]):
             dom.drop(name[0])
+    for aside in () if content.authored else content.find("@style", "@hidden"):
+        if _expands_words(aside):
+            dom.become(aside, "span", f" ({dom.text(aside)})")
     for popup in () if content.authored else content.find("popup", "role=tooltip"):
         if not _is_popups_box(popup) or popup.get("role") in FURNITURE_ARIA_ROLES:
             continue
@@ -175,14 +192,23 @@ def open_popups(content: Content) -> None:
             dom.become(popup, "span", f" ({dom.text(popup)})")
 
 
+def _expands_words(span: Element) -> bool:
+    """Hidden words within a sentence, which the link right before them shows."""
+    if span.tag != "span" or not is_hidden(span) or dom.has(span, *dom.BLOCKS):
+        return False
+    link = span.getprevious()
+    if link is None or not link.get("href", "").startswith("javascript:") or link.tail:
+        return False
+    return bool(dom.text_before(link).strip()) and word_count(dom.text(span)) > 2
+
+
 def _is_popups_box(popup: Element) -> bool:
     """As against the words that open it."""
     names = popup.get("class", "").lower()
     if dom.has(popup, "pre", "h1") or re.search("trigger|target|anchor", names):
         return False
-    if any("popup" in roles_of(part) for part in popup.iterdescendants()) and dom.has_own_text(
-        popup
-    ):
+    inner = (part for part in popup.iterdescendants() if "popup" in roles_of(part))
+    if any(map(dom.has_text, inner)) and dom.has_own_text(popup):
         return False
     if popup.tag == "div" or popup.get("role") == "tooltip":
         return True
