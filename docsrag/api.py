@@ -2,16 +2,18 @@
 
 from typing import Any
 
-from docsrag import chunking, reading
-from docsrag.config import Config
+from docsrag import chunking
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.untrusted import redact
-from docsrag.document import Document
-from docsrag.errors import PageError, UsageProblem
+from docsrag.core.bodies import Body
+from docsrag.core.document import Document
+from docsrag.core.errors import PageError, UsageProblem
+from docsrag.corpus.rows import to_rows
 from docsrag.items import Row
-from docsrag.options import Arguments, validated
-from docsrag.pages import Body
-from docsrag.rows import to_rows
+from docsrag.options.arguments import Arguments
+from docsrag.options.config import Config
+from docsrag.options.validation import validated
+from docsrag.workers import reading
 
 __all__ = ["Document", "PageError", "Row", "UsageProblem", "chunk", "convert", "explain"]
 

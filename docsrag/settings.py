@@ -78,9 +78,9 @@ EXTENSIONS = {
 
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_EXPORTERS = {
-    **dict.fromkeys(["jl", "jsonl", "jsonlines"], "docsrag.exporters.JsonLinesExporter"),
-    "csv": "docsrag.exporters.CsvExporter",
-    "xlsx": "docsrag.exporters.ExcelExporter",
+    **dict.fromkeys(["jl", "jsonl", "jsonlines"], "docsrag.feeds.exporters.JsonLinesExporter"),
+    "csv": "docsrag.feeds.exporters.CsvExporter",
+    "xlsx": "docsrag.feeds.exporters.ExcelExporter",
 }
 
 LOG_LEVEL = "INFO"

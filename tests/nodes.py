@@ -6,8 +6,8 @@ import subprocess
 from contextlib import suppress
 from urllib.request import urlopen
 
-from docsrag.errors import ServiceProblem
-from docsrag.scrapyd import Node
+from docsrag.cli.scrapyd import Node
+from docsrag.core.errors import ServiceProblem
 from tests.crawling import BIN, ROOT, wait_until
 
 PROJECT_FILES = ("docsrag", "scrapy.cfg", "setup.py", "pyproject.toml", "README.md", "LICENSE")

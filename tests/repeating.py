@@ -6,11 +6,10 @@ from docsrag import api
 from docsrag.chunking import prose
 from docsrag.convert.markdown.completeness import is_stub
 from docsrag.convert.untrusted import addresses_a_model, redact
+from docsrag.core.bodies import Body, is_binary, kind_of
+from docsrag.core.errors import PageError
 from docsrag.discovery import links, llms, sitemaps
 from docsrag.discovery.docsify import Docsify
-from docsrag.errors import PageError
-from docsrag.pages import Body
-from docsrag.reading import is_binary, kind_of
 from docsrag.search.text import plain
 
 URL = "https://docs.example.org/a/page"

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from docsrag.config import Config
-from docsrag.errors import UsageProblem
-from docsrag.options import read_arguments
+from docsrag.core.errors import UsageProblem
+from docsrag.options.config import Config
+from docsrag.options.reading import read_arguments
 from tests.servers import page
 
 

@@ -11,7 +11,7 @@ from docsrag import api
 from docsrag.convert import CONVERSION_VERSION
 from docsrag.convert.platforms import PLATFORMS
 from docsrag.convert.twins import better_of
-from docsrag.errors import Code
+from docsrag.core.errors import Code
 from tests import fixtures
 
 URL = "https://docs.example.org/a/page"

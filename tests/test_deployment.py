@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from scrapy_spider_metadata import get_spider_metadata
 
-from docsrag.options import Arguments
+from docsrag.options.arguments import Arguments
 from docsrag.spiders.docs import DocsSpider
 from tests.crawling import BIN, ROOT, json_lines, wait_until
 from tests.nodes import Scrapyd, copy_of_project

@@ -13,12 +13,13 @@ from typer.main import get_command
 
 from docsrag import settings
 from docsrag.cli import app, crawling
-from docsrag.config import Config
 from docsrag.convert.platforms import PLATFORMS
 from docsrag.convert.platforms.base import github_slug
-from docsrag.errors import Code
+from docsrag.core.errors import Code
 from docsrag.items import Row
-from docsrag.options import REMEMBERED, ApifyInput, Arguments
+from docsrag.options.apify import ApifyInput
+from docsrag.options.arguments import REMEMBERED, Arguments
+from docsrag.options.config import Config
 from tests.crawling import BIN, ROOT
 from tests.servers import page
 

@@ -9,9 +9,9 @@ from ipaddress import ip_address
 import pytest
 import trustme
 
-from docsrag.config import Config
-from docsrag.errors import Code, PageError
+from docsrag.core.errors import Code, PageError
 from docsrag.middlewares.guard import AddressGuard, is_public
+from docsrag.options.config import Config
 from tests.servers import Proxy, Reply, Site, page, redirect, sitemap
 
 PRIVATE = """127.0.0.1 127.9.9.9 0.0.0.0 10.1.1.1 172.16.0.1 192.168.1.1 169.254.169.254 100.64.0.1

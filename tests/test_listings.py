@@ -2,11 +2,11 @@ import gzip
 
 import pytest
 
+from docsrag.core.errors import Code, PageError
+from docsrag.core.urls import page_key
 from docsrag.discovery.links import in_markdown
 from docsrag.discovery.llms import split_pages
 from docsrag.discovery.sitemaps import read_sitemap
-from docsrag.errors import Code, PageError
-from docsrag.urls import page_key
 
 HOME = "https://docs.example.org"
 MARKERS = [

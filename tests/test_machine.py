@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from docsrag.machine import default_workers
+from docsrag.options.machine import default_workers
 
 
 @pytest.mark.parametrize(

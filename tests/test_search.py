@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docsrag import api
-from docsrag.errors import UsageProblem
-from docsrag.rows import json_line
+from docsrag.core.errors import UsageProblem
+from docsrag.corpus.rows import json_line
 from docsrag.search.evaluation import read_questions
 from docsrag.search.keywords import KeywordIndex
 from tests.crawling import BIN

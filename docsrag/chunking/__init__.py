@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from docsrag.chunking.blocks import read_blocks, size
 from docsrag.chunking.packing import pack
-from docsrag.document import Document, Heading, Section
-from docsrag.syntax import HEADING_LINE, fence_labels
+from docsrag.core.document import Document, Heading, Section
+from docsrag.core.syntax import HEADING_LINE, fence_labels
 
 BYTES_PER_TOKEN = 4
 

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from docsrag.syntax import FenceTracker
+from docsrag.core.syntax import FenceTracker
 
 _PIECE_LINES = 1000
 _ITEM = re.compile(r"(-|\d{1,9}\.) ")

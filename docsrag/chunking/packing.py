@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 
 from docsrag.chunking import prose
 from docsrag.chunking.blocks import Block, Container, Kind, size
-from docsrag.syntax import escape_line_starts
+from docsrag.core.syntax import escape_line_starts
 
 # The title of a tab, callout, term or file.
 _LABEL = re.compile(r"\*\*[^*\n]{1,200}\*\*")

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from docsrag.errors import PageError, StorageProblem, UsageProblem
+from docsrag.core.errors import PageError, StorageProblem, UsageProblem
 from docsrag.terminal import printable
 
 OutputDir = Annotated[

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, emit
-from docsrag.errors import StorageProblem, UsageProblem
+from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.terminal import counted
 
 Name = Annotated[str, typer.Argument(help="The corpus.")]

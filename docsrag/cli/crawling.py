@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, chosen, emit
-from docsrag.errors import UsageProblem
+from docsrag.core.errors import UsageProblem
 
 OPTIONS = """Every spider argument is an option too:
 
@@ -82,8 +82,8 @@ def reprocess(
 def _refresh_on_nodes(
     urls: str, names: list[str], options: list[str], output_dir: Path, as_json: bool
 ) -> int:
+    from docsrag.cli.scrapyd import Node, refresh_on
     from docsrag.corpus.database import Home
-    from docsrag.scrapyd import Node, refresh_on
 
     if not (home := Home(output_dir)).state_url:
         raise UsageProblem("--scrapyd needs the state that the nodes share: set DOCSRAG_STATE_URL.")

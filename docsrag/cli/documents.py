@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, emit
-from docsrag.errors import Code, PageError, UsageProblem
+from docsrag.core.errors import Code, PageError, UsageProblem
 
 _TYPES = {
     ".pdf": "application/pdf",
@@ -37,10 +37,10 @@ def convert(
 ) -> None:
     """Print one local file as Markdown, or as rows."""
     from docsrag import api
-    from docsrag.config import Config
-    from docsrag.options import start_url
-    from docsrag.rows import json_line
-    from docsrag.urls import web_url
+    from docsrag.core.urls import web_url
+    from docsrag.corpus.rows import json_line
+    from docsrag.options.arguments import start_url
+    from docsrag.options.config import Config
 
     if file.parts[:1] in (("http:",), ("https:",)):
         raise UsageProblem("convert takes a local file; for a URL, use crawl with --mode single.")

@@ -10,7 +10,7 @@ import typer
 
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, StoreUrl, emit
 from docsrag.cli.searching import ChatModel, Mode, Rerank, TopK, note_missing_vectors
-from docsrag.errors import UsageProblem
+from docsrag.core.errors import UsageProblem
 
 if TYPE_CHECKING:
     from docsrag.search.library import Shelf

@@ -10,7 +10,7 @@ from types import FrameType
 
 from scrapy.commands import crawl
 
-from docsrag.errors import StorageProblem, UsageProblem
+from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.terminal import printable
 from docsrag.terminal.logs import tidy_logging
 

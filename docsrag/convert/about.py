@@ -6,7 +6,7 @@ from lxml import etree
 
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
-from docsrag.document import About
+from docsrag.core.document import About
 
 _AUTHORS = etree.XPath("//@itemprop[. = 'author']/..")
 _META = {

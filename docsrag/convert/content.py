@@ -11,7 +11,7 @@ from lxml import etree
 from docsrag.convert import dom, roles
 from docsrag.convert.dom import Element
 from docsrag.convert.sentences import find_sentences
-from docsrag.urls import page_key, resolve
+from docsrag.core.urls import page_key, resolve
 
 _ANCHORED = etree.XPath(".//@id/.. | .//a/@name/..")
 

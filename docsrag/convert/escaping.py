@@ -2,7 +2,7 @@
 
 import re
 
-from docsrag.syntax import escape_line_starts
+from docsrag.core.syntax import escape_line_starts
 
 # Stands before a character that needs a backslash only if the rest of its paragraph says so.
 _MAYBE = "\x01"

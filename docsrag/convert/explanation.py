@@ -7,7 +7,7 @@ from itertools import groupby
 
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
-from docsrag.document import Document
+from docsrag.core.document import Document
 
 _Piece = tuple[Element, str, str]  # an element, `text` or `tail`, and that string
 _SHOWN = 160

@@ -9,8 +9,8 @@ from itertools import pairwise
 from docsrag.convert import phrases
 from docsrag.convert.evidence import Evidence
 from docsrag.convert.options import ConvertOptions
-from docsrag.document import Document, Heading, Section
-from docsrag.syntax import HEADING_LINE, LINK_TARGET, FenceTracker
+from docsrag.core.document import Document, Heading, Section
+from docsrag.core.syntax import HEADING_LINE, LINK_TARGET, FenceTracker
 
 LITTLE_OF_PAGE = "LITTLE_OF_PAGE"
 TEXT_DROPPED = "TEXT_DROPPED"

@@ -15,8 +15,8 @@ from docsrag.convert.parsing import base_of, parse
 from docsrag.convert.platforms import PLATFORMS, Platform, detect
 from docsrag.convert.rewriting import to_document
 from docsrag.convert.styles import apply_style_sheets
-from docsrag.document import About, Document
-from docsrag.errors import Code, NeedsReview, PageError
+from docsrag.core.document import About, Document
+from docsrag.core.errors import Code, NeedsReview, PageError
 
 
 @dataclass(frozen=True)

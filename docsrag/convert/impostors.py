@@ -5,8 +5,8 @@ import re
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
 from docsrag.convert.sentences import is_sentence
-from docsrag.document import Document
-from docsrag.syntax import HEADING_LINE, LINK_TARGET
+from docsrag.core.document import Document
+from docsrag.core.syntax import HEADING_LINE, LINK_TARGET
 
 EMPTY_SHELL = "EMPTY_SHELL"
 

@@ -7,8 +7,8 @@ from lxml import etree
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
 from docsrag.convert.options import ConvertOptions
-from docsrag.errors import Code, PageError
-from docsrag.urls import resolve, web_url
+from docsrag.core.errors import Code, PageError
+from docsrag.core.urls import resolve, web_url
 
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")

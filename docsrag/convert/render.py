@@ -10,8 +10,8 @@ from markdownify import MarkdownConverter
 from docsrag.convert import dom, grid
 from docsrag.convert.dom import Element
 from docsrag.convert.escaping import escape, settle
-from docsrag.document import Heading, Section
-from docsrag.syntax import fenced
+from docsrag.core.document import Heading, Section
+from docsrag.core.syntax import fenced
 
 Tags = frozenset[str]
 _Path = tuple[tuple[Heading, str], ...]  # headings with their anchors

@@ -8,8 +8,8 @@ from docsrag.convert.evidence import Evidence, Outside
 from docsrag.convert.explanation import Attempt, watching
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.render import Renderer
-from docsrag.document import About, Document
-from docsrag.urls import path_of
+from docsrag.core.document import About, Document
+from docsrag.core.urls import path_of
 
 _NOTHING_OUTSIDE = Outside()
 

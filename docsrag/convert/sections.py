@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from docsrag.convert import declarations
 from docsrag.convert.phrases import OTHER_PART, SIGNATURE_PART
-from docsrag.document import Heading, Section
-from docsrag.syntax import HEADING_LINE
+from docsrag.core.document import Heading, Section
+from docsrag.core.syntax import HEADING_LINE
 
 _SHORT_LEAD = 600
 _SHORT_PART = 1500

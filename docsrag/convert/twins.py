@@ -4,8 +4,8 @@ import re
 from collections import defaultdict, deque
 from dataclasses import fields, replace
 
-from docsrag.document import About, Document
-from docsrag.syntax import LINK_TARGET
+from docsrag.core.document import About, Document
+from docsrag.core.syntax import LINK_TARGET
 
 # Pages repeat labels and captions that twins leave out, so equals are not quite equal.
 _ENOUGH = 0.8

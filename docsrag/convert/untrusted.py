@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from docsrag.document import Document, Heading, Section
+from docsrag.core.document import Document, Heading, Section
 
 MARKS = {"email": "[email redacted]", "phone": "[phone redacted]"}
 

@@ -12,9 +12,9 @@ from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, create_engine, func, insert, inspect, make_url, select
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
+from docsrag.core.errors import StorageProblem, UsageProblem, did_you_mean
+from docsrag.core.extras import require
 from docsrag.corpus import schema
-from docsrag.errors import StorageProblem, UsageProblem, did_you_mean
-from docsrag.extras import require
 
 STATE_FILE = "state.sqlite"
 

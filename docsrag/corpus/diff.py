@@ -7,9 +7,9 @@ from difflib import unified_diff
 from typing import TypedDict
 
 from docsrag.convert.escaping import escape, settle
+from docsrag.core.syntax import fenced
 from docsrag.corpus.history import History
 from docsrag.corpus.state import Corpus
-from docsrag.syntax import fenced
 
 
 class SectionChange(TypedDict):

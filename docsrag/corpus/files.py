@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import urlsplit
 
+from docsrag.core.document import Document
+from docsrag.core.errors import UsageProblem
+from docsrag.core.urls import page_key, path_of
 from docsrag.corpus.database import STATE_FILE, storing
 from docsrag.corpus.history import History
+from docsrag.corpus.layout import CHUNKS_FILE, INDEX_FILE, VECTORS_FOLDER
+from docsrag.corpus.rows import json_line
 from docsrag.corpus.state import LIVE, Corpus
-from docsrag.document import Document
-from docsrag.errors import UsageProblem
-from docsrag.layout import CHUNKS_FILE, INDEX_FILE, VECTORS_FOLDER
-from docsrag.rows import json_line
-from docsrag.urls import page_key, path_of
 
 _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 _OPENING = b'---\nsource: "'

@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import select
 
+from docsrag.core.pages import Record
 from docsrag.corpus.schema import changes, outcomes, runs
 from docsrag.corpus.state import LIVE, Corpus
-from docsrag.pages import Record
 
 _ID_FORMAT = "%Y%m%dT%H%M%S.%fZ"
 

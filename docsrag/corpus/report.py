@@ -7,11 +7,11 @@ from statistics import fmean
 from typing import Any
 from urllib.parse import quote
 
+from docsrag.core.errors import Code
 from docsrag.corpus.database import storing
 from docsrag.corpus.files import file_names, quarantine_names, replacing
 from docsrag.corpus.history import History
 from docsrag.corpus.state import LIVE, Corpus
-from docsrag.errors import Code
 
 _BARS = 10
 

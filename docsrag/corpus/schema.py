@@ -18,7 +18,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-from docsrag.pages import Signals
+from docsrag.core.pages import Signals
 
 if sys.version_info >= (3, 14):
     from compression import zstd

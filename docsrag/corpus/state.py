@@ -9,10 +9,11 @@ from typing import Any, Self
 
 from sqlalchemy import Connection, Select, Table, bindparam, delete, func, insert, select, update
 
+from docsrag.core.bodies import Body
+from docsrag.core.pages import Record
 from docsrag.corpus.database import Home, storing
+from docsrag.corpus.rows import json_line
 from docsrag.corpus.schema import bodies, changes, corpora, metadata, pages, removed
-from docsrag.pages import Body, Record
-from docsrag.rows import json_line
 
 LIVE, DUPLICATE, SKIPPED = "live", "duplicate", "skipped"
 

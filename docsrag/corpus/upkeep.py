@@ -9,13 +9,13 @@ from typing import Any
 from sqlalchemy import update
 
 from docsrag.convert.untrusted import redact
+from docsrag.core.errors import StorageProblem
 from docsrag.corpus import files
 from docsrag.corpus.history import History
 from docsrag.corpus.report import write_report
+from docsrag.corpus.rows import json_line, rehashed, timestamp
 from docsrag.corpus.schema import bodies, changes, outcomes
 from docsrag.corpus.state import LIVE, Corpus
-from docsrag.errors import StorageProblem
-from docsrag.rows import json_line, rehashed, timestamp
 
 
 def begin_run(

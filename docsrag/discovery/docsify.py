@@ -8,8 +8,8 @@ from urllib.parse import parse_qs
 
 from docsrag.convert.markdown.front_matter import split_front_matter
 from docsrag.convert.platforms.docsify import MARK
-from docsrag.syntax import CODE_SPAN, FenceTracker, fenced
-from docsrag.urls import origin, resolve, web_url
+from docsrag.core.syntax import CODE_SPAN, FenceTracker, fenced
+from docsrag.core.urls import origin, resolve, web_url
 
 _LINK = re.compile(
     rf"""{CODE_SPAN} | (?P<image>!?)\[(?P<text>(?:[^\[\]]|\[[^\[\]]*\])*+)\]

@@ -4,10 +4,11 @@ import asyncio
 from collections import Counter
 from contextlib import suppress
 
+from docsrag.core.bodies import Body
+from docsrag.core.pages import Target
+from docsrag.core.urls import is_markdown_url, page_key, page_of_twin, web_url
 from docsrag.discovery.rules import ENDLESS, Rules
 from docsrag.discovery.scope import Scope
-from docsrag.pages import Body, Target
-from docsrag.urls import is_markdown_url, page_key, page_of_twin, web_url
 
 # Some of the queued pages turn out to be no pages, and do not count against the cap.
 _SPARE = 200

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 from docsrag.convert import dom
 from docsrag.convert.about import meta_tags
 from docsrag.convert.dom import Element
-from docsrag.document import Document
-from docsrag.urls import path_of
+from docsrag.core.document import Document
+from docsrag.core.urls import path_of
 
 NOT_A_DOCUMENT = "not a document"
 UNREAD_PDF = "PDF"

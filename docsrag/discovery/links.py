@@ -8,10 +8,10 @@ from docsrag.convert import dom
 from docsrag.convert.about import read_about
 from docsrag.convert.dom import Element
 from docsrag.convert.parsing import base_of
+from docsrag.core.pages import Signals
+from docsrag.core.syntax import CODE_SPAN, prose_lines
+from docsrag.core.urls import resolve, web_url
 from docsrag.discovery.scope import VERSION
-from docsrag.pages import Signals
-from docsrag.syntax import CODE_SPAN, prose_lines
-from docsrag.urls import resolve, web_url
 
 _MARKDOWN_LINK = re.compile(
     rf"""{CODE_SPAN}

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from docsrag.convert.markdown.front_matter import split_front_matter
-from docsrag.syntax import FenceTracker
-from docsrag.urls import resolve, web_url
+from docsrag.core.syntax import FenceTracker
+from docsrag.core.urls import resolve, web_url
 
 # An entry is kept as a body of its own, under its page's URL with this added.
 ENTRY = "#llms-full"

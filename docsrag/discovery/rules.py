@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from fnmatch import fnmatchcase
 from urllib.parse import urlsplit
 
+from docsrag.core.pages import Signals
+from docsrag.core.urls import origin, page_key, path_of
 from docsrag.discovery import generated
 from docsrag.discovery.scope import Scope, moved_to, site_of
 from docsrag.discovery.variants import LANGUAGE, OTHER_VERSION, Variants
-from docsrag.options import Arguments
-from docsrag.pages import Signals
-from docsrag.urls import origin, page_key, path_of
+from docsrag.options.arguments import Arguments
 
 ELSEWHERE = "another site"
 OUT_OF_SCOPE = "out of scope"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 from urllib.parse import urlsplit
 
-from docsrag.urls import origin, page_key
+from docsrag.core.urls import origin, page_key
 
 VERSION = re.compile(
     r"(v|version[-_]?)?\d+([._-](\d+|x))*([.-]?(alpha|beta|rc|dev|a|b)[.\d]*)?"

@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 
 from w3lib.encoding import html_to_unicode
 
-from docsrag.errors import Code, PageError
-from docsrag.urls import resolve, web_url
+from docsrag.core.errors import Code, PageError
+from docsrag.core.urls import resolve, web_url
 
 NAMES = ("sitemap.xml", "sitemap-index.xml", "sitemap_index.xml", "sitemap.xml.gz", "sitemap.txt")
 

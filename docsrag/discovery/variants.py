@@ -3,9 +3,9 @@
 import re
 from urllib.parse import urlsplit
 
+from docsrag.core.pages import Signals
+from docsrag.core.urls import origin, page_key
 from docsrag.discovery.scope import VERSION, Scope
-from docsrag.pages import Signals
-from docsrag.urls import origin, page_key
 
 LANGUAGE = "another language"
 OTHER_VERSION = "another version"

@@ -11,11 +11,11 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from docsrag.errors import Code, PageError
+from docsrag.core.errors import Code, PageError
+from docsrag.core.urls import origin
 from docsrag.middlewares.robots import CRAWL_DELAY
 from docsrag.spiders.component import Component
 from docsrag.spiders.fetching import CUT, FOLLOWS, FetchError, StoppedRequest, header, is_robots
-from docsrag.urls import origin
 
 REFUSALS = (403, 429, 503)
 RETRIES = "retry_times"

@@ -3,9 +3,9 @@
 from scrapy import Request
 from scrapy.http import Response
 
+from docsrag.core.urls import web_url
 from docsrag.spiders.component import Component
 from docsrag.spiders.fetching import REUSABLE, STORED
-from docsrag.urls import web_url
 
 _HEADERS = ("If-None-Match", "If-Modified-Since")
 

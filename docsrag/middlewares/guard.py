@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from docsrag.config import Config
-from docsrag.errors import Code
+from docsrag.core.errors import Code
+from docsrag.core.urls import DEFAULT_PORTS, web_url
+from docsrag.options.config import Config
 from docsrag.spiders.component import Component
 from docsrag.spiders.fetching import FetchError
-from docsrag.urls import DEFAULT_PORTS, web_url
 
 # The key of `Request.meta` that holds the only addresses the download handler may connect to.
 ADDRESSES = "docsrag_addresses"

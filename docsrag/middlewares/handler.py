@@ -17,11 +17,11 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, HtmlResponse, Response
 from yarl import URL
 
-from docsrag.errors import Code, PageError, Stopped
+from docsrag.core.errors import Code, PageError, Stopped
+from docsrag.core.urls import origin, web_url
 from docsrag.middlewares.guard import ADDRESSES
 from docsrag.spiders.component import Component
 from docsrag.spiders.fetching import CUT, KIND, FetchError, StoppedRequest
-from docsrag.urls import origin, web_url
 
 _LIMITS = {
     "page": ("max_page_bytes", Code.PAGE_TOO_LARGE, 1),

@@ -8,11 +8,11 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from docsrag.errors import Code, PageError
+from docsrag.core.errors import Code, PageError
+from docsrag.core.urls import origin, web_url
 from docsrag.middlewares.backoff import REFUSALS, RETRIES
 from docsrag.spiders.component import Component
 from docsrag.spiders.fetching import KIND, is_robots
-from docsrag.urls import origin, web_url
 
 # 0 is the direct route, and 1 the first proxy.
 _ROUTE, _TRIED = "docsrag_route", "docsrag_tried"

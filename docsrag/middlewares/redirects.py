@@ -4,12 +4,12 @@ from scrapy import Request
 from scrapy.downloadermiddlewares import redirect
 from scrapy.http import Response
 
+from docsrag.core.errors import Code
+from docsrag.core.urls import page_key, web_url
 from docsrag.discovery.rules import ELSEWHERE, OUT_OF_SCOPE
 from docsrag.discovery.scope import same_site
-from docsrag.errors import Code
 from docsrag.spiders.component import Component
 from docsrag.spiders.fetching import FOLLOWS, REUSABLE, Diverted, FetchError
-from docsrag.urls import page_key, web_url
 
 
 class RedirectScopeMiddleware(Component):

@@ -5,7 +5,7 @@ from scrapy.downloadermiddlewares.robotstxt import RobotsTxtMiddleware
 from scrapy.exceptions import IgnoreRequest
 from scrapy.robotstxt import RobotParser
 
-from docsrag.errors import Code
+from docsrag.core.errors import Code
 from docsrag.spiders.fetching import FetchError
 
 # The key of `Request.meta` that holds the host's Crawl-delay.

@@ -3,7 +3,7 @@
 from scrapy import Request
 from scrapy.http import Response
 
-from docsrag.reading import kind_of
+from docsrag.core.bodies import kind_of
 from docsrag.spiders.fetching import CUT, KIND, FetchError, body_of
 
 _ENOUGH_HTML = 16 * 1024

@@ -2,9 +2,9 @@
 
 import logging
 
-from docsrag.errors import Code, PageError, Stopped
+from docsrag.core.errors import Code, PageError, Stopped
+from docsrag.core.pages import Page
 from docsrag.items import Row
-from docsrag.pages import Page
 from docsrag.spiders.component import Component
 
 logger = logging.getLogger(__name__)

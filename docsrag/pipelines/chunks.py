@@ -1,7 +1,7 @@
 """From a Document to chunks, and from chunks to rows with their hashes."""
 
 from docsrag.chunking import chunk
-from docsrag.pages import Page
+from docsrag.core.pages import Page
 from docsrag.pipelines.base import PagePipeline
 from docsrag.pipelines.records import make_record
 

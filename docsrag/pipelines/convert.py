@@ -3,15 +3,16 @@
 from scrapy.crawler import Crawler
 
 from docsrag.convert.impostors import EMPTY_SHELL
+from docsrag.core.bodies import Body, kind_of
+from docsrag.core.errors import Code, PageError
+from docsrag.core.pages import Page
+from docsrag.core.urls import page_key, twin_of_page
 from docsrag.corpus.state import LIVE
-from docsrag.errors import Code, PageError
-from docsrag.pages import Body, Page
 from docsrag.pipelines.base import PagePipeline
 from docsrag.pipelines.records import fingerprint
-from docsrag.reading import Reading, kind_of, read_page, read_signals
 from docsrag.rendering.browser import Browser
 from docsrag.spiders.listings import Listings
-from docsrag.urls import page_key, twin_of_page
+from docsrag.workers.reading import Reading, read_page, read_signals
 
 
 class ConvertPipeline(PagePipeline):

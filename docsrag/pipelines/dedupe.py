@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from docsrag.core.pages import Page
+from docsrag.core.urls import page_key
 from docsrag.corpus.state import DUPLICATE, LIVE
-from docsrag.pages import Page
 from docsrag.pipelines.base import PagePipeline
-from docsrag.urls import page_key
 
 
 class DedupePipeline(PagePipeline):

@@ -7,15 +7,15 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 from scrapy.signals import item_scraped
 
-from docsrag.cloud import within_item_limit
+from docsrag.core.errors import StorageProblem, UsageProblem
+from docsrag.core.pages import Page
+from docsrag.core.urls import page_key
 from docsrag.corpus.state import LIVE
 from docsrag.discovery.rules import REMOVING
-from docsrag.errors import StorageProblem, UsageProblem
+from docsrag.feeds.cloud import within_item_limit
 from docsrag.items import Row
-from docsrag.pages import Page
 from docsrag.pipelines.base import Item
 from docsrag.spiders.component import Component
-from docsrag.urls import page_key
 
 
 class ExportPipeline(Component):

@@ -11,8 +11,8 @@ from scrapy.extensions.feedexport import FeedExporter, FeedSlot
 from scrapy.settings import BaseSettings
 from w3lib.url import file_uri_to_path
 
+from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.corpus.database import storing
-from docsrag.errors import StorageProblem, UsageProblem
 from docsrag.spiders.component import Component
 
 

@@ -4,13 +4,13 @@ import re
 from dataclasses import replace
 from hashlib import sha256
 
+from docsrag.core.document import Document
+from docsrag.core.pages import Page, Record
+from docsrag.core.urls import origin, page_key
 from docsrag.corpus.files import page_text
+from docsrag.corpus.rows import from_json_lines, json_line, to_rows
 from docsrag.corpus.state import LIVE, SKIPPED
-from docsrag.document import Document
 from docsrag.items import Row
-from docsrag.pages import Page, Record
-from docsrag.rows import from_json_lines, json_line, to_rows
-from docsrag.urls import origin, page_key
 
 
 def fingerprint(page: Page, recipe: str) -> str:

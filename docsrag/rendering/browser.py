@@ -13,9 +13,9 @@ from typing import Any
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from docsrag.errors import Code, PageError
+from docsrag.core.bodies import Body
+from docsrag.core.errors import Code, PageError
 from docsrag.middlewares.guard import AddressGuard
-from docsrag.pages import Body
 from docsrag.rendering.proxy import GuardProxy
 from docsrag.rendering.visit import Visit
 from docsrag.spiders.component import Component

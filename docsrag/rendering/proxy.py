@@ -7,9 +7,9 @@ import asyncio
 from contextlib import closing, suppress
 from urllib.parse import urlsplit
 
-from docsrag.errors import PageError
+from docsrag.core.errors import PageError
+from docsrag.core.urls import DEFAULT_PORTS
 from docsrag.middlewares.guard import AddressGuard
-from docsrag.urls import DEFAULT_PORTS
 
 _MAX_BYTES = 64 * 1024 * 1024  # a connection
 _SECONDS = 120

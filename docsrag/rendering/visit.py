@@ -11,11 +11,11 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
-from docsrag.errors import Code, PageError
-from docsrag.pages import Body
+from docsrag.core.bodies import Body
+from docsrag.core.errors import Code, PageError
+from docsrag.core.urls import origin, web_url
 from docsrag.spiders.component import Component
 from docsrag.spiders.fetching import KIND, header
-from docsrag.urls import origin, web_url
 
 RENDERED = "#rendered"
 

@@ -13,25 +13,27 @@ from urllib.parse import unquote, urlsplit
 from scrapy.settings import BaseSettings
 
 from docsrag import __version__
-from docsrag.config import Config
 from docsrag.convert import CONVERSION_VERSION
+from docsrag.core.bodies import Body
+from docsrag.core.errors import Stopped, StorageProblem, UsageProblem
+from docsrag.core.urls import origin, web_url
 from docsrag.corpus import files, upkeep
 from docsrag.corpus.database import Home
 from docsrag.corpus.history import History
+from docsrag.corpus.rows import timestamp
 from docsrag.corpus.state import Corpus
 from docsrag.discovery.frontier import Frontier
 from docsrag.discovery.rules import EXCLUDED, Rules
 from docsrag.discovery.scope import site_of
-from docsrag.errors import Stopped, StorageProblem, UsageProblem
-from docsrag.options import DEFINING, NO_URLS, REMEMBERED, Arguments, read_arguments, validated
-from docsrag.pages import Body
-from docsrag.rows import timestamp
+from docsrag.options.arguments import DEFINING, NO_URLS, REMEMBERED, Arguments
+from docsrag.options.config import Config
+from docsrag.options.reading import read_arguments
+from docsrag.options.validation import validated
 from docsrag.run import advice
 from docsrag.run.apify import apply_input
 from docsrag.run.ledger import Ledger
 from docsrag.run.tally import Tally
-from docsrag.urls import origin, web_url
-from docsrag.workers import Result, Workers
+from docsrag.workers.pool import Result, Workers
 
 if TYPE_CHECKING:
     from docsrag.run.store import StoreKeeper

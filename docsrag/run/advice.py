@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from docsrag.core.errors import Code
 from docsrag.discovery.generated import UNREAD_PDF
 from docsrag.discovery.rules import OUT_OF_SCOPE
 from docsrag.discovery.variants import LANGUAGE, OTHER_VERSION
-from docsrag.errors import Code
 
 if TYPE_CHECKING:
     from docsrag.run import Run

@@ -3,16 +3,16 @@
 import logging
 from dataclasses import dataclass, replace
 
+from docsrag.core.errors import Code, NeedsReview, PageError
+from docsrag.core.pages import Page, Record
+from docsrag.core.urls import page_key
 from docsrag.corpus.history import History
+from docsrag.corpus.rows import error_row, from_json_lines, timestamp
 from docsrag.corpus.state import DUPLICATE, LIVE, SKIPPED, Corpus
 from docsrag.discovery.rules import EXCLUDED, REMOVING
-from docsrag.errors import Code, NeedsReview, PageError
 from docsrag.items import Row
-from docsrag.options import Arguments
-from docsrag.pages import Page, Record
-from docsrag.rows import error_row, from_json_lines, timestamp
+from docsrag.options.arguments import Arguments
 from docsrag.run.tally import Tally
-from docsrag.urls import page_key
 
 logger = logging.getLogger(__name__)
 

@@ -5,16 +5,16 @@ import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from docsrag.config import Config
+from docsrag.core.pages import Record
+from docsrag.core.urls import page_key
+from docsrag.corpus.layout import CHUNKS_FILE
 from docsrag.corpus.state import LIVE, Corpus
 from docsrag.items import Row
-from docsrag.layout import CHUNKS_FILE
-from docsrag.pages import Record
+from docsrag.options.config import Config
 from docsrag.search.collection import Collection
 from docsrag.search.indexing import remember_store
 from docsrag.search.library import Shelf
 from docsrag.search.sync import Sync, pages_in
-from docsrag.urls import page_key
 
 
 class StoreKeeper:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from http.client import HTTPException
 
-from docsrag.errors import UsageProblem
+from docsrag.core.errors import UsageProblem
 from docsrag.search.services import Service
 from docsrag.search.text import Row
 

@@ -8,11 +8,11 @@ from lxml import etree
 from docsrag.chunking import BYTES_PER_TOKEN
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import parse
+from docsrag.core.bodies import kind_of, text_of
+from docsrag.core.errors import UsageProblem
+from docsrag.corpus.layout import CHUNKS_FILE
+from docsrag.corpus.rows import json_line
 from docsrag.corpus.state import LIVE, Corpus
-from docsrag.errors import UsageProblem
-from docsrag.layout import CHUNKS_FILE
-from docsrag.reading import kind_of, text_of
-from docsrag.rows import json_line
 from docsrag.search.keywords import row_digest
 from docsrag.search.library import Shelf
 from docsrag.search.sync import Sync, pages_in

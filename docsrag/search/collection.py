@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from hashlib import sha256
 
-from docsrag.errors import StorageProblem
+from docsrag.core.errors import StorageProblem
 from docsrag.search.embedders import Vector
 from docsrag.search.stores import open_store, reporting, without_secrets
 from docsrag.search.stores.base import Record, Store, batched

@@ -10,8 +10,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, Protocol
 
-from docsrag.errors import ServiceProblem, StorageProblem
-from docsrag.extras import require
+from docsrag.core.errors import ServiceProblem, StorageProblem
+from docsrag.core.extras import require
 from docsrag.search.services import Service, TooLarge
 
 Vector = list[float]

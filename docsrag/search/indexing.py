@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from docsrag.corpus.layout import CHUNKS_FILE
 from docsrag.corpus.state import Corpus
-from docsrag.layout import CHUNKS_FILE
 from docsrag.search.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL
 from docsrag.search.library import Shelf
 from docsrag.search.stores import without_secrets

@@ -9,7 +9,7 @@ from hashlib import sha256
 from itertools import islice, pairwise
 from pathlib import Path
 
-from docsrag.errors import StorageProblem
+from docsrag.core.errors import StorageProblem
 from docsrag.search.text import Row, body_of, indexed, terms
 
 FORMAT_VERSION = 1

@@ -5,8 +5,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from docsrag.errors import UsageProblem, did_you_mean
-from docsrag.layout import CHUNKS_FILE, INDEX_FILE, VECTORS_FOLDER
+from docsrag.core.errors import UsageProblem, did_you_mean
+from docsrag.corpus.layout import CHUNKS_FILE, INDEX_FILE, VECTORS_FOLDER
 from docsrag.search.keywords import KeywordIndex
 
 if TYPE_CHECKING:

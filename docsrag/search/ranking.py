@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from docsrag.errors import UsageProblem
+from docsrag.core.errors import UsageProblem
 from docsrag.search.keywords import query_words
 from docsrag.search.library import Shelf
 from docsrag.search.text import Row

@@ -4,8 +4,8 @@ import math
 import os
 from typing import Protocol
 
-from docsrag.errors import ServiceProblem
-from docsrag.extras import require
+from docsrag.core.errors import ServiceProblem
+from docsrag.core.extras import require
 from docsrag.search.services import Service
 from docsrag.search.text import Row, body_of, passages
 

@@ -10,7 +10,7 @@ from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
-from docsrag.errors import ServiceProblem, UsageProblem
+from docsrag.core.errors import ServiceProblem, UsageProblem
 
 _RETRIES = 6
 _LONGEST_WAIT = 60

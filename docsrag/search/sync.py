@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from docsrag.errors import UsageProblem
+from docsrag.core.errors import UsageProblem
 from docsrag.search.collection import Collection, Manifest, record_id
 from docsrag.search.embedders import CachedEmbedder, Vector, make_embedder, model_name
 from docsrag.search.keywords import row_digest

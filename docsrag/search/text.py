@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from docsrag.syntax import LINK_TARGET
+from docsrag.core.syntax import LINK_TARGET
 
 Row = dict[str, Any]
 

@@ -14,18 +14,19 @@ from scrapy.http import Response
 from scrapy_spider_metadata import Args  # type: ignore[attr-defined]
 from twisted.python.failure import Failure
 
-from docsrag.cloud import within_item_limit
+from docsrag.core.bodies import Body, kind_of, text_of
+from docsrag.core.errors import Code, PageError, Stopped, StorageProblem, UsageProblem
+from docsrag.core.pages import Page, Record, Target
+from docsrag.core.urls import origin, page_key, resolve, web_url
+from docsrag.corpus.rows import from_json_lines
 from docsrag.corpus.state import DUPLICATE, LIVE
 from docsrag.discovery import generated, llms
 from docsrag.discovery.rules import ROBOTS
 from docsrag.discovery.scope import at_home
 from docsrag.discovery.sitemaps import is_newer
-from docsrag.errors import Code, PageError, Stopped, StorageProblem, UsageProblem
+from docsrag.feeds.cloud import within_item_limit
 from docsrag.items import Row
-from docsrag.options import Arguments
-from docsrag.pages import Body, Page, Record, Target
-from docsrag.reading import kind_of, text_of
-from docsrag.rows import from_json_lines
+from docsrag.options.arguments import Arguments
 from docsrag.run import COMPLETE, Run
 from docsrag.spiders.exploring import Explorer
 from docsrag.spiders.fetching import (
@@ -37,7 +38,6 @@ from docsrag.spiders.fetching import (
     is_detoured,
     is_robots,
 )
-from docsrag.urls import origin, page_key, resolve, web_url
 
 Result = Request | Page | None
 

@@ -2,14 +2,13 @@
 
 import asyncio
 
+from docsrag.core.bodies import Body, kind_of, text_of
+from docsrag.core.errors import Code, PageError
+from docsrag.core.urls import page_key
 from docsrag.discovery.docsify import Docsify
 from docsrag.discovery.llms import ENTRY_TYPE
-from docsrag.errors import Code, PageError
-from docsrag.pages import Body
-from docsrag.reading import kind_of, text_of
 from docsrag.run import Run
 from docsrag.spiders.listings import Listings
-from docsrag.urls import page_key
 
 _AT_ONCE = 10
 _MAX_EMBEDS = 20

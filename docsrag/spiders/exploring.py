@@ -9,19 +9,20 @@ from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
 from docsrag.convert.markdown.completeness import is_stub
+from docsrag.core.bodies import Body, kind_of, text_of
+from docsrag.core.errors import Code, PageError, Stopped
+from docsrag.core.pages import Signals
+from docsrag.core.urls import is_markdown_url, origin, page_key, web_url
 from docsrag.discovery import generated, llms, sitemaps
 from docsrag.discovery.docsify import Docsify
 from docsrag.discovery.rules import ELSEWHERE, OUT_OF_SCOPE, REMOVING
 from docsrag.discovery.scope import VERSION, Scope, at_home
 from docsrag.discovery.variants import OTHER_VERSION, Variants
-from docsrag.errors import Code, PageError, Stopped
-from docsrag.pages import Body, Signals
-from docsrag.reading import kind_of, read_signals, text_of
 from docsrag.run import Run
 from docsrag.spiders.docsify import DocsifyReader
 from docsrag.spiders.fetching import FOLLOWS, KIND, Diverted, body_of, error_of
 from docsrag.spiders.listings import Listings, LlmsFile
-from docsrag.urls import is_markdown_url, origin, page_key, web_url
+from docsrag.workers.reading import read_signals
 
 _AT_ONCE = 10
 # Start pages are kept for their turn, up to this many bytes; the others are fetched again.

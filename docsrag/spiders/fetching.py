@@ -7,9 +7,9 @@ from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from docsrag.errors import Code, PageError, Stopped
-from docsrag.pages import Body
-from docsrag.urls import web_url
+from docsrag.core.bodies import Body
+from docsrag.core.errors import Code, PageError, Stopped
+from docsrag.core.urls import web_url
 
 logger = logging.getLogger(__name__)
 

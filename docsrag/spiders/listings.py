@@ -10,14 +10,14 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http.request import NO_CALLBACK
 
+from docsrag.core.bodies import Body, kind_of, text_of
+from docsrag.core.errors import Code, PageError, Stopped
+from docsrag.core.pages import Signals
+from docsrag.core.urls import origin, page_key, web_url
 from docsrag.discovery import links, llms, sitemaps
 from docsrag.discovery.scope import at_home, moved_to, same_site
-from docsrag.errors import Code, PageError, Stopped
-from docsrag.pages import Body, Signals
-from docsrag.reading import kind_of, text_of
 from docsrag.run import Run
 from docsrag.spiders.fetching import FOLLOWS, KIND, body_of, error_of
-from docsrag.urls import origin, page_key, web_url
 
 logger = logging.getLogger(__name__)
 

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from docsrag.core.errors import Code
+from docsrag.core.urls import page_key
 from docsrag.discovery.scope import Scope
-from docsrag.errors import Code
 from docsrag.run import Run
 from docsrag.terminal import counted, printable
-from docsrag.urls import page_key
 
 _SOURCES = {
     "llms-full": "llms-full.txt",

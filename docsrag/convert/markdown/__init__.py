@@ -18,8 +18,8 @@ from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import parse, without_controls
 from docsrag.convert.platforms import PLATFORMS, Platform, detect_markdown
 from docsrag.convert.rewriting import to_document
-from docsrag.document import About, Document
-from docsrag.errors import Code, NeedsReview, PageError
+from docsrag.core.document import About, Document
+from docsrag.core.errors import Code, NeedsReview, PageError
 
 
 class _Parser(MarkdownIt):

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
-from docsrag.syntax import CODE_SPAN, FENCE, FenceTracker
+from docsrag.core.syntax import CODE_SPAN, FENCE, FenceTracker
 
 _MAX_INFO = 500
 _BLOCKS = MarkdownIt("commonmark").disable(["inline", "text_join"])

@@ -4,7 +4,7 @@ import re
 
 from docsrag.convert.markdown.dialects import without_preamble
 from docsrag.convert.markdown.front_matter import split_front_matter
-from docsrag.syntax import CODE_SPAN, FenceTracker
+from docsrag.core.syntax import CODE_SPAN, FenceTracker
 
 _UNRESOLVED = re.compile(
     r"""^[ \t]*(?: <!--\s*@include | \{%-?\s*(?:include|openapi|swagger) | --8<-- | <<<[ ]

@@ -14,8 +14,8 @@ from docsrag.convert.pdf.headings import Bookmark, mark_headings
 from docsrag.convert.pdf.lines import read_lines, without_margins
 from docsrag.convert.pdf.structure import to_tree
 from docsrag.convert.rewriting import to_document
-from docsrag.document import About, Document
-from docsrag.errors import Code, NeedsReview, PageError
+from docsrag.core.document import About, Document
+from docsrag.core.errors import Code, NeedsReview, PageError
 
 # It warns of every oddity in a font, which no user can act on.
 logging.getLogger("pdfminer").setLevel(logging.ERROR)

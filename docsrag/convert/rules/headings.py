@@ -8,7 +8,7 @@ from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.render import BADGE
 from docsrag.convert.roles import roles_of
-from docsrag.urls import resolve
+from docsrag.core.urls import resolve
 
 _SHORT_NOTE = 40
 _MARKS = re.compile(r"[#¶§🔗⚓∞↑◆\s\ufe0e\ufe0f]*|(perma|anchor )?link( to .*)?|anchor", re.I)

@@ -5,7 +5,7 @@ import re
 from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
-from docsrag.urls import resolve
+from docsrag.core.urls import resolve
 
 _UNUSABLE = re.compile(r"\s*(data|javascript|vbscript|blob|file|about):", re.I)
 _UNSAFE = re.compile(r"[\s()<>|\\`]")

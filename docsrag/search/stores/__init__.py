@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import cast
 
-from docsrag.errors import ServiceProblem, StorageProblem, UsageProblem, did_you_mean
+from docsrag.core.errors import ServiceProblem, StorageProblem, UsageProblem, did_you_mean
 from docsrag.search.stores.base import Store
 
 # Each module has a `connect(url)`.

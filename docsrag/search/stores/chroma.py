@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from docsrag.extras import require
+from docsrag.core.extras import require
 from docsrag.search.embedders import Vector
 from docsrag.search.stores.base import Entry, Record, Store
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from docsrag.extras import require
+from docsrag.core.extras import require
 from docsrag.search.embedders import Vector
 from docsrag.search.stores.base import Entry, Record, Store
 

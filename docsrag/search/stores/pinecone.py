@@ -5,8 +5,8 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from docsrag.errors import UsageProblem
-from docsrag.extras import require
+from docsrag.core.errors import UsageProblem
+from docsrag.core.extras import require
 from docsrag.search.embedders import Vector
 from docsrag.search.stores.base import Entry, Record, Store, batched
 

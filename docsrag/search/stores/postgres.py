@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from docsrag.extras import require
+from docsrag.core.extras import require
 from docsrag.search.embedders import Vector
 from docsrag.search.stores.base import Entry, Record, Store
 

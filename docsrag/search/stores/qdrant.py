@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from uuid import NAMESPACE_OID, uuid5
 
-from docsrag.extras import require
+from docsrag.core.extras import require
 from docsrag.search.embedders import Vector
 from docsrag.search.stores.base import Entry, Record, Store
 

@@ -1,9 +1,6 @@
 """A page's bytes to its Document and its links: the work that a conversion process does."""
 
-import re
 from dataclasses import dataclass, field, replace
-
-from w3lib.encoding import html_to_unicode, read_bom
 
 from docsrag.convert.explanation import Explanation
 from docsrag.convert.html import convert_html
@@ -11,15 +8,11 @@ from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import parse
 from docsrag.convert.twins import better_of
 from docsrag.convert.untrusted import redact, redacted
+from docsrag.core.bodies import Body, is_binary, kind_of, text_of
+from docsrag.core.document import Document
+from docsrag.core.errors import Code, NeedsReview, PageError, UsageProblem
+from docsrag.core.pages import Signals
 from docsrag.discovery import generated, links
-from docsrag.document import Document
-from docsrag.errors import Code, NeedsReview, PageError, UsageProblem
-from docsrag.pages import Body, Signals
-
-_HTML_START = re.compile(
-    rb"\s*+(?><\?xml[^>]*+>\s*+|<!--.*?-->\s*+)*+<(!doctype html|html|head|body)", re.I | re.S
-)
-_UNDECLARED = ("", "text/plain", "application/octet-stream", "binary/octet-stream")
 
 
 @dataclass
@@ -28,36 +21,6 @@ class Reading:
     document: Document | None = None
     error: PageError | None = None
     left_out: str = ""
-
-
-def text_of(body: Body) -> str:
-    return html_to_unicode(body.content_type, body.data)[1]
-
-
-def kind_of(body: Body) -> str:
-    """`html`, `markdown`, `pdf`, or nothing for what is not a document."""
-    media = body.content_type.partition(";")[0].strip().lower()
-    start = body.data[:2048].removeprefix(b"\xef\xbb\xbf")
-    if start.lstrip().startswith(b"%PDF-") or ("pdf" in media and not _HTML_START.match(start)):
-        return "pdf"
-    if media not in _UNDECLARED and not re.search("html|markdown|mdx", media):
-        return ""
-    if _HTML_START.match(start):
-        return "html"
-    if "html" in media:
-        # Servers that know no better send Markdown files as HTML.
-        return "markdown" if re.search(r"\.mdx?$", body.url) and start[:1] != b"<" else "html"
-    if media in _UNDECLARED and is_binary(body):
-        return ""
-    return "html" if not media and start.lstrip().startswith(b"<") else "markdown"
-
-
-def is_binary(body: Body) -> bool:
-    if read_bom(body.data)[0] or "utf-16" in body.content_type.lower():
-        return False
-    start = body.data[:2048]
-    controls = len(re.findall(rb"[\x00-\x08\x0e-\x1a]", start))
-    return controls > len(start) / 25 and not _HTML_START.match(start)
 
 
 def read_page(

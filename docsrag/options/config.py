@@ -11,9 +11,10 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from docsrag.convert.options import ConvertOptions
-from docsrag.machine import default_workers
-from docsrag.options import Arguments, Words, validated
-from docsrag.urls import origin, web_url
+from docsrag.core.urls import origin, web_url
+from docsrag.options.arguments import Arguments, Words
+from docsrag.options.machine import default_workers
+from docsrag.options.validation import validated
 
 MEGABYTE = 1024 * 1024
 Share = Annotated[float, Field(ge=0, le=1)]

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from docsrag.errors import UsageProblem
+from docsrag.core.errors import UsageProblem
 
 
 def install_command(extra: str) -> str:

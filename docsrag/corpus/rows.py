@@ -8,10 +8,10 @@ from pydantic_core import from_json, to_json
 from docsrag.chunking import Chunk, estimate_tokens
 from docsrag.convert import CONVERSION_VERSION
 from docsrag.convert.untrusted import MARKS, addresses_a_model
-from docsrag.document import Document
-from docsrag.errors import PageError
+from docsrag.core.document import Document
+from docsrag.core.errors import PageError
+from docsrag.core.urls import at_anchor, host_of
 from docsrag.items import Row
-from docsrag.urls import at_anchor, host_of
 
 _NO_LABEL = ("", "text", "none", "default")
 

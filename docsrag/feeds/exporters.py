@@ -5,8 +5,8 @@ from typing import Any
 
 from scrapy.exporters import BaseItemExporter, CsvItemExporter, JsonLinesItemExporter
 
+from docsrag.corpus.rows import json_line
 from docsrag.items import Row
-from docsrag.rows import json_line
 
 # Excel counts UTF-16 units, of which a character has at most two.
 _CELL_UNITS = 32_767

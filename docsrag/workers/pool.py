@@ -21,7 +21,7 @@ from importlib import import_module
 from queue import LifoQueue
 from typing import Any, TypeVar, cast
 
-from docsrag.errors import Code, PageError
+from docsrag.core.errors import Code, PageError
 
 Result = TypeVar("Result")
 logger = logging.getLogger(__name__)
@@ -132,7 +132,7 @@ def _serve() -> None:
     """Do jobs until the crawler closes the pipe, which it also does by dying."""
     jobs, replies, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
     gc.set_threshold(50_000)
-    import_module("docsrag.reading")  # what the first job will need
+    import_module("docsrag.workers.reading")  # what the first job will need
     nowhere = os.open(os.devnull, os.O_WRONLY)
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:

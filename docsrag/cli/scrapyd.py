@@ -11,11 +11,11 @@ from typing import Any
 from urllib.parse import unquote, urlencode, urlsplit
 from urllib.request import Request, urlopen
 
+from docsrag.core.errors import ServiceProblem, UsageProblem
+from docsrag.core.urls import web_url
 from docsrag.corpus.database import Home
 from docsrag.corpus.history import History
 from docsrag.corpus.state import Corpus
-from docsrag.errors import ServiceProblem, UsageProblem
-from docsrag.urls import web_url
 
 logger = logging.getLogger(__name__)
 

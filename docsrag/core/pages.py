@@ -1,29 +1,12 @@
 """A page on its way from discovery to the corpus."""
 
 from dataclasses import dataclass, field
-from hashlib import sha256
 
 from docsrag.chunking import Chunk
-from docsrag.document import Document
-from docsrag.errors import PageError
+from docsrag.core.bodies import Body
+from docsrag.core.document import Document
+from docsrag.core.errors import PageError
 from docsrag.items import Row
-
-
-@dataclass
-class Body:
-    """The bytes of one response, or of one entry of llms-full.txt."""
-
-    url: str
-    content_type: str
-    data: bytes = field(repr=False)
-    etag: str = ""
-    last_modified: str = ""
-    cut: PageError | None = None  # why the bytes stop early
-    stored: bool = False  # they came from the corpus, not from the site
-
-    @property
-    def digest(self) -> str:
-        return sha256(self.data).hexdigest()
 
 
 @dataclass

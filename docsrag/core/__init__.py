@@ -1,0 +1,1 @@
+"""The plain types and functions that every other package uses."""

@@ -1,0 +1,1 @@
+"""What a feed needs beyond Scrapy's own: formats, and limits on rows."""

@@ -1,0 +1,1 @@
+"""What a user can set: the spiders' arguments and the DOCSRAG_ settings."""

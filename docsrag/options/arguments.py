@@ -1,0 +1,148 @@
+"""The spider's arguments."""
+
+import re
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
+
+from docsrag.core.errors import did_you_mean
+from docsrag.core.urls import web_url
+
+NO_URLS = "Give a start URL with the argument 'urls', 'urls_file' or 'input'."
+# What a corpus is crawled from, when only its name is given.
+DEFINING = ("urls", "mode", "max_pages", "render")
+REMEMBERED = (
+    "max_tokens", "overlap_tokens", "exclude", "variants", "dedupe", "source", "platform",
+    "content_css", "remove_css", "links", "redact",
+)  # fmt: skip
+# A comma separates URLs only where what follows it begins one.
+NEXT_URL = re.compile(
+    r"[,;]*\s+[,;\s]*|[,;]+$|^[,;]+"
+    r"|[,;]+(?=\w+://|localhost\b|\[|\d+(?:\.\d+){3}\b"
+    r"|(?:[\w-]+\.)+(?!(?:html?|php|aspx?|mdx?|txt|xml|json|pdf)\b)[a-z]{2,}(?:[/:,;\s]|$))",
+    re.I,
+)
+
+
+def _split(value: object) -> object:
+    return (
+        [part.strip() for part in re.split("[,\n]", value) if part.strip()]
+        if isinstance(value, str)
+        else value
+    )
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def start_url(typed: str) -> str:
+    url = typed.strip().strip("\"'<>")
+    url = url if re.match(r"[a-z][\w+.-]*:(?!\d|[^/]*@)", url, re.I) else f"https://{url}"
+    if not web_url(url) or not re.fullmatch(r"[\w.:%-]+", urlsplit(url).hostname or ""):
+        shown = re.sub(r"[^/]*@", "", typed)
+        raise ValueError(f"{shown!r} is not an http or https URL")
+    return url
+
+
+def _css(selector: str) -> str:
+    from docsrag.convert.dom import compiled
+
+    try:
+        compiled(selector) if selector else None
+    except Exception:
+        raise ValueError(f"{selector!r} is not a CSS selector") from None
+    return selector
+
+
+# A platform's form shows a list as what is typed for it.
+Typed = WithJsonSchema({"type": "string"})
+Words = Annotated[list[str], BeforeValidator(_split), Typed]
+StartUrl = Annotated[str, AfterValidator(start_url)]
+Css = Annotated[str, AfterValidator(_css)]
+AnyCase = BeforeValidator(_lower)
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    urls: Annotated[list[StartUrl], Typed] = Field(
+        [], description="Start URLs, separated by commas or white space."
+    )
+    urls_file: str = Field("", description="A file of start URLs, one a line, # for comments.")
+    input: str = Field("", description="Input JSON of Apify's chunker, as a path or inline.")
+    name: str = Field("", description="The corpus. By default the first URL's host and path.")
+    mode: Annotated[Literal["auto", "llms", "sitemap", "links", "single"], AnyCase] = Field(
+        "auto", description="Where pages are found; single takes exactly the given ones."
+    )
+    include: Words = Field([], description="Globs on the URL path that narrow this run.")
+    max_pages: int = Field(10_000, ge=1, description="Unique pages attempted.")
+    max_items: int | None = Field(None, ge=1, description="Rows saved in the feed.")
+    dry_run: bool = Field(False, description="List what would be crawled, and store nothing.")
+    render: Annotated[Literal["auto", "never", "always"], AnyCase] = Field(
+        "auto", description="When to render a page in a browser."
+    )
+    refresh: Annotated[Literal["changed", "lastmod", "all"], AnyCase] = Field(
+        "changed", description="Ask what changed, also trust sitemap dates, or fetch all."
+    )
+    allow_shrink: bool = Field(False, description="Let this run remove over half of the pages.")
+    max_tokens: int = Field(500, ge=100, le=4000, description="Estimated tokens a chunk.")
+    overlap_tokens: int = Field(50, ge=0, le=500, description="Prose repeated between chunks.")
+    exclude: Words = Field([], description="Globs on the URL path to leave out and remove.")
+    variants: Annotated[Literal["start", "all"], AnyCase] = Field(
+        "start", description="Only the start page's language and version, or all."
+    )
+    dedupe: Annotated[Literal["pages", "chunks", "off"], AnyCase] = Field(
+        "pages", description="Drop repeated pages, repeated chunks too, or nothing."
+    )
+    source: Annotated[Literal["auto", "html"], AnyCase] = Field(
+        "auto", description="html ignores llms-full.txt and Markdown twins."
+    )
+    platform: Annotated[str, AnyCase] = Field("", description="A platform's name, or generic.")
+    content_css: Css = Field("", description="A CSS selector for the content.")
+    remove_css: Css = Field("", description="A CSS selector for what to leave out.")
+    links: Annotated[Literal["keep", "text"], AnyCase] = Field(
+        "keep", description="text drops link targets."
+    )
+    redact: Annotated[list[Literal["email", "phone"]], BeforeValidator(_split), AnyCase, Typed] = (
+        Field([], description="What to remove from the text: email, phone.")
+    )
+
+    @field_validator("urls", mode="before")
+    @classmethod
+    def _split_urls(cls, value: object) -> object:
+        return list(filter(None, NEXT_URL.split(value))) if isinstance(value, str) else value
+
+    @field_validator("name")
+    @classmethod
+    def _folder_name(cls, name: str) -> str:
+        if name and not re.fullmatch(r"\w[\w.-]{0,99}(?<!\.)", name):
+            raise ValueError(f"{name!r} must be at most 100 letters, digits, '.', '-' or '_'")
+        return name
+
+    @field_validator("platform")
+    @classmethod
+    def _known_platform(cls, name: str) -> str:
+        from docsrag.convert.platforms import PLATFORMS
+
+        name = {"auto": "", "readthedocs": "sphinx", "mkdocs-material": "mkdocs"}.get(name, name)
+        if name and name not in PLATFORMS:
+            raise ValueError(f"{name!r} is not known{did_you_mean(name, PLATFORMS)}")
+        return name
+
+    @model_validator(mode="after")
+    def _overlap_fits(self) -> Self:
+        both = {"max_tokens", "overlap_tokens"} <= self.model_fields_set  # or one is remembered
+        if both and self.overlap_tokens >= self.max_tokens:
+            raise ValueError(f"overlap_tokens must be below max_tokens ({self.max_tokens})")
+        return self

@@ -1,0 +1,1 @@
+"""The processes that convert pages, and the jobs that they do."""
