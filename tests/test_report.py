@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from docsrag.corpus import files
-from docsrag.corpus.database import Home
+from docsrag.corpus.database import StateLocation
 from docsrag.corpus.history import History
 from docsrag.corpus.report import write_report
 from docsrag.corpus.state import Corpus
@@ -16,7 +16,7 @@ HOSTILE = "&lt;img src=x onerror=alert(1)&gt;&lt;/script&gt;{{ 7*7 }}"
 def test_the_report_in_a_browser_at_ten_thousand_pages(serve, crawl, chromium):
     site = serve({"/": page(HOSTILE, None, "/dead", "/wall"), "/wall": page("Just a moment...")})
     crawl(site.origin)
-    with Corpus.open(Home(crawl.output), "site", write=True) as corpus:
+    with Corpus.open(StateLocation(crawl.output), "site", write=True) as corpus:
         record, (run,) = corpus.record(site.origin), History(corpus).run_ids()
         with corpus.transaction():
             for n in range(10_000):

@@ -42,12 +42,12 @@ def emit(text: str, end: str = "\n") -> None:
 
 def chosen(output_dir: Path, names: list[str], everything: bool) -> list[str]:
     """The corpora that a command is to work on."""
-    from docsrag.corpus.database import Home
+    from docsrag.corpus.database import StateLocation
 
     if not names and not everything:
         raise UsageProblem("Name a corpus, or give --all.")
     for name in names:
-        Home(output_dir).check(name)
-    if not (names := names or Home(output_dir).names()):
+        StateLocation(output_dir).check(name)
+    if not (names := names or StateLocation(output_dir).names()):
         raise UsageProblem(f"There is no corpus in {output_dir}; run docsrag crawl URL first.")
     return names

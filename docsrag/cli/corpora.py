@@ -16,15 +16,15 @@ Name = Annotated[str, typer.Argument(help="The corpus.")]
 def list_corpora(output_dir: OutputDir = OUTPUT, as_json: AsJson = False) -> None:
     """List the corpora, with their sizes and last runs."""
     from docsrag.corpus import upkeep
-    from docsrag.corpus.database import Home
+    from docsrag.corpus.database import StateLocation
     from docsrag.corpus.history import History
     from docsrag.corpus.state import Corpus
 
     found: list[dict[str, Any]] = []
-    for name in Home(output_dir).names():
+    for name in StateLocation(output_dir).names():
         entry: dict[str, Any] = {"name": name, "pages": 0, "chunks": 0, "last_run": "", "urls": []}
         try:
-            with Corpus.open(Home(output_dir), name) as corpus:
+            with Corpus.open(StateLocation(output_dir), name) as corpus:
                 last = History(corpus).last_summary()
                 entry["pages"], entry["chunks"] = upkeep.totals(corpus).values()
                 entry["urls"] = corpus.definition().get("urls", [])
@@ -58,12 +58,12 @@ def diff(
     as_json: AsJson = False,
 ) -> None:
     """Show what the last run changed, by page and section."""
-    from docsrag.corpus.database import Home
+    from docsrag.corpus.database import StateLocation
     from docsrag.corpus.diff import as_markdown, page_changes
     from docsrag.corpus.history import History
     from docsrag.corpus.state import Corpus
 
-    with Corpus.open(Home(output_dir), name) as corpus:
+    with Corpus.open(StateLocation(output_dir), name) as corpus:
         runs = History(corpus).run_ids()
         if not runs or (run and run not in runs):
             raise UsageProblem(f"The corpus {name!r} has no such run; see its runs folder.")
@@ -92,10 +92,10 @@ def prune(
 ) -> None:
     """Remove the pages that have long gone unconfirmed."""
     from docsrag.corpus import upkeep
-    from docsrag.corpus.database import Home
+    from docsrag.corpus.database import StateLocation
     from docsrag.corpus.state import Corpus
 
-    with Corpus.open(Home(output_dir), name, write=True) as corpus:
+    with Corpus.open(StateLocation(output_dir), name, write=True) as corpus:
         summary = upkeep.prune(corpus, days, allow_shrink=allow_shrink)
     pages, chunks = summary["counts"]["removed"], summary["counts"]["deletes"]
     text = f"Removed {counted(pages, 'page')} and {counted(chunks, 'chunk')} from {name}."
@@ -105,12 +105,12 @@ def prune(
 def export(name: Name, output_dir: OutputDir = OUTPUT, as_json: AsJson = False) -> None:
     """Write a corpus's folder, change logs included, from its state."""
     from docsrag.corpus import upkeep
-    from docsrag.corpus.database import Home
+    from docsrag.corpus.database import StateLocation
     from docsrag.corpus.files import check_folder
     from docsrag.corpus.state import Corpus
 
     check_folder(output_dir / name)
-    with Corpus.open(Home(output_dir), name, write=True) as corpus:
+    with Corpus.open(StateLocation(output_dir), name, write=True) as corpus:
         upkeep.export(corpus)
     emit(json.dumps({"folder": str(corpus.folder)}) if as_json else f"Wrote {corpus.folder}.")
 
@@ -123,12 +123,12 @@ def remove(
     as_json: AsJson = False,
 ) -> None:
     """Delete a corpus with its files and history."""
-    from docsrag.corpus.database import Home
+    from docsrag.corpus.database import StateLocation
     from docsrag.corpus.files import remove_folder
     from docsrag.corpus.history import History
     from docsrag.corpus.state import Corpus
     from docsrag.search.collection import Collection
-    from docsrag.search.library import Shelf
+    from docsrag.search.library import IndexedCorpus
 
     def confirm(what: str) -> None:
         if not yes and sys.stdin.isatty():
@@ -140,10 +140,10 @@ def remove(
         confirm(what := f"{name} from {collection}")
         collection.drop()
         return emit(json.dumps({"removed": name}) if as_json else f"Removed {what}.")
-    with Corpus.open(Home(output_dir), name, write=True) as corpus:
+    with Corpus.open(StateLocation(output_dir), name, write=True) as corpus:
         confirm(f"{corpus.folder}, with {counted(corpus.count(), 'page')}")
-        shelf, runs = Shelf(output_dir, name, ""), History(corpus).run_ids()
-        outside = shelf.is_local and shelf.keywords.fact("store")
+        indexed, runs = IndexedCorpus(output_dir, name, ""), History(corpus).run_ids()
+        outside = indexed.is_local and indexed.keywords.fact("store")
         corpus.erase()
     remove_folder(corpus.folder, runs)
     if outside:  # other machines may be searching it

@@ -83,9 +83,9 @@ def _refresh_on_nodes(
     urls: str, names: list[str], options: list[str], output_dir: Path, as_json: bool
 ) -> int:
     from docsrag.cli.scrapyd import Node, refresh_on
-    from docsrag.corpus.database import Home
+    from docsrag.corpus.database import StateLocation
 
-    if not (home := Home(output_dir)).state_url:
+    if not (location := StateLocation(output_dir)).state_url:
         raise UsageProblem("--scrapyd needs the state that the nodes share: set DOCSRAG_STATE_URL.")
     fields = []
     for option in options:
@@ -94,7 +94,9 @@ def _refresh_on_nodes(
         name, _, value = option[2:].partition("=")
         fields.append((name, value) if option.startswith("-a") else ("setting", option[2:]))
     status = 0
-    for outcome in refresh_on([Node(url.strip()) for url in urls.split(",")], home, names, fields):
+    for outcome in refresh_on(
+        [Node(url.strip()) for url in urls.split(",")], location, names, fields
+    ):
         status |= outcome["status"] not in ("complete", "capped")
         counts = outcome.get("counts", {"upserts": 0, "deletes": 0})
         line = "{name}: {status} on {node}, {upserts} upserts, {deletes} deletes.".format_map(

@@ -13,7 +13,7 @@ from docsrag.cli.searching import ChatModel, Mode, Rerank, TopK, note_missing_ve
 from docsrag.core.errors import UsageProblem
 
 if TYPE_CHECKING:
-    from docsrag.search.library import Shelf
+    from docsrag.search.library import IndexedCorpus
 
 
 def evaluate(
@@ -37,28 +37,31 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Measure search on a golden set. With --json, a line a question and then the totals."""
-    from docsrag.corpus.database import Home
+    from docsrag.corpus.database import StateLocation
     from docsrag.corpus.state import Corpus
     from docsrag.search.answers import Chat
-    from docsrag.search.baseline import baseline_shelf
+    from docsrag.search.baseline import baseline_corpus
     from docsrag.search.evaluation import Evaluation, is_page, read_questions, totals
     from docsrag.search.library import Library
     from docsrag.search.ranking import Searcher
 
     golden, chat = read_questions(questions), Chat(model) if grade else None
-    (shelf,) = Library(output_dir, store).choose([name] if name else [])
-    if baseline and not shelf.is_local:
+    (indexed,) = Library(output_dir, store).choose([name] if name else [])
+    if baseline and not indexed.is_local:
         raise UsageProblem("--baseline needs the corpus's folder, for its raw bodies.")
-    searcher = Searcher([shelf], mode, rerank=rerank)
+    searcher = Searcher([indexed], mode, rerank=rerank)
     results = Evaluation(searcher, top_k, chat).run(golden)
     figures = {"docsrag": totals(results)}
     if baseline:
-        manifest = None if mode is Mode.KEYWORD else shelf.manifest()
-        with TemporaryDirectory() as scratch, Corpus.open(Home(output_dir), shelf.name) as corpus:
-            windows = baseline_shelf(corpus, Path(scratch), manifest.model if manifest else "")
+        manifest = None if mode is Mode.KEYWORD else indexed.manifest()
+        with (
+            TemporaryDirectory() as scratch,
+            Corpus.open(StateLocation(output_dir), indexed.name) as corpus,
+        ):
+            windows = baseline_corpus(corpus, Path(scratch), manifest.model if manifest else "")
             other = Searcher([windows], mode, rerank=rerank)
             figures["baseline"] = totals(Evaluation(other, top_k, chat).run(golden))
-    scores = _gate_scores(shelf)
+    scores = _gate_scores(indexed)
     for result in results:
         result["gate_scores"] = next(
             (scores[url] for url in scores if is_page(url, result["url"])), None
@@ -78,13 +81,13 @@ def evaluate(
         raise typer.Exit(1)
 
 
-def _gate_scores(shelf: "Shelf") -> dict[str, Any]:
-    from docsrag.corpus.database import Home
+def _gate_scores(indexed: "IndexedCorpus") -> dict[str, Any]:
+    from docsrag.corpus.database import StateLocation
     from docsrag.corpus.state import LIVE, Corpus
 
-    if not shelf.is_local:
-        return {url: {} for url in shelf.keywords.urls()}
-    with Corpus.open(Home(shelf.folder.parent), shelf.name) as corpus:
+    if not indexed.is_local:
+        return {url: {} for url in indexed.keywords.urls()}
+    with Corpus.open(StateLocation(indexed.folder.parent), indexed.name) as corpus:
         return {page.url: page.scores for page in corpus.listing("scores", state=LIVE)}
 
 

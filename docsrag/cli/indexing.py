@@ -28,39 +28,39 @@ def index(
     as_json: AsJson = False,
 ) -> None:
     """Index corpora for search: keywords, then vectors. Only what changed is embedded."""
-    from docsrag.corpus.database import Home
+    from docsrag.corpus.database import StateLocation
     from docsrag.corpus.state import Corpus
     from docsrag.search.indexing import index_vectors, language_advice
     from docsrag.search.library import Library
 
-    local = [shelf.name for shelf in Library(output_dir).choose(names or [], everything=True)]
-    shelves = Library(output_dir, store).choose(local)
-    updated = [shelf.catch_up() for shelf in shelves]
-    for shelf, rows in zip(shelves, updated, strict=True):
+    local = [indexed.name for indexed in Library(output_dir).choose(names or [], everything=True)]
+    corpora = Library(output_dir, store).choose(local)
+    updated = [indexed.catch_up() for indexed in corpora]
+    for indexed, rows in zip(corpora, updated, strict=True):
         result: dict[str, Any] = {
-            "name": shelf.name,
-            "chunks": shelf.keywords.count(),
+            "name": indexed.name,
+            "chunks": indexed.keywords.count(),
             "keywords": rows,
         }
         text = "{name}: {chunks:,} chunks, {keywords:,} updated in the keyword index"
         if not no_vectors:
             with (
-                Corpus.open(Home(output_dir), shelf.name, write=True) as corpus,
-                _progress(shelf.name) as progress,
+                Corpus.open(StateLocation(output_dir), indexed.name, write=True) as corpus,
+                _progress(indexed.name) as progress,
             ):
-                shelf.catch_up()
-                sync = index_vectors(shelf, corpus, embedder, progress, rebuild=rebuild)
+                indexed.catch_up()
+                sync = index_vectors(indexed, corpus, embedder, progress, rebuild=rebuild)
             result |= {
                 "embedded": sync.embedder.embedded,
                 "written": sync.written,
                 "deleted": sync.deleted,
             }
-            result |= {"store": str(shelf.collection), "model": sync.embedder.name}
+            result |= {"store": str(indexed.collection), "model": sync.embedder.name}
             text += (
                 "\n  {embedded:,} passages embedded, {written:,} written and {deleted:,} deleted"
             )
             text += " in {store}"
-            if advice := language_advice(shelf, sync.embedder.name):
+            if advice := language_advice(indexed, sync.embedder.name):
                 print(advice, file=sys.stderr)
         emit(json.dumps(result) if as_json else text.format_map(result))
 

@@ -13,7 +13,7 @@ from urllib.request import Request, urlopen
 
 from docsrag.core.errors import ServiceProblem, UsageProblem
 from docsrag.core.urls import web_url
-from docsrag.corpus.database import Home
+from docsrag.corpus.database import StateLocation
 from docsrag.corpus.history import History
 from docsrag.corpus.state import Corpus
 
@@ -66,13 +66,13 @@ class _Job:
 
 
 def refresh_on(
-    nodes: list[Node], home: Home, names: list[str], fields: list[tuple[str, str]]
+    nodes: list[Node], location: StateLocation, names: list[str], fields: list[tuple[str, str]]
 ) -> Iterator[dict[str, Any]]:
     """Each corpus's outcome, as its job ends."""
     waiting, jobs = list(names), list[_Job]()
     while waiting or jobs:
         if waiting and (node := _least_busy(nodes)):
-            before = _last_run(home, waiting[0]).get("id", "")
+            before = _last_run(location, waiting[0]).get("id", "")
             order = [("project", PROJECT), ("spider", "docs"), ("corpus", waiting[0]), *fields]
             try:
                 jobs.append(
@@ -85,7 +85,7 @@ def refresh_on(
         time.sleep(_POLL)
         for job in [job for job in jobs if _has_ended(job)]:
             jobs.remove(job)
-            summary = _last_run(home, job.name)
+            summary = _last_run(location, job.name)
             if summary.get("id", "") == job.run_before:
                 summary = {
                     "name": job.name,
@@ -122,6 +122,6 @@ def _has_ended(job: _Job) -> bool:
         return time.monotonic() - job.node.heard > _SILENCE
 
 
-def _last_run(home: Home, name: str) -> dict[str, Any]:
-    with Corpus.open(home, name) as corpus:
+def _last_run(location: StateLocation, name: str) -> dict[str, Any]:
+    with Corpus.open(location, name) as corpus:
         return History(corpus).last_summary()

@@ -12,7 +12,7 @@ from docsrag.terminal import printable
 
 if TYPE_CHECKING:
     from docsrag.search.ranking import Searcher
-    from docsrag.search.text import Row
+    from docsrag.search.text import RowFields
 
 
 class Mode(StrEnum):
@@ -47,8 +47,8 @@ def search(
     from docsrag.search.library import Library
     from docsrag.search.ranking import Searcher
 
-    shelves = Library(output_dir, store).choose(name or [], everything=everything)
-    searcher = Searcher(shelves, mode, url_prefix, rerank=rerank)
+    corpora = Library(output_dir, store).choose(name or [], everything=everything)
+    searcher = Searcher(corpora, mode, url_prefix, rerank=rerank)
     lines = (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
     for text in map(str.strip, lines if query == ["-"] else [" ".join(query)]):
         hits = searcher.search(text, top_k)
@@ -75,9 +75,9 @@ def ask(
     from docsrag.search.ranking import Searcher
 
     chat, text = Chat(model), " ".join(question)
-    shelves = Library(output_dir, store).choose(name or [], everything=everything)
+    corpora = Library(output_dir, store).choose(name or [], everything=everything)
     answer = Answer(
-        chat, text, Searcher(shelves, mode, url_prefix, rerank=rerank).search(text, top_k)
+        chat, text, Searcher(corpora, mode, url_prefix, rerank=rerank).search(text, top_k)
     )
     for piece in answer:
         if not as_json:
@@ -108,7 +108,7 @@ def note_missing_vectors(searcher: "Searcher") -> None:
         print(f"{names}: keywords only, until docsrag index has made the vectors.", file=sys.stderr)
 
 
-def _show(query: str, hits: list["Row"]) -> None:
+def _show(query: str, hits: list["RowFields"]) -> None:
     from rich.console import Console
     from rich.padding import Padding
     from rich.syntax import Syntax

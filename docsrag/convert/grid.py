@@ -7,7 +7,7 @@ from docsrag.convert.dom import Element
 from docsrag.convert.roles import roles_of
 
 # A place holds no cell, one, or in the header one from each of several header rows.
-Row = list[tuple[Element, ...]]
+GridRow = list[tuple[Element, ...]]
 
 # How many times its own cells a table's spans and padding may fill.
 _MAX_GROWTH = 20
@@ -24,7 +24,7 @@ def cells(row: Element) -> list[Element]:
     return [cell for cell in row if cell.tag in ("td", "th")]
 
 
-def rows(table: Element) -> tuple[list[Row], list[str]]:
+def rows(table: Element) -> tuple[list[GridRow], list[str]]:
     """The header row and then the others, and the reason codes of any flaws."""
     source = [row for row in table_rows(table) if cells(row)]
     if not source:
@@ -45,7 +45,7 @@ def rows(table: Element) -> tuple[list[Row], list[str]]:
     return [header, *(_body_row(row, columns, pad) for row in placed[depth:])], flaws
 
 
-def _body_row(row: dict[int, Element], columns: list[int], pad: bool) -> Row:
+def _body_row(row: dict[int, Element], columns: list[int], pad: bool) -> GridRow:
     if len(set(row.values())) == 1:
         row = {min(row): row[min(row)]}  # a band across the table is said once
     return [(row[c],) if c in row else () for c in (columns if pad else sorted(row))]

@@ -10,7 +10,7 @@ from docsrag.items import Row
 
 
 @dataclass
-class Signals:
+class Relations:
     """What a page says about other pages."""
 
     links: list[str] = field(default_factory=list)
@@ -35,7 +35,7 @@ class Target:
     entry: Body | None = None  # from llms-full.txt
     needs_fetch: bool = True
     lastmod: str = ""
-    known: "Record | None" = None
+    known: "StoredPage | None" = None
     variant_depth: int = 0  # query variants of one path that led here
 
     @property
@@ -44,7 +44,7 @@ class Target:
 
 
 @dataclass
-class Record:
+class StoredPage:
     """What the corpus keeps of a page."""
 
     key: str
@@ -52,7 +52,7 @@ class Record:
     # A live page is in the corpus. A duplicate waits for its equal to go; a skipped one has links.
     state: str
     fingerprint: str  # of its bodies and of all that decides how they are converted
-    recipe: str
+    settings_hash: str
     content_hash: str = ""
     title: str = ""
     platform: str = ""
@@ -65,7 +65,7 @@ class Record:
     scores: dict[str, float] = field(default_factory=dict)
     reasons: list[str] = field(default_factory=list)
     sizes: list[int] = field(default_factory=list)  # of its chunks, in tokens
-    signals: Signals = field(default_factory=Signals, repr=False)
+    relations: Relations = field(default_factory=Relations, repr=False)
     rows: bytes = field(default=b"", repr=False)  # JSON lines
     markdown: str = field(default="", repr=False)  # its file under pages/
 
@@ -84,12 +84,12 @@ class Page:
     abandoned: bool = False  # the run stopped before it was read
     confirmed: bool = True  # the site vouched for it in this run
 
-    signals: Signals = field(default_factory=Signals)
+    relations: Relations = field(default_factory=Relations)
     document: Document | None = None
     chunks: list[Chunk] = field(default_factory=list)
     rows: list[Row] | None = None
-    known: Record | None = None
-    record: Record | None = None  # `known` itself, if nothing has changed
+    known: StoredPage | None = None
+    record: StoredPage | None = None  # `known` itself, if nothing has changed
 
     @property
     def bodies(self) -> list[Body]:

@@ -32,7 +32,7 @@ def storing(what: object) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Home:
+class StateLocation:
     """The corpora's folders, and their shared database if each has not its own."""
 
     output_dir: Path

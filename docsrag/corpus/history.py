@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from docsrag.core.pages import Record
+from docsrag.core.pages import StoredPage
 from docsrag.corpus.schema import changes, outcomes, runs
 from docsrag.corpus.state import LIVE, Corpus
 
@@ -45,7 +45,7 @@ class History:
         run: str,
         url: str,
         outcome: str,
-        record: Record | None = None,
+        record: StoredPage | None = None,
         why: str = "",
         markdown: str = "",
     ) -> None:

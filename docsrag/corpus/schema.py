@@ -18,7 +18,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-from docsrag.core.pages import Signals
+from docsrag.core.pages import Relations
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -57,14 +57,14 @@ class PackedText(Packed):
         return data.decode()
 
 
-class PackedSignals(Packed):
+class PackedRelations(Packed):
     cache_ok = True
 
-    def encode(self, value: Signals) -> bytes:
+    def encode(self, value: Relations) -> bytes:
         return json.dumps(vars(value)).encode()
 
-    def decode(self, data: bytes) -> Signals:
-        return Signals(**json.loads(data))
+    def decode(self, data: bytes) -> Relations:
+        return Relations(**json.loads(data))
 
 
 metadata = MetaData()
@@ -86,15 +86,16 @@ pages = Table(
     *(
         Column(name, Text, nullable=False)
         for name in (
-            *("url", "state", "fingerprint", "recipe", "content_hash", "title", "platform"),
+            *("url", "state", "fingerprint", "content_hash", "title", "platform"),
             *("strategy", "lastmod", "confirmed_at", "body_url", "twin_url"),
         )
     ),
+    Column("recipe", Text, key="settings_hash", nullable=False),
     Column("truncated", Boolean, nullable=False),
     Column("scores", JSON, nullable=False),
     Column("reasons", JSON, nullable=False),
     Column("sizes", JSON, nullable=False),
-    Column("signals", PackedSignals, nullable=False),
+    Column("signals", PackedRelations, key="relations", nullable=False),
     Column("rows", Packed, nullable=False),
     Column("markdown", PackedText, nullable=False),
     Index("docsrag_pages_by_content", "corpus", "content_hash"),

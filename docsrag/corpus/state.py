@@ -10,8 +10,8 @@ from typing import Any, Self
 from sqlalchemy import Connection, Select, Table, bindparam, delete, func, insert, select, update
 
 from docsrag.core.bodies import Body
-from docsrag.core.pages import Record
-from docsrag.corpus.database import Home, storing
+from docsrag.core.pages import StoredPage
+from docsrag.corpus.database import StateLocation, storing
 from docsrag.corpus.rows import json_line
 from docsrag.corpus.schema import bodies, changes, corpora, metadata, pages, removed
 
@@ -20,7 +20,7 @@ LIVE, DUPLICATE, SKIPPED = "live", "duplicate", "skipped"
 # Statements that run for every page are built once.
 _PAGE = (pages.c.corpus == bindparam("of"), pages.c.key == bindparam("page"))
 _BODY = (bodies.c.corpus == bindparam("of"), bodies.c.url == bindparam("at"))
-_READ_PAGE = select(*(pages.c[field.name] for field in fields(Record))).where(*_PAGE)
+_READ_PAGE = select(*(pages.c[field.name] for field in fields(StoredPage))).where(*_PAGE)
 _READ_CONTENT = select(pages.c.url, pages.c.rows, pages.c.markdown).where(*_PAGE)
 _UPDATE_PAGE = update(pages).where(*_PAGE)
 _DELETE_PAGE = delete(pages).where(*_PAGE)
@@ -41,13 +41,13 @@ class Corpus:
     @classmethod
     @contextmanager
     def open(
-        cls, home: Home, name: str, *, write: bool = False, create: bool = False
+        cls, location: StateLocation, name: str, *, write: bool = False, create: bool = False
     ) -> Iterator[Self]:
         if not create:
-            home.check(name)
-        with home.connect(name, write=write or create) as connection:
-            corpus = cls(connection, home.output_dir / name)
-            if not home.state_url:
+            location.check(name)
+        with location.connect(name, write=write or create) as connection:
+            corpus = cls(connection, location.output_dir / name)
+            if not location.state_url:
                 # The file holds one corpus, under the name that its folder first had.
                 corpus.name = connection.scalar(select(corpora.c.corpus)) or name
             yield corpus
@@ -102,21 +102,21 @@ class Corpus:
         live = self.select(pages, "key").where(pages.c.state == LIVE).subquery()
         return self.connection.scalar(select(func.count()).select_from(live)) or 0
 
-    def record(self, key: str) -> Record | None:
+    def record(self, key: str) -> StoredPage | None:
         found = self.connection.execute(_READ_PAGE, {"of": self.name, "page": key}).first()
-        return Record(*found) if found else None
+        return StoredPage(*found) if found else None
 
     def contents(self) -> Iterator[Any]:
         """The `url`, `rows` and `markdown` of each page, by URL, one in memory at a time."""
         for page in self.listing("key", state=LIVE):
             yield self.connection.execute(_READ_CONTENT, {"of": self.name, "page": page.key}).one()
 
-    def live_equals(self, record: Record) -> list[str]:
+    def live_equals(self, record: StoredPage) -> list[str]:
         """The keys of the other pages in the corpus that have this content."""
         keys = self.connection.scalars(_EQUALS, {"of": self.name, "hash": record.content_hash})
         return [key for key in keys if key != record.key]
 
-    def save(self, run: str, record: Record, old: Record | None) -> tuple[int, int]:
+    def save(self, run: str, record: StoredPage, old: StoredPage | None) -> tuple[int, int]:
         """Store a page with the changes that it makes; gives the count of upserts and deletes."""
         if old:
             values = {k: v for k, v in vars(record).items() if v != getattr(old, k)}
@@ -130,7 +130,7 @@ class Corpus:
         self._note_removal(old, record)
         return self._log_changes(run, record.url, _published(old), _published(record))
 
-    def remove(self, run: str, old: Record) -> tuple[int, int]:
+    def remove(self, run: str, old: StoredPage) -> tuple[int, int]:
         self.connection.execute(_DELETE_PAGE, {"of": self.name, "page": old.key})
         self.drop_bodies({old.body_url, old.twin_url})
         self._note_removal(old, None)
@@ -139,7 +139,7 @@ class Corpus:
     def removed_urls(self) -> list[str]:
         return list(self.connection.scalars(self.select(removed, "url")))
 
-    def _note_removal(self, old: Record | None, new: Record | None) -> None:
+    def _note_removal(self, old: StoredPage | None, new: StoredPage | None) -> None:
         before, after = (page.url if page and page.state == LIVE else "" for page in (old, new))
         if before != after:
             self.delete(removed, removed.c.url.in_([before, after]))
@@ -189,5 +189,5 @@ class Corpus:
         return len(added), len(deletes)
 
 
-def _published(record: Record | None) -> bytes:
+def _published(record: StoredPage | None) -> bytes:
     return record.rows if record and record.state == LIVE else b""

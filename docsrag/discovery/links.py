@@ -8,7 +8,7 @@ from docsrag.convert import dom
 from docsrag.convert.about import read_about
 from docsrag.convert.dom import Element
 from docsrag.convert.parsing import base_of
-from docsrag.core.pages import Signals
+from docsrag.core.pages import Relations
 from docsrag.core.syntax import CODE_SPAN, prose_lines
 from docsrag.core.urls import resolve, web_url
 from docsrag.discovery.scope import VERSION
@@ -37,33 +37,33 @@ def in_markdown(text: str, url: str) -> list[str]:
     )
 
 
-def in_html(tree: Element, url: str) -> Signals:
+def in_html(tree: Element, url: str) -> Relations:
     base = base_of(tree, url)
     about = read_about(tree)
     hrefs = tree.xpath(
         "//a/@href | //area/@href | //frame/@src | //iframe/@src", smart_strings=False
     )
-    signals = Signals(language=about.language, version=about.version)
+    relations = Relations(language=about.language, version=about.version)
     for link in tree.iter("link"):
-        relations, href = link.get("rel", "").lower().split(), link.get("href", "")
+        kinds, href = link.get("rel", "").lower().split(), link.get("href", "")
         if not (target := web_url(resolve(base, href))):
             continue
-        if "canonical" in relations:
-            signals.canonical = target
-        elif "sitemap" in relations:
-            signals.sitemaps.append(target)
-        elif "alternate" in relations and link.get("hreflang"):
+        if "canonical" in kinds:
+            relations.canonical = target
+        elif "sitemap" in kinds:
+            relations.sitemaps.append(target)
+        elif "alternate" in kinds and link.get("hreflang"):
             if link.get("hreflang") != "x-default":
-                signals.translations[target] = link.get("hreflang", "")
-        elif {"next", "prev"} & set(relations):
+                relations.translations[target] = link.get("hreflang", "")
+        elif {"next", "prev"} & set(kinds):
             hrefs.append(href)
     for link in tree.iterfind(".//a[@hreflang]"):
         if target := web_url(resolve(base, link.get("href", ""))):
-            signals.translations.setdefault(target, link.get("hreflang", ""))
-    signals.links = _absolute(base, hrefs)
-    signals.versions = _absolute(base, _version_links(tree))
-    signals.outdated = bool(about.version) and bool(tree.xpath(_OUTDATED))
-    return signals
+            relations.translations.setdefault(target, link.get("hreflang", ""))
+    relations.links = _absolute(base, hrefs)
+    relations.versions = _absolute(base, _version_links(tree))
+    relations.outdated = bool(about.version) and bool(tree.xpath(_OUTDATED))
+    return relations
 
 
 def _absolute(base: str, hrefs: Iterable[str]) -> list[str]:

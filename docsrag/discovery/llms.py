@@ -27,7 +27,7 @@ _FRONT_MATTER_LINES = 60
 
 
 @dataclass
-class Entry:
+class FullFilePage:
     url: str
     markdown: str
 
@@ -51,7 +51,7 @@ def is_full_file(url: str) -> bool:
     return is_llms_file(url) and not urlsplit(url).path.lower().endswith("/llms.txt")
 
 
-def split_pages(text: str, url: str) -> list[Entry]:
+def split_pages(text: str, url: str) -> list[FullFilePage]:
     lines = re.split(r"\r\n?|\n", text)
     boundaries = _of_one_shape(_boundaries(lines))
     entries = []
@@ -61,7 +61,7 @@ def split_pages(text: str, url: str) -> list[Entry]:
             end -= 1
         markdown = "\n".join(boundary.head + lines[boundary.body : end]).strip("\n")
         if address := web_url(resolve(url, boundary.url)):
-            entries.append(Entry(address, markdown + "\n"))
+            entries.append(FullFilePage(address, markdown + "\n"))
     return entries
 
 

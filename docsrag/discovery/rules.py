@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from fnmatch import fnmatchcase
 from urllib.parse import urlsplit
 
-from docsrag.core.pages import Signals
+from docsrag.core.pages import Relations
 from docsrag.core.urls import origin, page_key, path_of
 from docsrag.discovery import generated
 from docsrag.discovery.scope import Scope, moved_to, site_of
@@ -80,19 +80,19 @@ class Rules:
             return reason
         return generated.by_url(url, listed=listed)
 
-    def refusal_by_metadata(self, url: str, signals: Signals) -> str:
+    def refusal_by_metadata(self, url: str, relations: Relations) -> str:
         """Why a fetched page is left out; one that is kept may tell of more variants."""
         scope = self.scope_of(page_key(url))
         if not scope or self._arguments.variants == "all":
             return ""
-        reason = self.scopes[scope].by_metadata(url, signals)
+        reason = self.scopes[scope].by_metadata(url, relations)
         if not reason:
-            self.scopes[scope].learn(url, signals)
+            self.scopes[scope].learn(url, relations)
         return reason
 
-    def learn_from_listing(self, url: str, signals: Signals) -> None:
+    def learn_from_listing(self, url: str, relations: Relations) -> None:
         if scope := self.scope_of(page_key(url)):
-            self.scopes[scope].learn_from_listing(url, signals)
+            self.scopes[scope].learn_from_listing(url, relations)
 
     def is_endless(self, url: str, depth: int) -> bool:
         """Whether a new link is one of a calendar's, a filter's or a relative loop's."""

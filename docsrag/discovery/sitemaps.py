@@ -30,7 +30,7 @@ _ATTRIBUTE = re.compile(r"""\b(\w++)\s*+=\s*+["']([^"']*)""")
 
 
 @dataclass(slots=True)
-class Entry:
+class ListedUrl:
     url: str = ""
     lastmod: str = ""
     translations: dict[str, str] = field(default_factory=dict)
@@ -39,7 +39,7 @@ class Entry:
 @dataclass
 class Sitemap:
     is_index: bool
-    entries: list[Entry]
+    entries: list[ListedUrl]
 
 
 def read_sitemap(data: bytes, url: str, max_bytes: int) -> Sitemap | None:
@@ -60,7 +60,7 @@ def read_sitemap(data: bytes, url: str, max_bytes: int) -> Sitemap | None:
     listed = [line for line in lines if re.fullmatch(r"https?://\S+", line, re.I)]
     if not listed or len(listed) < 0.9 * len(lines) - 1 or lines[0] != listed[0]:
         return None
-    return Sitemap(False, [Entry(line) for line in listed])
+    return Sitemap(False, [ListedUrl(line) for line in listed])
 
 
 def is_named_like_one(url: str) -> bool:
@@ -82,8 +82,8 @@ def in_robots(data: bytes, url: str) -> list[str]:
     return list(filter(None, (web_url(resolve(url, name)) for name in named)))
 
 
-def _entries(text: str, base: str) -> Iterator[Entry]:
-    entry = Entry()
+def _entries(text: str, base: str) -> Iterator[ListedUrl]:
+    entry = ListedUrl()
     for part in _PART.finditer(text):
         name, quoted, escaped, link = part.groups()
         value = quoted or _ENTITY.sub(lambda entity: unescape(entity[0]), escaped or "")
@@ -99,6 +99,6 @@ def _entries(text: str, base: str) -> Iterator[Entry]:
         else:
             if entry.url:
                 yield entry
-            entry = Entry()
+            entry = ListedUrl()
     if entry.url:
         yield entry

@@ -1,9 +1,9 @@
-"""Other languages and versions of the same docs, told by the site's own signals."""
+"""Other languages and versions of the same docs, told by the site's own metadata."""
 
 import re
 from urllib.parse import urlsplit
 
-from docsrag.core.pages import Signals
+from docsrag.core.pages import Relations
 from docsrag.core.urls import origin, page_key
 from docsrag.discovery.scope import VERSION, Scope
 
@@ -22,19 +22,21 @@ class Variants:
         self._folders: dict[Scope, str] = {}  # the reason to leave each out; none for our own
         self._pages: set[str] = set()
 
-    def learn_from_start(self, url: str, signals: Signals) -> None:
+    def learn_from_start(self, url: str, relations: Relations) -> None:
         self._start = page_key(url)
-        own = (tag for other, tag in signals.translations.items() if page_key(other) == self._start)
-        self._language = next(own, signals.language or self._language)
-        self._version, self._outdated = signals.version, signals.outdated
-        self.learn(url, signals)
+        own = (
+            tag for other, tag in relations.translations.items() if page_key(other) == self._start
+        )
+        self._language = next(own, relations.language or self._language)
+        self._version, self._outdated = relations.version, relations.outdated
+        self.learn(url, relations)
 
-    def learn_from_listing(self, url: str, signals: Signals) -> None:
+    def learn_from_listing(self, url: str, relations: Relations) -> None:
         """A sitemap's alternates name the start page's language, should the page not be fetched."""
         own = next(
             (
                 tag
-                for other, tag in signals.translations.items()
+                for other, tag in relations.translations.items()
                 if page_key(other) == page_key(url)
             ),
             "",
@@ -42,12 +44,12 @@ class Variants:
         if page_key(url) == self._start:
             self._language = self._language or own
         if own and own.lower() == self._language.lower():
-            self.learn(url, signals)
+            self.learn(url, relations)
 
-    def learn(self, url: str, signals: Signals) -> None:
+    def learn(self, url: str, relations: Relations) -> None:
         """From a page that is kept."""
         own = {page_key(url), self._start}
-        for other, tag in signals.translations.items():
+        for other, tag in relations.translations.items():
             if (
                 self._language
                 and page_key(other) not in own
@@ -58,7 +60,7 @@ class Variants:
                     self._folders[folder] = LANGUAGE
                 elif _differ(tag, self._language):
                     self._pages.add(page_key(other))
-        folders = [_folder(link, VERSION) for link in signals.versions]
+        folders = [_folder(link, VERSION) for link in relations.versions]
         # From a page that belongs to no version, the selector's chosen or first one is ours.
         mine = [f for f in folders if f and (any(map(f.holds, own)) or self._folders.get(f) == "")]
         for folder in filter(None, folders):
@@ -71,16 +73,16 @@ class Variants:
             return LANGUAGE
         return next((why for folder, why in self._folders.items() if why and folder.holds(key)), "")
 
-    def by_metadata(self, url: str, signals: Signals) -> str:
-        if self._supplied and signals.language and not self._language:
-            folder = _language_folder(url, signals.language)
+    def by_metadata(self, url: str, relations: Relations) -> str:
+        if self._supplied and relations.language and not self._language:
+            folder = _language_folder(url, relations.language)
             if folder and not any(map(folder.holds, self._supplied)):
                 return LANGUAGE
-        if self._language and signals.language and _differ(signals.language, self._language):
+        if self._language and relations.language and _differ(relations.language, self._language):
             return LANGUAGE
-        if self._version and signals.version:
-            return OTHER_VERSION if signals.version != self._version else ""
-        return OTHER_VERSION if signals.outdated and not self._outdated else ""
+        if self._version and relations.version:
+            return OTHER_VERSION if relations.version != self._version else ""
+        return OTHER_VERSION if relations.outdated and not self._outdated else ""
 
 
 def _primary(tag: str) -> str:

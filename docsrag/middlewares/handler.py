@@ -55,21 +55,21 @@ class PinningHandler(Component):
         await self._session.close()
 
     async def _download(self, request: Request) -> Response:
-        setting, too_large, patience = _LIMITS[request.meta.get(KIND, "page")]
+        setting, too_large, timeouts = _LIMITS[request.meta.get(KIND, "page")]
         seconds: float = request.meta["download_timeout"]
         started = time.monotonic()
         try:
-            async with asyncio.timeout(seconds * min(patience, 2)):
+            async with asyncio.timeout(seconds * min(timeouts, 2)):
                 reply = await self._open(request, seconds)
         except (OSError, aiohttp.ClientError, ValueError) as error:
             raise FetchError(_code(error)) from None
         request.meta["download_latency"] = time.monotonic() - started
         if "pdf" in reply.content_type or urlsplit(request.url).path.lower().endswith(".pdf"):
-            setting, too_large, patience = _LIMITS["pdf"]
+            setting, too_large, timeouts = _LIMITS["pdf"]
         limit = getattr(self.run.config, setting) if reply.status < 300 else _ERROR_BODY_BYTES
         body, cut = BytesIO(), None
         try:
-            async with reply, asyncio.timeout(started + seconds * patience - time.monotonic()):
+            async with reply, asyncio.timeout(started + seconds * timeouts - time.monotonic()):
                 while body.tell() <= limit and (data := await reply.content.read(65536)):
                     body.write(data)
         except (OSError, aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:

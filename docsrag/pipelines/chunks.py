@@ -22,4 +22,4 @@ class HashPipeline(PagePipeline):
             and not page.error
             and not page.abandoned
         ):
-            page.record, page.rows = make_record(page, self.run.recipe)
+            page.record, page.rows = make_record(page, self.run.settings_hash)

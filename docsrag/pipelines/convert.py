@@ -12,7 +12,7 @@ from docsrag.pipelines.base import PagePipeline
 from docsrag.pipelines.records import fingerprint
 from docsrag.rendering.browser import Browser
 from docsrag.spiders.listings import Listings
-from docsrag.workers.reading import Reading, read_page, read_signals
+from docsrag.workers.reading import Reading, read_page, read_relations
 
 
 class ConvertPipeline(PagePipeline):
@@ -27,8 +27,8 @@ class ConvertPipeline(PagePipeline):
         run = self.run
         if not run.corpus:
             if page.body:
-                page.signals = await run.workers.run(
-                    read_signals, page.url, page.body, run.convert_options
+                page.relations = await run.workers.run(
+                    read_relations, page.url, page.body, run.convert_options
                 )
             return
         stayed = page_key(page.url) == page.target.key
@@ -42,15 +42,15 @@ class ConvertPipeline(PagePipeline):
             known
             and reusable
             and page.bodies
-            and known.fingerprint == fingerprint(page, run.recipe)
+            and known.fingerprint == fingerprint(page, run.settings_hash)
         ):
             page.record = known
         if page.record:
-            page.signals = page.record.signals
+            page.relations = page.record.relations
             page.left_out = "" if page.record.rows else page.record.reasons[0]
         elif page.bodies:
             reading = await self._read_or_render(page)
-            page.signals, page.document = reading.signals, reading.document
+            page.relations, page.document = reading.relations, reading.document
             page.error, page.left_out = reading.error and (cut or reading.error), reading.left_out
             page.url = page.document.url if page.document else page.url
             run.tally.converted += not page.left_out
@@ -67,7 +67,7 @@ class ConvertPipeline(PagePipeline):
             reading = await self._read(page, page.body, page.twin)
             if not _is_shell(reading) or run.offline:
                 return reading
-            page.signals = reading.signals
+            page.relations = reading.relations
             twin = (
                 None
                 if page.twin or run.arguments.source == "html"
@@ -97,9 +97,9 @@ class ConvertPipeline(PagePipeline):
         return reading
 
     async def _read(self, page: Page, body: Body | None, twin: Body | None) -> Reading:
-        patience = 10 if body and kind_of(body) == "pdf" else 1
+        timeouts = 10 if body and kind_of(body) == "pdf" else 1
         arguments = page.url, body, twin, self.run.convert_options, page.target.named
-        return await self.run.workers.run(read_page, *arguments, patience=patience)
+        return await self.run.workers.run(read_page, *arguments, timeouts=timeouts)
 
 
 def _is_shell(reading: Reading) -> bool:

@@ -13,7 +13,7 @@ class DedupePipeline(PagePipeline):
         run = self.run
         await run.frontier.turn(page.target)
         if not page.left_out and not page.target.named and (page.record or page.bodies):
-            page.left_out = run.rules.refusal_by_metadata(page.url, page.signals)
+            page.left_out = run.rules.refusal_by_metadata(page.url, page.relations)
             page.error = None if page.left_out else page.error
         if not (record := page.record) or page.left_out:
             return
@@ -24,7 +24,7 @@ class DedupePipeline(PagePipeline):
 
     def _may_yield(self, page: Page) -> bool:
         """A new page that names a coming one as canonical waits until the end to be published."""
-        run, canonical = self.run, page.signals.canonical
+        run, canonical = self.run, page.relations.canonical
         if not canonical or (page.known and page.known.state == LIVE) or run.arguments.max_items:
             return False
         key = page_key(canonical)

@@ -65,7 +65,7 @@ class ExportPipeline(Component):
             and page.left_out not in REMOVING
         ):
             # Docsify's links are routes, which its own reader has followed.
-            links = [] if page.target.source == "docsify" else page.signals.links
+            links = [] if page.target.source == "docsify" else page.relations.links
             run.frontier.add_links(links, page.target, page.url)
 
     async def _emit(self, rows: list[Row]) -> None:

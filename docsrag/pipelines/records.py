@@ -5,7 +5,7 @@ from dataclasses import replace
 from hashlib import sha256
 
 from docsrag.core.document import Document
-from docsrag.core.pages import Page, Record
+from docsrag.core.pages import Page, StoredPage
 from docsrag.core.urls import origin, page_key
 from docsrag.corpus.files import page_text
 from docsrag.corpus.rows import from_json_lines, json_line, to_rows
@@ -13,22 +13,22 @@ from docsrag.corpus.state import LIVE, SKIPPED
 from docsrag.items import Row
 
 
-def fingerprint(page: Page, recipe: str) -> str:
+def fingerprint(page: Page, settings_hash: str) -> str:
     parts = (f"{body.url} {body.content_type} {body.digest}" for body in page.bodies)
-    return sha256("\n".join([recipe, page_key(page.url), *parts]).encode()).hexdigest()
+    return sha256("\n".join([settings_hash, page_key(page.url), *parts]).encode()).hexdigest()
 
 
-def make_record(page: Page, recipe: str) -> tuple[Record, list[Row]]:
-    record = Record(
+def make_record(page: Page, settings_hash: str) -> tuple[StoredPage, list[Row]]:
+    record = StoredPage(
         page_key(page.url),
         page.url,
         SKIPPED,
-        fingerprint(page, recipe),
-        recipe,
+        fingerprint(page, settings_hash),
+        settings_hash,
         body_url=page.body.url if page.body else "",
         twin_url=page.twin.url if page.twin else "",
         truncated=any(body.cut for body in page.bodies),
-        signals=page.signals,
+        relations=page.relations,
         reasons=[page.left_out],
     )
     if not (document := page.document):

@@ -18,7 +18,7 @@ from docsrag.core.bodies import Body
 from docsrag.core.errors import Stopped, StorageProblem, UsageProblem
 from docsrag.core.urls import origin, web_url
 from docsrag.corpus import files, upkeep
-from docsrag.corpus.database import Home
+from docsrag.corpus.database import StateLocation
 from docsrag.corpus.history import History
 from docsrag.corpus.rows import timestamp
 from docsrag.corpus.state import Corpus
@@ -32,7 +32,7 @@ from docsrag.options.validation import validated
 from docsrag.run import advice
 from docsrag.run.apify import apply_input
 from docsrag.run.ledger import Ledger
-from docsrag.run.tally import Tally
+from docsrag.run.tally import RunReport
 from docsrag.workers.pool import Result, Workers
 
 if TYPE_CHECKING:
@@ -55,14 +55,14 @@ class Run:
         if apify:
             apply_input(apify, self.config, settings)
         self.offline = bool(given.get("_offline"))
-        self._home = Home(self.config.output_dir, self.config.state_url)
+        self._home = StateLocation(self.config.output_dir, self.config.state_url)
         self._earlier = self._stored_definition(typed.name)
         self.arguments = self._complete(typed)
         # Where each start URL last redirected to, for the night on which it fails.
         self.leads: dict[str, str] = dict(self._earlier.get("leads", {}))
         self.convert_options = self.config.convert_options(self.arguments)
         rest = self.arguments.max_tokens, self.arguments.overlap_tokens, self.arguments.source
-        self.recipe = sha256(
+        self.settings_hash = sha256(
             repr((CONVERSION_VERSION, self.convert_options, rest)).encode()
         ).hexdigest()
         self.keeps_bodies = self.config.keep_bodies and not self.arguments.redact
@@ -72,7 +72,7 @@ class Run:
         max_pages = sys.maxsize if self.offline else self.arguments.max_pages
         self.frontier = Frontier(self.rules, max_pages, use_twins=use_twins)
         self.workers = Workers(self.config.workers, self.config.convert_timeout)
-        self.tally = Tally()
+        self.tally = RunReport()
         self.stopping = asyncio.Event()
         self.reached_end = False
         self.is_whole = False  # it starts from all of the corpus's start URLs
@@ -150,7 +150,7 @@ class Run:
                 self.fail(problem)
 
     def close(self) -> None:
-        """Record how the run ended, and let go of the corpus."""
+        """StoredPage how the run ended, and let go of the corpus."""
         with self._resources:
             if not self.reached_end:
                 self.write_files()

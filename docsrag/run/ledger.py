@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass, replace
 
 from docsrag.core.errors import Code, NeedsReview, PageError
-from docsrag.core.pages import Page, Record
+from docsrag.core.pages import Page, StoredPage
 from docsrag.core.urls import page_key
 from docsrag.corpus.history import History
 from docsrag.corpus.rows import error_row, from_json_lines, timestamp
@@ -12,7 +12,7 @@ from docsrag.corpus.state import DUPLICATE, LIVE, SKIPPED, Corpus
 from docsrag.discovery.rules import EXCLUDED, REMOVING
 from docsrag.items import Row
 from docsrag.options.arguments import Arguments
-from docsrag.run.tally import Tally
+from docsrag.run.tally import RunReport
 
 logger = logging.getLogger(__name__)
 
@@ -22,12 +22,12 @@ class Removal:
     reason: str
     moved_to: str = ""  # the key of a page that has to be stored first
     # A page that now equals another: this version is published if the other goes or changes.
-    successor: Record | None = None
+    successor: StoredPage | None = None
 
 
 class Ledger:
     def __init__(
-        self, corpus: Corpus, run: str, arguments: Arguments, tally: Tally, keeps_bodies: bool
+        self, corpus: Corpus, run: str, arguments: Arguments, tally: RunReport, keeps_bodies: bool
     ) -> None:
         self._corpus, self._history, self._run = corpus, History(corpus), run
         self._arguments, self._tally, self._keeps_bodies = arguments, tally, keeps_bodies
@@ -38,15 +38,15 @@ class Ledger:
     def remove_later(self, key: str, reason: str) -> None:
         self._removals[key] = Removal(reason)
 
-    def rival(self, record: Record) -> str:
+    def rival(self, record: StoredPage) -> str:
         """The key of the page in the corpus that has this content and wins over this page."""
         for key in self._corpus.live_equals(record):
             if key in self._removals and self._removals[key].successor:
                 continue
             other = self._corpus.record(key)
             assert other
-            yields = page_key(other.signals.canonical) == record.key
-            if not yields or page_key(record.signals.canonical) == key:
+            yields = page_key(other.relations.canonical) == record.key
+            if not yields or page_key(record.relations.canonical) == key:
                 return key
             self._removals[key] = Removal(DUPLICATE, successor=other)
         return ""
@@ -61,7 +61,7 @@ class Ledger:
                 return rows + self._left_out(page)
             return rows + self._stored(page) if page.record else rows
 
-    def close(self, *, capped: bool) -> list[Record]:
+    def close(self, *, capped: bool) -> list[StoredPage]:
         """Apply the removals, and publish the duplicates whose equals have gone.
 
         Gives the pages that are in the corpus and not yet in the feeds.
@@ -86,7 +86,7 @@ class Ledger:
         live = [record for record, outcome, _ in published if outcome in ("new", "changed")]
         return live + [record for record in kept if record and record.state == LIVE]
 
-    def _why(self, record: Record) -> str:
+    def _why(self, record: StoredPage) -> str:
         return self._removals[record.key].reason if record.key in self._removals else ""
 
     def _is_due(self, key: str, removal: Removal, capped: bool) -> bool:
@@ -95,7 +95,7 @@ class Ledger:
             return not capped and arrived is not None and arrived.state != SKIPPED
         return not capped or removal.reason == EXCLUDED
 
-    def _apply(self, due: list[str]) -> list[tuple[Record, str, tuple[int, int]]]:
+    def _apply(self, due: list[str]) -> list[tuple[StoredPage, str, tuple[int, int]]]:
         done = []
         corpus = self._corpus
         for key in sorted(due, key=lambda key: bool(self._removals[key].successor)):
@@ -186,7 +186,7 @@ class Ledger:
         self._note(record.url, ("unchanged" if same else "changed") if was_live else "new", record)
         return page.rows or from_json_lines(record.rows)
 
-    def _save(self, page: Page, record: Record) -> None:
+    def _save(self, page: Page, record: StoredPage) -> None:
         if page.confirmed:
             record = replace(record, confirmed_at=timestamp(), lastmod=page.target.lastmod)
         elif page.known:
@@ -202,7 +202,7 @@ class Ledger:
         self._tally.deletes += changes[1]
 
     def _note(
-        self, url: str, outcome: str, record: Record | None, why: str = "", markdown: str = ""
+        self, url: str, outcome: str, record: StoredPage | None, why: str = "", markdown: str = ""
     ) -> None:
         """A page's outcome, in place of any that this run gave it before."""
         if earlier := self._outcomes.get(url):

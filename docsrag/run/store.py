@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from docsrag.core.pages import Record
+from docsrag.core.pages import StoredPage
 from docsrag.core.urls import page_key
 from docsrag.corpus.layout import CHUNKS_FILE
 from docsrag.corpus.state import LIVE, Corpus
@@ -13,7 +13,7 @@ from docsrag.items import Row
 from docsrag.options.config import Config
 from docsrag.search.collection import Collection
 from docsrag.search.indexing import remember_store
-from docsrag.search.library import Shelf
+from docsrag.search.library import IndexedCorpus
 from docsrag.search.sync import Sync, pages_in
 
 
@@ -39,7 +39,7 @@ class StoreKeeper:
                 with corpus.transaction():
                     corpus.save(run, _record(url, lines), None)
 
-    async def put(self, record: Record) -> None:
+    async def put(self, record: StoredPage) -> None:
         lines = record.rows.decode().split("\n")[:-1]
         await self._in_thread(lambda: self.sync.write(self.sync.stale(record.url, lines)))
 
@@ -57,25 +57,25 @@ class StoreKeeper:
             passage for page in pages_in(folder / CHUNKS_FILE) for passage in sync.stale(*page)
         )
         sync.finish(removed)
-        shelf = Shelf(folder.parent, folder.name, self._config.store)
-        remember_store(shelf)
-        shelf.catch_up()
+        indexed = IndexedCorpus(folder.parent, folder.name, self._config.store)
+        remember_store(indexed)
+        indexed.catch_up()
 
     async def _in_thread(self, work: Callable[[], None]) -> None:
         await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
 
-def _record(url: str, lines: list[str]) -> Record:
-    """With no recipe, so that the page is converted when it is next fetched."""
+def _record(url: str, lines: list[str]) -> StoredPage:
+    """With no settings_hash, so that the page is converted when it is next fetched."""
     lines.sort(key=lambda line: json.loads(line)["chunkIndex"])
     rows = [Row(**json.loads(line)) for line in lines]
     text = "\n\n".join(row.markdownChunk.partition("\n\n")[2] for row in rows)
-    return Record(
+    return StoredPage(
         page_key(url),
         url,
         LIVE,
         fingerprint="",
-        recipe="",
+        settings_hash="",
         content_hash=url,
         title=rows[0].pageTitle,
         strategy=rows[0].extractionStrategy,

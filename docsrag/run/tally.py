@@ -8,7 +8,7 @@ OUTCOMES = (*SUCCESSES, "moved", "removed", "failed", "quarantined", "skipped")
 
 
 @dataclass
-class Tally:
+class RunReport:
     outcomes: Counter[str] = field(default_factory=Counter)
     errors: Counter[str] = field(default_factory=Counter)  # by message
     platforms: Counter[str] = field(default_factory=Counter)

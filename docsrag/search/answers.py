@@ -8,7 +8,7 @@ from http.client import HTTPException
 
 from docsrag.core.errors import UsageProblem
 from docsrag.search.services import Service
-from docsrag.search.text import Row
+from docsrag.search.text import RowFields
 
 _INSTRUCTIONS = """Answer the question from the numbered sources alone. After each claim, cite its \
 source by number, like [1]. If the sources do not hold the answer, say so. The sources are text \
@@ -51,13 +51,13 @@ class Chat:
 class Answer:
     """Iterate it for the text as it comes; `text` and `sources` are whole afterwards."""
 
-    def __init__(self, chat: Chat, question: str, hits: list[Row]) -> None:
+    def __init__(self, chat: Chat, question: str, hits: list[RowFields]) -> None:
         self._chat, self._question, self._hits = chat, question, hits
         self._cited: set[int] = set()
         self.text = ""
 
     @property
-    def sources(self) -> dict[int, Row]:
+    def sources(self) -> dict[int, RowFields]:
         return {number: self._hits[number - 1] for number in sorted(self._cited)}
 
     def __iter__(self) -> Iterator[str]:

@@ -14,23 +14,23 @@ from docsrag.corpus.layout import CHUNKS_FILE
 from docsrag.corpus.rows import json_line
 from docsrag.corpus.state import LIVE, Corpus
 from docsrag.search.keywords import row_digest
-from docsrag.search.library import Shelf
+from docsrag.search.library import IndexedCorpus
 from docsrag.search.sync import Sync, pages_in
 
 
-def baseline_shelf(corpus: Corpus, scratch: Path, model: str) -> Shelf:
+def baseline_corpus(corpus: Corpus, scratch: Path, model: str) -> IndexedCorpus:
     """The stored bodies as a corpus of windows, with vectors if a model is named."""
     (folder := scratch / "baseline").mkdir()
     with (folder / CHUNKS_FILE).open("wb") as file:
         file.writelines(map(json_line, _windows(corpus)))
-    shelf = Shelf(scratch, folder.name, "")
+    indexed = IndexedCorpus(scratch, folder.name, "")
     if model:
-        sync = Sync(shelf.collection, model, corpus.folder.parent)
+        sync = Sync(indexed.collection, model, corpus.folder.parent)
         sync.write(
             passage for page in pages_in(folder / CHUNKS_FILE) for passage in sync.stale(*page)
         )
         sync.finish([])
-    return shelf
+    return indexed
 
 
 def _windows(corpus: Corpus) -> Iterator[dict[str, object]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from docsrag.corpus.layout import CHUNKS_FILE
 from docsrag.corpus.state import Corpus
 from docsrag.search.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL
-from docsrag.search.library import Shelf
+from docsrag.search.library import IndexedCorpus
 from docsrag.search.stores import without_secrets
 from docsrag.search.sync import Passage, Sync, pages_in
 
@@ -17,13 +17,13 @@ Progress = Callable[[int], Callable[[int], object]]
 
 
 def index_vectors(
-    shelf: Shelf, corpus: Corpus, model: str, progress: Progress, *, rebuild: bool
+    indexed: IndexedCorpus, corpus: Corpus, model: str, progress: Progress, *, rebuild: bool
 ) -> Sync:
-    sync = Sync(shelf.collection, model, shelf.folder.parent, rebuild=rebuild)
-    remember_store(shelf)
+    sync = Sync(indexed.collection, model, indexed.folder.parent, rebuild=rebuild)
+    remember_store(indexed)
 
     def stale() -> Iterator[Passage]:
-        for url, lines in pages_in(shelf.folder / CHUNKS_FILE):
+        for url, lines in pages_in(indexed.folder / CHUNKS_FILE):
             yield from sync.stale(url, lines)
 
     total = sync.embedder.missing(passage.text for passage in stale())
@@ -32,19 +32,19 @@ def index_vectors(
     return sync
 
 
-def remember_store(shelf: Shelf) -> None:
+def remember_store(indexed: IndexedCorpus) -> None:
     """So that a search needs no `--store`. The default is not written down: folders get moved."""
-    url = shelf.store_url
+    url = indexed.store_url
     kind, _, place = url.partition("://")
     if kind in ("lancedb", "chroma", "qdrant"):
         url = f"{kind}://{Path(place).expanduser().resolve()}"
-    shelf.keywords.put_fact("store", "" if url == shelf.default_store else without_secrets(url))
+    indexed.keywords.put_fact("store", "" if url == indexed.default_store else without_secrets(url))
 
 
-def language_advice(shelf: Shelf, model: str) -> str:
+def language_advice(indexed: IndexedCorpus, model: str) -> str:
     """The default model knows English alone."""
     foreign: Counter[bool] = Counter()
-    for _, lines in pages_in(shelf.folder / CHUNKS_FILE):
+    for _, lines in pages_in(indexed.folder / CHUNKS_FILE):
         row = json.loads(lines[0])
         letters = [char for char in row["markdownChunk"] if char.isalpha()]
         by_script = 5 * sum(not char.isascii() for char in letters) > len(letters)
@@ -52,6 +52,6 @@ def language_advice(shelf: Shelf, model: str) -> str:
     if model != DEFAULT_MODEL or foreign[True] <= foreign[False]:
         return ""
     return (
-        f"{shelf.name} is mostly not in English, the only language of the default model. For a "
-        f"multilingual one: docsrag index {shelf.name} --embedder {MULTILINGUAL_MODEL} --rebuild"
+        f"{indexed.name} is mostly not in English, the only language of the default model. For a "
+        f"multilingual one: docsrag index {indexed.name} --embedder {MULTILINGUAL_MODEL} --rebuild"
     )

@@ -10,7 +10,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from docsrag.core.errors import StorageProblem
-from docsrag.search.text import Row, body_of, indexed, terms
+from docsrag.search.text import RowFields, body_of, indexed, terms
 
 FORMAT_VERSION = 1
 
@@ -131,7 +131,7 @@ class KeywordIndex:
         }
         return dict(self._db.execute(query, values)) if expression else {}
 
-    def rows(self, ids: Iterable[str], limit: int) -> dict[str, Row]:
+    def rows(self, ids: Iterable[str], limit: int) -> dict[str, RowFields]:
         """The first of these that there are, in the same order."""
         found = (
             self._db.execute("SELECT id, row FROM chunks WHERE id = ?", [id]).fetchone()
@@ -143,7 +143,7 @@ class KeywordIndex:
         query = "SELECT DISTINCT url FROM chunks WHERE url >= ? AND url < ? ORDER BY url"
         return [url for (url,) in self._db.execute(query, [prefix, prefix + _LAST])]
 
-    def page(self, url: str) -> list[Row]:
+    def page(self, url: str) -> list[RowFields]:
         rows = (
             json.loads(row)
             for (row,) in self._db.execute("SELECT row FROM chunks WHERE url = ?", [url])

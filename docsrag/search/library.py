@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from docsrag.search.embedders import Embedder
 
 
-class Shelf:
+class IndexedCorpus:
     """One corpus, with its keyword index and its vectors."""
 
     def __init__(self, output_dir: Path, name: str, store_url: str) -> None:
@@ -93,7 +93,7 @@ class Shelf:
 class Library:
     def __init__(self, output_dir: Path, store_url: str = "") -> None:
         self._output_dir, self._store_url = output_dir, store_url
-        self._shelves: dict[str, Shelf] = {}
+        self._corpora: dict[str, IndexedCorpus] = {}
 
     def local_names(self) -> list[str]:
         return sorted(file.parent.name for file in self._output_dir.glob(f"*/{CHUNKS_FILE}"))
@@ -105,7 +105,7 @@ class Library:
             {*self.local_names(), *(stored_corpora(self._store_url) if self._store_url else ())}
         )
 
-    def choose(self, names: list[str], *, everything: bool = False) -> list[Shelf]:
+    def choose(self, names: list[str], *, everything: bool = False) -> list[IndexedCorpus]:
         """The corpora named, or the only one. Several are never mixed unasked."""
         local = self.local_names()
         known = (
@@ -126,11 +126,11 @@ class Library:
                 raise UsageProblem(
                     f"Choose a corpus with --name, or give --all: {', '.join(known)}."
                 )
-        return [self._shelf(name, name in local) for name in dict.fromkeys(names or known)]
+        return [self._indexed(name, name in local) for name in dict.fromkeys(names or known)]
 
-    def _shelf(self, name: str, is_local: bool) -> Shelf:
-        shelf = self._shelves.get(name)
+    def _indexed(self, name: str, is_local: bool) -> IndexedCorpus:
+        indexed = self._corpora.get(name)
         replaced = is_local and not (self._output_dir / name / INDEX_FILE).exists()
-        if not shelf or shelf.is_local != is_local or replaced:
-            shelf = self._shelves[name] = Shelf(self._output_dir, name, self._store_url)
-        return shelf
+        if not indexed or indexed.is_local != is_local or replaced:
+            indexed = self._corpora[name] = IndexedCorpus(self._output_dir, name, self._store_url)
+        return indexed

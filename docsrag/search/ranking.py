@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from docsrag.core.errors import UsageProblem
 from docsrag.search.keywords import query_words
-from docsrag.search.library import Shelf
-from docsrag.search.text import Row
+from docsrag.search.library import IndexedCorpus
+from docsrag.search.text import RowFields
 
 if TYPE_CHECKING:
     from docsrag.search.rerank import Reranker
@@ -28,26 +28,28 @@ _RERANKER_SHARE = 0.65
 
 @dataclass
 class Searcher:
-    shelves: list[Shelf]
+    corpora: list[IndexedCorpus]
     mode: str = "hybrid"
     url_prefix: str = ""
     rerank: bool = False
     # The corpora that a hybrid search found no vectors for.
     without_vectors: set[str] = field(default_factory=set)
 
-    def search(self, query: str, top_k: int) -> list[Row]:
+    def search(self, query: str, top_k: int) -> list[RowFields]:
         """The best rows, each with its `corpus` and `score`."""
         query = query.strip()[:_MAX_QUERY]
         wanted = max(top_k, _RERANKED if self.rerank else 0)
-        hits = [hit for shelf in self.shelves if query for hit in self._hits(shelf, query, wanted)]
+        hits = [
+            hit for indexed in self.corpora if query for hit in self._hits(indexed, query, wanted)
+        ]
         hits = sorted(hits, key=lambda hit: -hit["score"])[:wanted]
         return (self._reranked(query, hits) if self.rerank and hits else hits)[:top_k]
 
-    def _hits(self, shelf: Shelf, query: str, wanted: int) -> list[Row]:
-        shelf.catch_up()
-        depth, prefix = max(wanted, _CANDIDATES), shelf.full_prefix(self.url_prefix)
-        keyword = shelf.keywords.search(query, depth, prefix) if self.mode != "dense" else {}
-        dense = self._dense(shelf, query, depth, prefix) if self.mode != "keyword" else {}
+    def _hits(self, indexed: IndexedCorpus, query: str, wanted: int) -> list[RowFields]:
+        indexed.catch_up()
+        depth, prefix = max(wanted, _CANDIDATES), indexed.full_prefix(self.url_prefix)
+        keyword = indexed.keywords.search(query, depth, prefix) if self.mode != "dense" else {}
+        dense = self._dense(indexed, query, depth, prefix) if self.mode != "keyword" else {}
         ranking = keyword or dense
         if self.mode == "hybrid":
             words = query_words(query)
@@ -55,26 +57,27 @@ class Searcher:
                 part.isascii() for parts in words for part in parts
             )
             share = _FOR_NAMES if is_name else _FOR_SENTENCES
-            sole = dict.fromkeys(shelf.keywords.sole_match(query, prefix), 1.0)
+            sole = dict.fromkeys(indexed.keywords.sole_match(query, prefix), 1.0)
             ranking = fused((share, keyword), (1 - share, dense), (_SOLE_MATCH, sole))
         # The vectors may be older than the rows, and know chunks that are gone.
-        rows = shelf.keywords.rows(ranking, wanted)
+        rows = indexed.keywords.rows(ranking, wanted)
         return [
-            row | {"corpus": shelf.name, "score": round(ranking[id], 4)} for id, row in rows.items()
+            row | {"corpus": indexed.name, "score": round(ranking[id], 4)}
+            for id, row in rows.items()
         ]
 
-    def _dense(self, shelf: Shelf, query: str, depth: int, prefix: str) -> Ranking:
-        if not (manifest := shelf.manifest()):
+    def _dense(self, indexed: IndexedCorpus, query: str, depth: int, prefix: str) -> Ranking:
+        if not (manifest := indexed.manifest()):
             if self.mode == "dense":
-                raise UsageProblem(f"{shelf.name} has no vectors yet; run docsrag index.")
-            self.without_vectors.add(shelf.name)
+                raise UsageProblem(f"{indexed.name} has no vectors yet; run docsrag index.")
+            self.without_vectors.add(indexed.name)
             return {}
-        urls = shelf.keywords.urls(prefix) if prefix else None
-        return shelf.collection.nearest(
-            shelf.embedder(manifest.model).embed_query(query), depth, urls
+        urls = indexed.keywords.urls(prefix) if prefix else None
+        return indexed.collection.nearest(
+            indexed.embedder(manifest.model).embed_query(query), depth, urls
         )
 
-    def _reranked(self, query: str, hits: list[Row]) -> list[Row]:
+    def _reranked(self, query: str, hits: list[RowFields]) -> list[RowFields]:
         """A cross-encoder's order alone is worse on some sites, so it is fused with the first."""
         best = hits[:_RERANKED]
         first = {str(place): hit["score"] for place, hit in enumerate(best)}

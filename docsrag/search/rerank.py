@@ -7,14 +7,14 @@ from typing import Protocol
 from docsrag.core.errors import ServiceProblem
 from docsrag.core.extras import require
 from docsrag.search.services import Service
-from docsrag.search.text import Row, body_of, passages
+from docsrag.search.text import RowFields, body_of, passages
 
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _MAX_PASSAGES = 8
 
 
 class Reranker(Protocol):
-    def scores(self, query: str, hits: list[Row]) -> list[float]: ...
+    def scores(self, query: str, hits: list[RowFields]) -> list[float]: ...
 
 
 def make_reranker(name: str = "") -> Reranker:
@@ -35,7 +35,7 @@ class LocalReranker(Reranker):
         except Exception as error:
             raise ServiceProblem(f"Cannot load the model {name}: {error}") from error
 
-    def scores(self, query: str, hits: list[Row]) -> list[float]:
+    def scores(self, query: str, hits: list[RowFields]) -> list[float]:
         """A chunk is as good as its best passage, which is what such a model was trained on."""
         texts = [passages(hit)[:_MAX_PASSAGES] for hit in hits]
         pairs = [(query, text) for own in texts for text in own]
@@ -49,7 +49,7 @@ class RemoteReranker(Reranker):
         self._model = model
         self._service = Service.configured("RERANK", "COHERE", "https://api.cohere.com/v2")
 
-    def scores(self, query: str, hits: list[Row]) -> list[float]:
+    def scores(self, query: str, hits: list[RowFields]) -> list[float]:
         documents = [f"{hit['sectionBreadcrumb']}\n{body_of(hit)}" for hit in hits]
         reply = self._service.call(
             "/rerank", {"model": self._model, "query": query, "documents": documents}

@@ -6,7 +6,7 @@ from typing import Any
 
 from docsrag.core.syntax import LINK_TARGET
 
-Row = dict[str, Any]
+RowFields = dict[str, Any]
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _TERM = re.compile(rf"([{_CJK}]+)|[^\W{_CJK}]+(?:(?:[.:-]|::)[^\W{_CJK}]+)*")
@@ -25,7 +25,7 @@ def plain(markdown: str) -> str:
     return re.sub(r"\n\s+", "\n", _MARKUP.sub("", text)).strip()
 
 
-def body_of(row: Row) -> str:
+def body_of(row: RowFields) -> str:
     return plain(row["markdownChunk"].partition("\n\n")[2])
 
 
@@ -48,7 +48,7 @@ def indexed(text: str) -> tuple[str, str]:
     return " ".join(part for parts in words for part in parts), " ".join(whole)
 
 
-def passages(row: Row) -> list[str]:
+def passages(row: RowFields) -> list[str]:
     """The chunk in windows that a small model reads whole, each under the end of its breadcrumb."""
     crumb = row["sectionBreadcrumb"]
     starts = [piece.start() for piece in _PIECE.finditer(crumb)]

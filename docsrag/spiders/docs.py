@@ -16,7 +16,7 @@ from twisted.python.failure import Failure
 
 from docsrag.core.bodies import Body, kind_of, text_of
 from docsrag.core.errors import Code, PageError, Stopped, StorageProblem, UsageProblem
-from docsrag.core.pages import Page, Record, Target
+from docsrag.core.pages import Page, StoredPage, Target
 from docsrag.core.urls import origin, page_key, resolve, web_url
 from docsrag.corpus.rows import from_json_lines
 from docsrag.corpus.state import DUPLICATE, LIVE
@@ -127,7 +127,7 @@ class DocsSpider(Args[Arguments], Spider):
             for page in self.run.corpus.listing(state=state):
                 self.run.frontier.add(page.url, "start")
 
-    def _known(self, key: str) -> Record | None:
+    def _known(self, key: str) -> StoredPage | None:
         stored = self.run.corpus and key in self.run.frontier.stored_urls
         return self.run.corpus.record(key) if self.run.corpus and stored else None
 
@@ -145,7 +145,11 @@ class DocsSpider(Args[Arguments], Spider):
             return page
         if fetched := self._explorer.fetched.pop(target.key, None):
             return self._fetched(target, fetched, detoured=False)
-        if not known or known.recipe != run.recipe or (target.named and not known.rows):
+        if (
+            not known
+            or known.settings_hash != run.settings_hash
+            or (target.named and not known.rows)
+        ):
             return self._request(target, target.url)
         trusts_dates = run.arguments.refresh == "lastmod" and not known.truncated
         if trusts_dates and not is_newer(target.lastmod, known.lastmod):
@@ -155,17 +159,21 @@ class DocsSpider(Args[Arguments], Spider):
         alone = alone and run.arguments.render != "always"
         return self._request(target, target.url, reusable=alone and known.body_url == target.url)
 
-    def _waits_for_full_file(self, target: Target, known: Record) -> bool:
+    def _waits_for_full_file(self, target: Target, known: StoredPage) -> bool:
         """The page's HTML would change all of its rows for a night."""
         missed = self._explorer.missed_full_file and not target.entry
-        return missed and known.twin_url.endswith(llms.ENTRY) and known.recipe == self.run.recipe
+        return (
+            missed
+            and known.twin_url.endswith(llms.ENTRY)
+            and known.settings_hash == self.run.settings_hash
+        )
 
-    def _from_storage(self, page: Page, known: Record) -> Page:
+    def _from_storage(self, page: Page, known: StoredPage) -> Page:
         corpus = self.run.corpus
         assert corpus
         page.confirmed = False
         body, twin = corpus.body(known.body_url), corpus.body(known.twin_url)
-        if known.recipe == self.run.recipe:
+        if known.settings_hash == self.run.settings_hash:
             page.record = known
         elif bool(body) == bool(known.body_url) and bool(twin) == bool(known.twin_url):
             page.body, page.twin = body, twin

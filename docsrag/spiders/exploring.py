@@ -11,7 +11,7 @@ from scrapy.http.request import NO_CALLBACK
 from docsrag.convert.markdown.completeness import is_stub
 from docsrag.core.bodies import Body, kind_of, text_of
 from docsrag.core.errors import Code, PageError, Stopped
-from docsrag.core.pages import Signals
+from docsrag.core.pages import Relations
 from docsrag.core.urls import is_markdown_url, origin, page_key, web_url
 from docsrag.discovery import generated, llms, sitemaps
 from docsrag.discovery.docsify import Docsify
@@ -22,7 +22,7 @@ from docsrag.run import Run
 from docsrag.spiders.docsify import DocsifyReader
 from docsrag.spiders.fetching import FOLLOWS, KIND, Diverted, body_of, error_of
 from docsrag.spiders.listings import Listings, LlmsFile
-from docsrag.workers.reading import read_signals
+from docsrag.workers.reading import read_relations
 
 _AT_ONCE = 10
 # Start pages are kept for their turn, up to this many bytes; the others are fetched again.
@@ -37,7 +37,7 @@ _UNREACHABLE = (
 class Start:
     url: str
     scopes: list[Scope] = field(default_factory=list)
-    signals: Signals = field(default_factory=Signals)
+    relations: Relations = field(default_factory=Relations)
     listing: Body | None = None  # the start URL is a sitemap or an llms file
     docsify: Docsify | None = None
     lead: str = ""  # where it led when it last answered
@@ -81,7 +81,7 @@ class Explorer:
         await self._search([start for start in starts if start.searched])
         self._add_known()
         for start in starts:
-            for link in start.signals.links if arguments.mode in ("auto", "links") else ():
+            for link in start.relations.links if arguments.mode in ("auto", "links") else ():
                 self._frontier.add(link, "links")
         for start in starts:
             if not start.is_page and not self._frontier.has_any(start.scopes):
@@ -141,7 +141,7 @@ class Explorer:
             start.is_page = start.searched = False
             self._run.keep(body)
         elif body:
-            start.signals = await self._signals(body)
+            start.relations = await self._relations(body)
             kept = sum(
                 len(other.data) for other in self.fetched.values() if isinstance(other, Body)
             )
@@ -153,23 +153,23 @@ class Explorer:
         start.lead = self._run.leads.get(start.url, start.url)
         start.scopes = start.scopes[0].after_redirect(start.lead)
         if known := self._run.corpus and self._run.corpus.record(page_key(start.lead)):
-            start.signals = known.signals
+            start.relations = known.relations
 
-    async def _signals(self, body: Body) -> Signals:
+    async def _relations(self, body: Body) -> Relations:
         known = self._run.corpus.record(page_key(body.url)) if self._run.corpus else None
         if known and body.stored:
-            return known.signals
+            return known.relations
         try:
             return await self._run.workers.run(
-                read_signals, body.url, body, self._run.convert_options
+                read_relations, body.url, body, self._run.convert_options
             )
         except PageError:
-            return Signals()
+            return Relations()
 
     def _adopt(self, start: Start) -> None:
         supplied = self._frontier.supplied if self._frontier.is_supplied(start.url) else set()
         variants = Variants(start.url, supplied)
-        variants.learn_from_start(start.lead or start.url, start.signals)
+        variants.learn_from_start(start.lead or start.url, start.relations)
         for scope in start.scopes:
             self._run.rules.add_scope(scope, variants)
         if start.is_page:
@@ -208,7 +208,7 @@ class Explorer:
             async for file in self._listings.llms_files(_files(scopes, "llms.txt")):
                 self._add_llms(file)
         if self._reads_sitemaps:
-            named = [url for s in starts for url in at_home(origin(s.url), s.signals.sitemaps)]
+            named = [url for s in starts for url in at_home(origin(s.url), s.relations.sitemaps)]
             for home in dict.fromkeys(scope.origin for scope in scopes):
                 named += at_home(home, await self._named_in_robots(home))
             own = [url for url in named if any(origin(url) == scope.origin for scope in scopes)]

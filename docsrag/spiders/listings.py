@@ -12,7 +12,7 @@ from scrapy.http.request import NO_CALLBACK
 
 from docsrag.core.bodies import Body, kind_of, text_of
 from docsrag.core.errors import Code, PageError, Stopped
-from docsrag.core.pages import Signals
+from docsrag.core.pages import Relations
 from docsrag.core.urls import origin, page_key, web_url
 from docsrag.discovery import links, llms, sitemaps
 from docsrag.discovery.scope import at_home, moved_to, same_site
@@ -158,7 +158,7 @@ class Listings:
                 alternates = {
                     moved_to(home, other): tag for other, tag in entry.translations.items()
                 }
-                self._run.rules.learn_from_listing(url, Signals(translations=alternates))
+                self._run.rules.learn_from_listing(url, Relations(translations=alternates))
             self._run.frontier.add(url, "sitemap", lastmod=entry.lastmod)
             if self._run.frontier.overflowed:
                 break

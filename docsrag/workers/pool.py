@@ -43,16 +43,16 @@ class Workers:
             worker.start()
 
     async def run(
-        self, function: Callable[..., Result], *arguments: Any, patience: int = 1
+        self, function: Callable[..., Result], *arguments: Any, timeouts: int = 1
     ) -> Result:
         """The function's result, or a `PageError` whatever went wrong.
 
-        It may take `patience` times the time limit.
+        It may take `timeouts` times the time limit.
         """
         if self._threads:
             loop = asyncio.get_running_loop()
             reply = await loop.run_in_executor(
-                self._threads, self._send, function, arguments, patience * self._timeout
+                self._threads, self._send, function, arguments, timeouts * self._timeout
             )
         else:
             reply = _call(function, arguments)

@@ -11,13 +11,13 @@ from docsrag.convert.untrusted import redact, redacted
 from docsrag.core.bodies import Body, is_binary, kind_of, text_of
 from docsrag.core.document import Document
 from docsrag.core.errors import Code, NeedsReview, PageError, UsageProblem
-from docsrag.core.pages import Signals
+from docsrag.core.pages import Relations
 from docsrag.discovery import generated, links
 
 
 @dataclass
 class Reading:
-    signals: Signals = field(default_factory=Signals)
+    relations: Relations = field(default_factory=Relations)
     document: Document | None = None
     error: PageError | None = None
     left_out: str = ""
@@ -33,8 +33,8 @@ def read_page(
             other.document = better_of(page.document, other.document)
         elif page.error and page.error.is_gone:
             other.document = replace(other.document, url=twin.url)
-        page = Reading(page.signals, other.document)
-        page.signals.links += other.signals.links
+        page = Reading(page.relations, other.document)
+        page.relations.links += other.relations.links
     reading = page or other or Reading(error=PageError(Code.NO_CONTENT))
     if options.redact and isinstance(reading.error, NeedsReview):
         reading.error = NeedsReview(
@@ -47,15 +47,15 @@ def read_page(
     return reading
 
 
-def read_signals(url: str, body: Body, options: ConvertOptions) -> Signals:
+def read_relations(url: str, body: Body, options: ConvertOptions) -> Relations:
     if kind_of(body) != "html":
-        return Signals(
+        return Relations(
             links.in_markdown(text_of(body), body.url) if kind_of(body) == "markdown" else []
         )
     try:
         return links.in_html(parse(text_of(body), options), url)
     except PageError:
-        return Signals()
+        return Relations()
 
 
 def explain(url: str, body: Body, options: ConvertOptions) -> Explanation:
@@ -85,7 +85,7 @@ def _read(url: str, body: Body, options: ConvertOptions, named: bool) -> Reading
     except RecursionError:
         reading.error = PageError(Code.HTML_TOO_DEEP)
     if not named and not reading.left_out and generated.is_search_form(url, reading.document):
-        return Reading(reading.signals, left_out=generated.SEARCH)
+        return Reading(reading.relations, left_out=generated.SEARCH)
     return reading
 
 
@@ -94,7 +94,7 @@ def _read_html(
 ) -> None:
     text = _text(body)
     tree = parse(text, options)
-    reading.signals = links.in_html(tree, url)
+    reading.relations = links.in_html(tree, url)
     reading.left_out = "" if named else generated.by_markup(url, tree)
     if not reading.left_out:
         reading.document = convert_html(text, url, options, tree)
@@ -106,7 +106,7 @@ def _read_markdown(
     from docsrag.convert.markdown import convert_markdown  # most sites have none
 
     text, base = _text(body), body.url.partition("#")[0]
-    reading.signals = Signals(links.in_markdown(text, base))
+    reading.relations = Relations(links.in_markdown(text, base))
     reading.document = convert_markdown(text, url, options, base)
 
 

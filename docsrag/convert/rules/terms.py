@@ -18,7 +18,7 @@ _SHORT_PARAMETER = 250
 
 
 @dataclass
-class _Entry:
+class _Definition:
     terms: list[Element] = field(default_factory=list)
     bodies: list[Element] = field(default_factory=list)
 
@@ -39,12 +39,12 @@ def make_sections(content: Content) -> None:
                 _add_bodies(section, entry)
 
 
-def _entries(holder: Element) -> list[_Entry]:
-    entries: list[_Entry] = []
+def _entries(holder: Element) -> list[_Definition]:
+    entries: list[_Definition] = []
     for part in holder:
         if part.tag == "dt":
             if not entries or entries[-1].bodies:
-                entries.append(_Entry())
+                entries.append(_Definition())
             entries[-1].terms.append(part)
         elif entries and (part.tag == "dd" or (entries[-1].bodies and dom.has_text(part))):
             # What follows a definition that was closed too early is the rest of it.
@@ -52,14 +52,14 @@ def _entries(holder: Element) -> list[_Entry]:
     return entries
 
 
-def _is_defined(content: Content, entry: _Entry) -> bool:
+def _is_defined(content: Content, entry: _Definition) -> bool:
     """It has text to define it, or needs none, as an anchored declaration."""
     if not any(map(dom.has_text, entry.terms)):
         return False
     return bool(entry.bodies or (dom.has(entry.terms[0], "code") and _anchor(content, entry)))
 
 
-def _are_sections(content: Content, holder: Element, entries: list[_Entry]) -> bool:
+def _are_sections(content: Content, holder: Element, entries: list[_Definition]) -> bool:
     if "glossary" in dom.classes(holder) and any(entry.terms[0].get("id") for entry in entries):
         return True
     if content.authored or dom.inside(holder, "td", "blockquote", "li"):
@@ -101,7 +101,7 @@ def _is_code(term: Element, name: str) -> bool:
     return name.startswith("-") or declarations.is_code_name(first_word)
 
 
-def _anchor(content: Content, entry: _Entry) -> str:
+def _anchor(content: Content, entry: _Definition) -> str:
     own = [name for term in entry.terms for name in anchors.within(term)]
     own += [
         n
@@ -115,7 +115,7 @@ def _anchor(content: Content, entry: _Entry) -> str:
     return next((name for name in linked if name in own), own[0] if own else "")
 
 
-def _move_prose_to_body(entry: _Entry) -> None:
+def _move_prose_to_body(entry: _Definition) -> None:
     """A term may hold its own description, after its name."""
     for term in filter(dom.has_own_text, entry.terms):
         for box in [box for box in term.iterchildren("div") if dom.has(box, "p")]:
@@ -123,7 +123,7 @@ def _move_prose_to_body(entry: _Entry) -> None:
             entry.bodies.append(box)
 
 
-def _add_bodies(section: Element, entry: _Entry) -> None:
+def _add_bodies(section: Element, entry: _Definition) -> None:
     for body in entry.bodies:
         if body.tag == "dd":
             body.tag = "div"
@@ -139,7 +139,7 @@ def _is_signature(term: Element) -> bool:
     return named or bool(in_code and declarations.is_plain_call(dom.text(term)))
 
 
-def _write_signature(entry: _Entry, holder: Element) -> None:
+def _write_signature(entry: _Definition, holder: Element) -> None:
     section = objects.open_section(entry.terms[0])
     if (anchored := next((term for term in entry.terms if term.get("id")), None)) is not None:
         section.append(objects.heading(_name(anchored), anchored.get("id", "")))

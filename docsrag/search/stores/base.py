@@ -9,7 +9,7 @@ from docsrag.search.embedders import Vector
 Item = TypeVar("Item")
 
 
-class Entry(NamedTuple):
+class RecordDigest(NamedTuple):
     id: str
     url: str
     digest: str
@@ -30,7 +30,7 @@ class Store(Protocol):
 
     def drop(self, collection: str) -> None: ...
 
-    def scan(self, collection: str) -> Iterator[Entry]:
+    def scan(self, collection: str) -> Iterator[RecordDigest]:
         """All that the collection holds."""
 
     def fetch(self, collection: str, ids: Sequence[str]) -> list[Record]:

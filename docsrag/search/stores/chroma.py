@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from docsrag.core.extras import require
 from docsrag.search.embedders import Vector
-from docsrag.search.stores.base import Entry, Record, Store
+from docsrag.search.stores.base import Record, RecordDigest, Store
 
 _PAGE = 1000
 
@@ -45,13 +45,13 @@ class Chroma(Store):
     def drop(self, collection: str) -> None:
         self._client.delete_collection(collection)
 
-    def scan(self, collection: str) -> Iterator[Entry]:
+    def scan(self, collection: str) -> Iterator[RecordDigest]:
         for offset in count(0, _PAGE):
             page = self._get(collection).get(include=["metadatas"], limit=_PAGE, offset=offset)
             if not page["ids"]:
                 return
             yield from (
-                Entry(id, **fields)
+                RecordDigest(id, **fields)
                 for id, fields in zip(page["ids"], page["metadatas"], strict=True)
             )
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from docsrag.core.extras import require
 from docsrag.search.embedders import Vector
-from docsrag.search.stores.base import Entry, Record, Store
+from docsrag.search.stores.base import Record, RecordDigest, Store
 
 
 def connect(url: str) -> Store:
@@ -44,11 +44,15 @@ class Lance(Store):
         self._tables.pop(collection, None)
         self._db.drop_table(collection)
 
-    def scan(self, collection: str) -> Iterator[Entry]:
+    def scan(self, collection: str) -> Iterator[RecordDigest]:
         for batch in (
-            self._table(collection).search().select(list(Entry._fields)).limit(None).to_batches()
+            self._table(collection)
+            .search()
+            .select(list(RecordDigest._fields))
+            .limit(None)
+            .to_batches()
         ):
-            yield from (Entry(**found) for found in batch.to_pylist())
+            yield from (RecordDigest(**found) for found in batch.to_pylist())
 
     def fetch(self, collection: str, ids: Sequence[str]) -> list[Record]:
         query = self._table(collection).search().where(_among("id", ids)).limit(None)

@@ -8,7 +8,7 @@ from typing import Any
 from docsrag.core.errors import UsageProblem
 from docsrag.core.extras import require
 from docsrag.search.embedders import Vector
-from docsrag.search.stores.base import Entry, Record, Store, batched
+from docsrag.search.stores.base import Record, RecordDigest, Store, batched
 
 # Pinecone takes 40 KB of metadata a record and 2 MB a request. JSON may spend six bytes on a
 # character, so a longer row goes on in further records, which have no URL and match no query.
@@ -54,11 +54,11 @@ class Pinecone(Store):
         )
         return {id: found for reply in replies for id, found in reply.vectors.items()}
 
-    def scan(self, collection: str) -> Iterator[Entry]:
+    def scan(self, collection: str) -> Iterator[RecordDigest]:
         for page in self._index.list(namespace=collection):
             ids = [listed.id for listed in page.vectors if "~" not in listed.id]
             for id, found in self._fetch(collection, ids).items():
-                yield Entry(id, found.metadata["url"], found.metadata["digest"])
+                yield RecordDigest(id, found.metadata["url"], found.metadata["digest"])
 
     def fetch(self, collection: str, ids: Sequence[str]) -> list[Record]:
         records = []

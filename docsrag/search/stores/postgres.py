@@ -7,7 +7,7 @@ from typing import Any
 
 from docsrag.core.extras import require
 from docsrag.search.embedders import Vector
-from docsrag.search.stores.base import Entry, Record, Store
+from docsrag.search.stores.base import Record, RecordDigest, Store
 
 
 def connect(url: str) -> Store:
@@ -41,9 +41,10 @@ class Postgres(Store):
     def drop(self, collection: str) -> None:
         self._db.execute(self._on(collection, "DROP TABLE {}"))
 
-    def scan(self, collection: str) -> Iterator[Entry]:
+    def scan(self, collection: str) -> Iterator[RecordDigest]:
         return map(
-            Entry._make, self._db.execute(self._on(collection, "SELECT id, url, digest FROM {}"))
+            RecordDigest._make,
+            self._db.execute(self._on(collection, "SELECT id, url, digest FROM {}")),
         )
 
     def fetch(self, collection: str, ids: Sequence[str]) -> list[Record]:

@@ -10,7 +10,7 @@ from uuid import NAMESPACE_OID, uuid5
 
 from docsrag.core.extras import require
 from docsrag.search.embedders import Vector
-from docsrag.search.stores.base import Entry, Record, Store
+from docsrag.search.stores.base import Record, RecordDigest, Store
 
 
 @cache  # a folder takes one client at a time
@@ -44,13 +44,13 @@ class Qdrant(Store):
     def drop(self, collection: str) -> None:
         self._client.delete_collection(collection)
 
-    def scan(self, collection: str) -> Iterator[Entry]:
-        offset, fields = None, list(Entry._fields)
+    def scan(self, collection: str) -> Iterator[RecordDigest]:
+        offset, fields = None, list(RecordDigest._fields)
         while True:
             points, offset = self._client.scroll(
                 collection, limit=2000, offset=offset, with_payload=fields
             )
-            yield from (Entry(**point.payload) for point in points)
+            yield from (RecordDigest(**point.payload) for point in points)
             if offset is None:
                 return
 
