@@ -16,7 +16,7 @@ from docsrag.convert.platforms import PLATFORMS, Platform, detect
 from docsrag.convert.rewriting import to_document
 from docsrag.convert.styles import apply_style_sheets
 from docsrag.core.document import About, Document
-from docsrag.core.errors import Code, NeedsReview, PageError
+from docsrag.core.errors import EMPTY_SHELL, Code, NeedsReview, PageError
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ def convert_html(
         )
         if reason:
             failed = [reason]
-            if reason != impostors.EMPTY_SHELL or document.strategy == "density":
-                raise NeedsReview(reason, document.markdown)
+            if reason != EMPTY_SHELL or document.strategy == "density":
+                raise NeedsReview([reason], document.markdown)
         if document.sections and not failed:
             return document
         failures.append((document, failed))
@@ -60,7 +60,7 @@ def convert_html(
     document, failed = min(read, key=lambda attempt: len(attempt[1]))
     if set(failed) <= {gate.LITTLE_OF_PAGE, gate.TEXT_DROPPED}:
         return replace(document, passed=False, reasons=document.reasons + failed)
-    raise NeedsReview(", ".join(failed), document.markdown)
+    raise NeedsReview(failed, document.markdown)
 
 
 def _attempts(page: _Page, tree: Element) -> Iterator[tuple[Document, list[str]]]:

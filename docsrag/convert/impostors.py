@@ -6,9 +6,8 @@ from docsrag.convert import dom
 from docsrag.convert.dom import Element
 from docsrag.convert.sentences import is_sentence
 from docsrag.core.document import Document
+from docsrag.core.errors import EMPTY_SHELL, NOT_FOUND_PAGE
 from docsrag.core.syntax import HEADING_LINE, LINK_TARGET
-
-EMPTY_SHELL = "EMPTY_SHELL"
 
 _FLAGS = re.I | re.X
 # Each is matched against the whole of a title, or of a short page's first line.
@@ -113,7 +112,7 @@ def recognise(document: Document, title: str, html: str, *, has_login_form: bool
         english = any(re.search("found|exist|find", name, re.I) for name in names)
         about_itself = any(map(_NOT_FOUND_HERE.search, body[:2]))
         if about_itself or all(map(_WAY_BACK.search, said)) or (terse and not english):
-            return "NOT_FOUND_PAGE"
+            return NOT_FOUND_PAGE
     only_title = lines and not body and not _MOUNT_POINT.search(html)
     waiting = (
         all(len(line) < 2 * _LONGEST_NAME and _PLACEHOLDER.fullmatch(line) for line in body)

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from enum import Enum
 
+# The two reasons for a review that the crawl acts on.
+NOT_FOUND_PAGE, EMPTY_SHELL = "NOT_FOUND_PAGE", "EMPTY_SHELL"
+
 
 class Code(Enum):
     """A page's error code; the value is what the summary advises."""
@@ -52,31 +55,36 @@ class Code(Enum):
 class PageError(Exception):
     """One page or file cannot be had. `detail` is our own wording, never a site's or library's."""
 
+    is_gone = False  # its source says that there is no such page
+    is_empty_shell = False  # it has no text until its scripts have run
+
     def __init__(self, code: Code, detail: str = "") -> None:
         super().__init__(code, detail)
         self.code, self.detail = code, detail
-
-    @property
-    def is_gone(self) -> bool:
-        """Whether the site says that there is no such page."""
-        return self.detail in ("HTTP 404", "HTTP 410", "NOT_FOUND_PAGE")
-
-    @property
-    def is_transient(self) -> bool:
-        busy = self.detail.startswith(("HTTP 5", "HTTP 408", "HTTP 429"))
-        return busy or self.code in (Code.TIMEOUT, Code.CONNECTION_ERROR)
+        self.is_transient = code in (Code.TIMEOUT, Code.CONNECTION_ERROR)
 
     def __str__(self) -> str:
         return f"{self.code.name} ({self.detail})" if self.detail else self.code.name
 
 
+class StatusError(PageError):
+    """The server answered with this HTTP status, and not with the page."""
+
+    def __init__(self, status: int) -> None:
+        super().__init__(Code.HTTP_ERROR, f"HTTP {status}")
+        self.args = (status,)
+        self.is_gone = status in (404, 410)
+        self.is_transient = status >= 500 or status in (408, 429)
+
+
 class NeedsReview(PageError):
     """No strategy could read the page; `markdown` is the best try, for a person to look at."""
 
-    def __init__(self, reasons: str, markdown: str) -> None:
-        super().__init__(Code.NEEDS_REVIEW, reasons)
-        self.args = (reasons, markdown)
+    def __init__(self, reasons: list[str], markdown: str) -> None:
+        super().__init__(Code.NEEDS_REVIEW, ", ".join(reasons))
+        self.args = (reasons, "")  # to unpickle it, after which its attributes are put back
         self.markdown = markdown
+        self.is_gone, self.is_empty_shell = NOT_FOUND_PAGE in reasons, EMPTY_SHELL in reasons
 
 
 class Stopped(Exception):

@@ -2,7 +2,6 @@
 
 from scrapy.crawler import Crawler
 
-from docsrag.convert.impostors import EMPTY_SHELL
 from docsrag.core.bodies import Body, kind_of
 from docsrag.core.errors import Code, PageError
 from docsrag.core.pages import Page
@@ -103,4 +102,4 @@ class ConvertPipeline(PagePipeline):
 
 
 def _is_shell(reading: Reading) -> bool:
-    return reading.error is not None and reading.error.detail == EMPTY_SHELL
+    return reading.error is not None and reading.error.is_empty_shell

@@ -3,7 +3,7 @@
 import asyncio
 
 from docsrag.core.bodies import Body, kind_of, text_of
-from docsrag.core.errors import Code, PageError
+from docsrag.core.errors import PageError, StatusError
 from docsrag.core.urls import page_key
 from docsrag.discovery.docsify import Docsify
 from docsrag.discovery.llms import ENTRY_TYPE
@@ -74,6 +74,6 @@ class DocsifyReader:
         if isinstance(body, PageError):
             return body
         if url.endswith(".md") and kind_of(body) == "html":  # the app itself, for any address
-            return PageError(Code.HTTP_ERROR, "HTTP 404")
+            return StatusError(404)
         self._run.keep(body)
         return text_of(body)

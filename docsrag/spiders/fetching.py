@@ -8,7 +8,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from docsrag.core.bodies import Body
-from docsrag.core.errors import Code, PageError, Stopped
+from docsrag.core.errors import Code, PageError, StatusError, Stopped
 from docsrag.core.urls import web_url
 
 logger = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ def body_of(response: Response) -> Body:
         location = header(response, "Location")
         if response.status // 100 == 3 and ":" in location and not web_url(location):
             raise FetchError(Code.ADDRESS_REFUSED, "not HTTP")
-        raise FetchError(Code.HTTP_ERROR, f"HTTP {response.status}")
+        raise StatusError(response.status)
     assert response.request
     modified = header(response, "Last-Modified")
     return Body(

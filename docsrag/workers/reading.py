@@ -37,9 +37,7 @@ def read_page(
         page.relations.links += other.relations.links
     reading = page or other or Reading(error=PageError(Code.NO_CONTENT))
     if options.redact and isinstance(reading.error, NeedsReview):
-        reading.error = NeedsReview(
-            reading.error.detail, redact(reading.error.markdown, options.redact)
-        )
+        reading.error.markdown = redact(reading.error.markdown, options.redact)
     if options.redact:
         reading = replace(
             reading, document=reading.document and redacted(reading.document, options.redact)

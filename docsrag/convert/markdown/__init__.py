@@ -75,7 +75,7 @@ def convert_markdown(
     if not document.sections:
         raise PageError(Code.NO_CONTENT)
     if failed:
-        raise NeedsReview(", ".join(failed), document.markdown)
+        raise NeedsReview(failed, document.markdown)
     return replace(document, platform=platform.name, strategy="markdown")
 
 

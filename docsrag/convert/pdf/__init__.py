@@ -36,7 +36,7 @@ def convert_pdf(data: bytes, url: str, options: ConvertOptions) -> Document:
     content = Content(to_tree(lines), url, url, authored=True)
     document, failed = to_document(content, about, options)
     if failed:
-        raise NeedsReview(", ".join(failed), document.markdown)
+        raise NeedsReview(failed, document.markdown)
     # Of several chapters, the first is not the whole's title.
     chapters = {section.path[0] for section in document.sections if section.path}
     title = about.title if about.title and len(chapters) > 1 else document.about.title
