@@ -1,10 +1,61 @@
-"""The row: one chunk, or one page's error."""
+"""The items: a `Page` passes the pipelines up to 500, and its `Row`s pass the rest."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from docsrag.core.bodies import Body
+from docsrag.core.document import Chunk, Document
+from docsrag.core.outcomes import Outcome
+from docsrag.core.pages import Relations, StoredPage
+
+
+class Move(NamedTuple):
+    """The page was asked for under another key."""
+
+    old_key: str
+    is_temporary: bool
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Page:
+    """One page, from any source. A pipeline of your own reads `url`, and may change `chunks`."""
+
+    # From the spider.
+    number: int  # its place in the order in which pages are committed
+    key: str  # what the corpus knows it by
+    url: str  # the address that a person opens
+    body: Body | None = None
+    twin: Body | None = None  # the same page as Markdown
+    revision: str = ""  # its source's word for this version of it, such as a sitemap's date
+    named: bool = False  # the user asked for this very page
+    confirmed: bool = True  # its source was asked about it in this run
+    needs_browser: bool = False
+    moved: Move | None = None
+    canonical_key: str = ""  # of a page of this run that it calls its original
+    stored: StoredPage | None = None  # as the corpus had it before this run
+
+    # From the pipelines, in their order.
+    relations: Relations = field(default_factory=Relations)
+    document: Document | None = None
+    chunks: list[Chunk] = field(default_factory=list)
+    unedited: tuple[str, ...] = ()  # the chunks' texts as they were made
+    rows: list["Row"] = field(default_factory=list)
+
+    # From whichever of them knows it first.
+    outcome: Outcome | None = None
+
+    @property
+    def bodies(self) -> list[Body]:
+        return [body for body in (self.body, self.twin) if body]
+
+    def __repr__(self) -> str:
+        return f"<Page {self.url}>"
 
 
 @dataclass(kw_only=True)
 class Row:
+    """One chunk, or one page's error."""
+
     sourceUrl: str
     status: str
     pageTitle: str = ""

@@ -3,26 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from docsrag.chunking.blocks import read_blocks, size
 from docsrag.chunking.packing import pack
-from docsrag.core.document import Document, Heading, Section
+from docsrag.core.document import Chunk, Document, Heading, Section
 from docsrag.core.syntax import HEADING_LINE, fence_labels
 
 BYTES_PER_TOKEN = 4
-
-
-@dataclass(frozen=True)
-class Chunk:
-    text: str
-    breadcrumb: str
-    path: tuple[Heading, ...]
-    anchor: str
-    # Which of the sections with this path, and which chunk of it: other sections cannot shift it.
-    position: tuple[int, int]
-    fence_labels: tuple[str, ...]
-    oversize: bool
 
 
 def estimate_tokens(text: str) -> int:

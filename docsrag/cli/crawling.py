@@ -76,7 +76,7 @@ def reprocess(
     if len(names) != 1:
         raise UsageProblem("Name one corpus to reprocess.")
     (name,) = chosen(output_dir, names, everything=False)
-    _run_spider(_command([f"-aname={name}", "-a_offline=1", *options], output_dir, as_json))
+    _run_spider(_command([f"-aname={name}", *options], output_dir, as_json, "reprocess"))
 
 
 def _refresh_on_nodes(
@@ -132,10 +132,12 @@ def _split(words: list[str]) -> tuple[list[str], list[str]]:
     return urls, options
 
 
-def _command(options: list[str], output_dir: Path, as_json: bool) -> list[str]:
+def _command(
+    options: list[str], output_dir: Path, as_json: bool, spider: str = "docs"
+) -> list[str]:
     os.environ["SCRAPY_SETTINGS_MODULE"] = "docsrag.settings"
     options = [f"-sDOCSRAG_OUTPUT_DIR={output_dir}", *options, *["--json"] * as_json]
-    return ["scrapy", "crawl", "docs", *options]
+    return ["scrapy", "crawl", spider, *options]
 
 
 def _run_spider(command: list[str]) -> None:

@@ -82,8 +82,9 @@ def evaluate(
 
 
 def _gate_scores(indexed: "IndexedCorpus") -> dict[str, Any]:
+    from docsrag.core.pages import LIVE
     from docsrag.corpus.database import StateLocation
-    from docsrag.corpus.state import LIVE, Corpus
+    from docsrag.corpus.state import Corpus
 
     if not indexed.is_local:
         return {url: {} for url in indexed.keywords.urls()}

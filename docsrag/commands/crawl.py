@@ -1,6 +1,7 @@
 """`scrapy crawl`, with plain messages, a summary, and an exit status that tells the truth."""
 
 import argparse
+import asyncio
 import gc
 import json
 import logging
@@ -8,7 +9,10 @@ import signal
 import sys
 from types import FrameType
 
+from scrapy import signals
 from scrapy.commands import crawl
+from scrapy.utils.defer import deferred_to_future
+from twisted.internet.defer import Deferred
 
 from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.terminal import printable
@@ -33,50 +37,64 @@ class Command(crawl.Command):
         logging.getLogger("scrapy.utils.log").disabled = not self.settings["LOG_FILE"]
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        if args != ["docs"]:
+        from docsrag.spiders.base import CorpusSpider
+
+        assert self.crawler_process
+        loader = self.crawler_process.spider_loader
+        is_known = len(args) == 1 and args[0] in loader.list()
+        if not is_known or not issubclass(loader.load(args[0]), CorpusSpider):
             return super().run(args, opts)
         try:
-            self._crawl(opts)
+            self._crawl(args[0], opts)
         except (UsageProblem, StorageProblem) as problem:
-            print(printable(str(problem)), file=sys.stderr)
+            text = problem.for_commands if isinstance(problem, UsageProblem) else str(problem)
+            print(printable(text), file=sys.stderr)
             if self.settings and self.settings["LOG_FILE"]:
                 logger.error("%s", problem)
             self.exitcode = 2 if isinstance(problem, UsageProblem) else 1
         return None
 
-    def _crawl(self, opts: argparse.Namespace) -> None:
-        from docsrag.pipelines.feeds import check_feeds
-        from docsrag.run import FAILED, INTERRUPTED, Run
+    def _crawl(self, spider: str, opts: argparse.Namespace) -> None:
+        from docsrag.extensions.corpus import CorpusExtension
+        from docsrag.run.context import context_of, extension_of
+        from docsrag.run.summary import FAILED, INTERRUPTED
         from docsrag.terminal.summary import describe
 
         process, settings = self.crawler_process, self.settings
         assert process and settings is not None
-        crawler = self._create_crawler("docs")
+        crawler = process.create_crawler(spider)
         tidy_logging(settings)
-        run = Run(opts.spargs, crawler.settings, before_storing=lambda: check_feeds(settings))
-        if run.arguments.dry_run:
-            settings.set("FEEDS", {}, "cmdline")
-            crawler.settings["FEEDS"].clear()
-        self._remember_signals()
-        process.crawl(crawler, _run=run)
+        crawler.signals.connect(self._remember_signals, signals.engine_started)
+        started = process.crawl(crawler, **opts.spargs)
+        crawling = asyncio.ensure_future(
+            deferred_to_future(started) if isinstance(started, Deferred) else started
+        )
         process.start()
-        if not run.summary:  # a second signal stops Scrapy without closing anything
-            run.close()
+        if crawling.done() and not crawling.cancelled():
+            crawling.result()  # raises what kept the run from starting
+        context, extension = context_of(crawler), extension_of(crawler, CorpusExtension)
+        if not extension.summary:  # a second signal stops Scrapy without closing anything
+            extension.close()
+        summary, folder = (
+            extension.summary,
+            None if context.stop.problem else extension.corpus.folder,
+        )
+        text = json.dumps(summary) if opts.json else describe(summary, context.counts, folder)
         feeds_stdout = any(str(uri).startswith("stdout:") for uri in settings.getdict("FEEDS"))
-        text = json.dumps(run.summary) if opts.json else describe(run)
         print(text, file=sys.stderr if feeds_stdout else sys.stdout)
         if settings["LOG_FILE"]:
             logger.info("%s", text)
         gc.freeze()  # spares the interpreter a last collection as it exits
-        failed = process.bootstrap_failed or run.summary["status"] == FAILED
-        self.exitcode = 1 if failed else 128 + self._signal if run.status == INTERRUPTED else 0
+        self.exitcode = {FAILED: 1, INTERRUPTED: 128 + self._signal}.get(summary["status"], 0)
 
     def _remember_signals(self) -> None:
-        assert self.crawler_process
-        shut_down = self.crawler_process._signal_shutdown
+        """Note which signal came, and then let Scrapy's handler have it."""
+        handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
 
-        def remember(signum: int, _: FrameType | None) -> None:
-            self._signal = signum
-            shut_down(signum, _)
+        def remember(number: int, frame: FrameType | None) -> None:
+            self._signal = number
+            if callable(handler := handlers[signal.Signals(number)]):
+                handler(number, frame)
 
-        self.crawler_process._signal_shutdown = remember  # type: ignore[method-assign]
+        for number in handlers:
+            signal.signal(number, remember)

@@ -8,6 +8,9 @@ from w3lib.encoding import html_to_unicode, read_bom
 
 from docsrag.core.errors import PageError
 
+# Ends the address under which a page is stored as a browser showed it.
+RENDERED = "#rendered"
+
 _HTML_START = re.compile(
     rb"\s*+(?><\?xml[^>]*+>\s*+|<!--.*?-->\s*+)*+<(!doctype html|html|head|body)", re.I | re.S
 )
@@ -25,6 +28,10 @@ class Body:
     last_modified: str = ""
     cut: PageError | None = None  # why the bytes stop early
     stored: bool = False  # they came from the corpus, not from the site
+
+    @property
+    def is_rendered(self) -> bool:
+        return self.url.endswith(RENDERED)
 
     @property
     def digest(self) -> str:

@@ -1,4 +1,4 @@
-"""What conversion hands to chunking: a page as an ordered list of sections."""
+"""A converted page as an ordered list of sections, and the chunks that are made of it."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -48,3 +48,17 @@ class Document:
     @property
     def markdown(self) -> str:
         return "\n\n".join(section.markdown for section in self.sections)
+
+
+@dataclass
+class Chunk:
+    """The text of one row, and where in its page it stands."""
+
+    text: str
+    breadcrumb: str = ""
+    path: tuple[Heading, ...] = ()
+    anchor: str = ""
+    # Which of the sections with this path, and which chunk of it: other sections cannot shift it.
+    position: tuple[int, ...] = (0, 0)
+    fence_labels: tuple[str, ...] = ()
+    oversize: bool = False

@@ -21,11 +21,12 @@ class Code(Enum):
     ADDRESS_REFUSED = "to crawl a private host or another port, list it in DOCSRAG_PRIVATE_HOSTS"
     HOST_DENIED = "see DOCSRAG_ALLOW_HOSTS and DOCSRAG_DENY_HOSTS"
     ROBOTS_DISALLOWED = "robots.txt forbids it"
+    REQUEST_CANCELLED = "a Scrapy component of yours ignored the request, or stopped its download"
     TOO_MANY_REDIRECTS = "the redirects do not end"
     REDIRECT_OUT_OF_SCOPE = "add the redirect's target to the start URLs to follow it"
     TEMPORARY_REDIRECT = "a stored page now redirects, though not for good; its rows are kept"
     BAD_ENCODING = "the compressed body is corrupt"
-    PAGE_TOO_LARGE = "raise DOCSRAG_MAX_PAGE_BYTES"
+    PAGE_TOO_LARGE = "raise DOCSRAG_MAX_PAGE_BYTES, or DOWNLOAD_MAXSIZE if you set that"
     XML_TOO_LARGE = "raise DOCSRAG_MAX_XML_BYTES"
     LLMS_TOO_LARGE = "raise DOCSRAG_MAX_LLMS_BYTES"
     XML_HAS_DTD = "sitemaps may not declare a DTD or entities"
@@ -49,6 +50,7 @@ class Code(Enum):
     PDF_BROKEN = "it cannot be read as a PDF"
     CONVERSION_TIMEOUT = "raise DOCSRAG_CONVERT_TIMEOUT"
     WORKER_DIED = "a conversion process ended, perhaps out of memory"
+    PIPELINE_ERROR = "a pipeline of yours raised an exception; the log has the details"
     INTERNAL_ERROR = "a fault in docsrag; the log has the details"
 
 
@@ -93,6 +95,11 @@ class Stopped(Exception):
 
 class UsageProblem(ValueError):
     """A bad argument or setting, told in one sentence."""
+
+    def __init__(self, message: str, *, for_commands: str = "") -> None:
+        """`for_commands` says the same with the command line's flags."""
+        super().__init__(message)
+        self.for_commands = for_commands or message
 
 
 class StorageProblem(Exception):

@@ -1,12 +1,10 @@
-"""A page on its way from discovery to the corpus."""
+"""What is known of a page apart from its text, and what the corpus keeps of it."""
 
 from dataclasses import dataclass, field
 
-from docsrag.chunking import Chunk
-from docsrag.core.bodies import Body
-from docsrag.core.document import Document
-from docsrag.core.errors import PageError
-from docsrag.items import Row
+# A live page is in the corpus. A duplicate is kept in case its equal goes, and a skipped one for
+# its links.
+LIVE, DUPLICATE, SKIPPED = "live", "duplicate", "skipped"
 
 
 @dataclass
@@ -24,35 +22,14 @@ class Relations:
 
 
 @dataclass
-class Target:
-    """A page to get, under the key that its spellings share."""
-
-    url: str
-    key: str
-    source: str  # start, llms-full, llms, sitemap, docsify, known or links
-    spellings: list[str] = field(default_factory=list)  # to try if `url` is not found
-    twin: str = ""
-    entry: Body | None = None  # from llms-full.txt
-    needs_fetch: bool = True
-    lastmod: str = ""
-    known: "StoredPage | None" = None
-    variant_depth: int = 0  # query variants of one path that led here
-
-    @property
-    def named(self) -> bool:
-        return self.source == "start"
-
-
-@dataclass
 class StoredPage:
     """What the corpus keeps of a page."""
 
     key: str
     url: str
-    # A live page is in the corpus. A duplicate waits for its equal to go; a skipped one has links.
     state: str
     fingerprint: str  # of its bodies and of all that decides how they are converted
-    settings_hash: str
+    settings_hash: str  # of the conversion version, and the options that shape its rows
     content_hash: str = ""
     title: str = ""
     platform: str = ""
@@ -68,32 +45,3 @@ class StoredPage:
     relations: Relations = field(default_factory=Relations, repr=False)
     rows: bytes = field(default=b"", repr=False)  # JSON lines
     markdown: str = field(default="", repr=False)  # its file under pages/
-
-
-@dataclass(repr=False)
-class Page:
-    """The item that the spider yields and the pipelines fill in."""
-
-    target: Target
-    url: str
-    body: Body | None = None
-    twin: Body | None = None
-    error: PageError | None = None
-    left_out: str = ""  # why it is skipped without a row
-    detoured: bool = False  # a temporary redirect led from the target's address to `url`
-    abandoned: bool = False  # the run stopped before it was read
-    confirmed: bool = True  # the site vouched for it in this run
-
-    relations: Relations = field(default_factory=Relations)
-    document: Document | None = None
-    chunks: list[Chunk] = field(default_factory=list)
-    rows: list[Row] | None = None
-    known: StoredPage | None = None
-    record: StoredPage | None = None  # `known` itself, if nothing has changed
-
-    @property
-    def bodies(self) -> list[Body]:
-        return [body for body in (self.body, self.twin) if body]
-
-    def __repr__(self) -> str:
-        return f"<Page {self.url}>"

@@ -14,12 +14,13 @@ from urllib.parse import urlsplit
 
 from docsrag.core.document import Document
 from docsrag.core.errors import UsageProblem
+from docsrag.core.pages import LIVE
 from docsrag.core.urls import page_key, path_of
 from docsrag.corpus.database import STATE_FILE, storing
 from docsrag.corpus.history import History
 from docsrag.corpus.layout import CHUNKS_FILE, INDEX_FILE, VECTORS_FOLDER
 from docsrag.corpus.rows import json_line
-from docsrag.corpus.state import LIVE, Corpus
+from docsrag.corpus.state import Corpus
 
 _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 _OPENING = b'---\nsource: "'

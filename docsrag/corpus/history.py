@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import select
 
-from docsrag.core.pages import StoredPage
+from docsrag.core.pages import LIVE, StoredPage
 from docsrag.corpus.schema import changes, outcomes, runs
-from docsrag.corpus.state import LIVE, Corpus
+from docsrag.corpus.state import Corpus
 
 _ID_FORMAT = "%Y%m%dT%H%M%S.%fZ"
 

@@ -8,10 +8,11 @@ from typing import Any
 from urllib.parse import quote
 
 from docsrag.core.errors import Code
+from docsrag.core.pages import LIVE
 from docsrag.corpus.database import storing
 from docsrag.corpus.files import file_names, quarantine_names, replacing
 from docsrag.corpus.history import History
-from docsrag.corpus.state import LIVE, Corpus
+from docsrag.corpus.state import Corpus
 
 _BARS = 10
 

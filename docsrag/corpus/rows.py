@@ -5,10 +5,10 @@ from hashlib import sha256
 
 from pydantic_core import from_json, to_json
 
-from docsrag.chunking import Chunk, estimate_tokens
+from docsrag.chunking import estimate_tokens
 from docsrag.convert import CONVERSION_VERSION
 from docsrag.convert.untrusted import MARKS, addresses_a_model
-from docsrag.core.document import Document
+from docsrag.core.document import Chunk, Document
 from docsrag.core.errors import PageError
 from docsrag.core.urls import at_anchor, host_of
 from docsrag.items import Row

@@ -7,15 +7,25 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import Connection, Select, Table, bindparam, delete, func, insert, select, update
+from sqlalchemy import (
+    Connection,
+    NullPool,
+    Select,
+    Table,
+    bindparam,
+    create_engine,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from docsrag.core.bodies import Body
-from docsrag.core.pages import StoredPage
+from docsrag.core.pages import LIVE, StoredPage
 from docsrag.corpus.database import StateLocation, storing
 from docsrag.corpus.rows import json_line
 from docsrag.corpus.schema import bodies, changes, corpora, metadata, pages, removed
-
-LIVE, DUPLICATE, SKIPPED = "live", "duplicate", "skipped"
 
 # Statements that run for every page are built once.
 _PAGE = (pages.c.corpus == bindparam("of"), pages.c.key == bindparam("page"))
@@ -27,6 +37,10 @@ _DELETE_PAGE = delete(pages).where(*_PAGE)
 _READ_BODY = select(*(c for c in bodies.c if c.name not in ("corpus", "size"))).where(*_BODY)
 _READ_VALIDATORS = select(bodies.c.etag, bodies.c.last_modified, bodies.c.size).where(*_BODY)
 _DELETE_BODY = delete(bodies).where(*_BODY)
+_INSERTS = {name: insert(table) for name, table in metadata.tables.items()}
+_UNREMOVE = delete(removed).where(
+    removed.c.corpus == bindparam("of"), removed.c.url == bindparam("at")
+)
 _EQUALS = select(pages.c.key).where(
     pages.c.corpus == bindparam("of"),
     pages.c.content_hash == bindparam("hash"),
@@ -51,6 +65,14 @@ class Corpus:
                 # The file holds one corpus, under the name that its folder first had.
                 corpus.name = connection.scalar(select(corpora.c.corpus)) or name
             yield corpus
+
+    @classmethod
+    @contextmanager
+    def in_memory(cls, folder: Path) -> Iterator[Self]:
+        """An empty corpus that is thrown away, for a dry run."""
+        with create_engine("sqlite://", poolclass=NullPool).connect() as connection:
+            metadata.create_all(connection)
+            yield cls(connection, folder)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -79,7 +101,7 @@ class Corpus:
         return select(*(table.c[name] for name in columns)).where(table.c.corpus == self.name)
 
     def insert(self, table: Table, **values: Any) -> None:
-        self.connection.execute(insert(table), {"corpus": self.name, **values})
+        self.connection.execute(_INSERTS[table.name], {"corpus": self.name, **values})
 
     def delete(self, table: Table, *conditions: Any) -> None:
         self.connection.execute(delete(table).where(table.c.corpus == self.name, *conditions))
@@ -142,7 +164,8 @@ class Corpus:
     def _note_removal(self, old: StoredPage | None, new: StoredPage | None) -> None:
         before, after = (page.url if page and page.state == LIVE else "" for page in (old, new))
         if before != after:
-            self.delete(removed, removed.c.url.in_([before, after]))
+            for url in filter(None, (before, after)):
+                self.connection.execute(_UNREMOVE, {"of": self.name, "at": url})
             if before:
                 self.insert(removed, url=before)
 

@@ -10,12 +10,13 @@ from sqlalchemy import update
 
 from docsrag.convert.untrusted import redact
 from docsrag.core.errors import StorageProblem
+from docsrag.core.pages import LIVE
 from docsrag.corpus import files
 from docsrag.corpus.history import History
 from docsrag.corpus.report import write_report
 from docsrag.corpus.rows import json_line, rehashed, timestamp
 from docsrag.corpus.schema import bodies, changes, outcomes
-from docsrag.corpus.state import LIVE, Corpus
+from docsrag.corpus.state import Corpus
 
 
 def begin_run(

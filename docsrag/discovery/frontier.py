@@ -1,47 +1,60 @@
 """The pages that are still to do: each once, in the order found."""
 
-import asyncio
 from collections import Counter
-from contextlib import suppress
+from dataclasses import dataclass, field
 
 from docsrag.core.bodies import Body
-from docsrag.core.pages import Target
 from docsrag.core.urls import is_markdown_url, page_key, page_of_twin, web_url
-from docsrag.discovery.rules import ENDLESS, Rules
+from docsrag.discovery.rules import ENDLESS, TOO_DEEP, Rules
 from docsrag.discovery.scope import Scope
 
 # Some of the queued pages turn out to be no pages, and do not count against the cap.
 _SPARE = 200
 _MAX_REMEMBERED = 50_000
-# How long a finished page waits for those before it. Order decides which of two equal pages
-# wins, and which a cap cuts, so it is worth a wait; a stalled page is not worth a stalled crawl.
-_PATIENCE = 1.5
+
+
+@dataclass
+class Target:
+    """A page to get, under the key that its spellings share."""
+
+    url: str
+    key: str
+    source: str  # where it was found, as the summary tells it
+    spellings: list[str] = field(default_factory=list)  # to try if `url` is not found
+    twin: str = ""  # the address of its Markdown
+    entry: Body | None = None  # its Markdown, where a listing holds that
+    needs_fetch: bool = True
+    follow_links: bool = True
+    lastmod: str = ""
+    depth: int = 0  # links that led here
+    variant_depth: int = 0  # of those, the ones that changed only the query
+    redirected_for_now: bool = False  # by a temporary redirect
+
+    @property
+    def named(self) -> bool:
+        return self.source == "start"
 
 
 class Frontier:
-    def __init__(self, rules: Rules, max_pages: int, *, use_twins: bool) -> None:
+    def __init__(
+        self, rules: Rules, max_pages: int, *, use_twins: bool, max_depth: int = 0
+    ) -> None:
+        self._max_depth = max_depth
         self.rules = rules
         self.overflowed = False
         self.attempted = 0
         self.sources: Counter[str] = Counter()
         self.stored_urls: dict[str, str] = {}
         self.supplied: set[str] = set()  # held in full by llms-full.txt
-        self.changed = asyncio.Event()
         self._max_pages, self._use_twins = max_pages, use_twins
         self._seen: set[str] = set()
         self._linked: set[str] = set()
         self._from_twins: set[str] = set()
         self._queue: dict[str, Target] = {}
-        self._active: dict[str, Target] = {}
-        self._line: dict[str, asyncio.Event] = {}
 
     @property
     def waiting(self) -> int:
         return len(self._queue)
-
-    @property
-    def active(self) -> int:
-        return len(self._active)
 
     @property
     def is_capped(self) -> bool:
@@ -58,9 +71,6 @@ class Frontier:
     def has_any(self, scopes: list[Scope]) -> bool:
         return any(scope.holds(key) for key in self._seen for scope in scopes)
 
-    def is_finished(self, key: str) -> bool:
-        return key in self._seen and key not in self._queue and key not in self._active
-
     def add_links(self, links: list[str], linking: Target, url: str) -> None:
         """Queue what the page at `url` links to."""
         if len(self._linked) > _MAX_REMEMBERED:
@@ -69,32 +79,44 @@ class Frontier:
         for link in links:
             if link not in self._linked:  # most are the same menu again
                 self._linked.add(link)
-                self.add(
-                    link,
-                    "links",
-                    depth=linking.variant_depth + 1 if link.startswith(variant) else 0,
-                )
+                variant_depth = linking.variant_depth + 1 if link.startswith(variant) else 0
+                self.add(link, "links", depth=linking.depth + 1, variant_depth=variant_depth)
 
     def add(
-        self, url: str, source: str, *, entry: Body | None = None, lastmod: str = "", depth: int = 0
+        self,
+        url: str,
+        source: str,
+        *,
+        as_written: bool = False,
+        entry: Body | None = None,
+        lastmod: str = "",
+        depth: int = 0,
+        variant_depth: int = 0,
     ) -> Target | None:
-        """Queue a page, or tell a queued one what this source knows. Gives what is queued."""
-        route = url[url.index("#/") :] if "/#/" in url and source in ("docsify", "start") else ""
+        """Queue a page, or tell a queued one what this source knows. Gives what is queued.
+
+        An address that is taken `as_written` keeps its origin, and any route after `#`.
+        """
+        as_written = as_written or source == "start"
+        route = url[url.index("#/") :] if as_written and "/#/" in url else ""
         if not (url := web_url(url) and web_url(url) + route):
             return None
-        url = url if source in ("docsify", "start") else self.rules.at_home(url)
+        url = url if as_written else self.rules.at_home(url)
         twin = url if is_markdown_url(url) and source not in ("start", "known") else ""
         url = page_of_twin(url) if twin else url
         key = self._key(url, is_twin=bool(twin))
-        if key not in self._seen and self._admits(twin or url, source, depth):
+        if key not in self._seen and self._admits(twin or url, source, depth, variant_depth):
             self._seen.add(key)
             self._queue[key] = Target(
-                self.stored_urls.get(key, url), key, source, variant_depth=depth
+                self.stored_urls.get(key, url),
+                key,
+                source,
+                depth=depth,
+                variant_depth=variant_depth,
             )
             if twin:
                 self._from_twins.add(key)
                 self._queue[key].spellings = [] if url.endswith(("/", ".html")) else [f"{url}.html"]
-            self.changed.set()
         if target := self._queue.get(key):
             self._tell(target, url, twin)
             target.entry = target.entry or entry
@@ -105,39 +127,20 @@ class Frontier:
         if not self._queue or self.attempted >= self._max_pages:
             return None
         target = self._queue.pop(next(iter(self._queue)))
-        self._active[target.key] = target
-        self._line[target.key] = asyncio.Event()
         self.attempted += 1
         self.sources[target.source] += 1
         return target
 
-    def claim(self, target: Target, url: str) -> bool:
-        """Whether the page that a redirect led to is this target's to deliver."""
-        key = page_key(url)
-        if key == target.key:
-            return True
-        if key in self._seen and (key in self.supplied or not self._queue.pop(key, None)):
-            return False
+    def claim(self, key: str) -> bool:
+        """Whether a page that a redirect led to is new, so that no other target will give it."""
+        is_new = key not in self._seen
         self._seen.add(key)
-        return True
+        return is_new
 
-    async def turn(self, target: Target) -> None:
-        """Wait until the pages before this one are finished, or overdue."""
-        if target.key not in self._line or next(iter(self._line)) == target.key:
-            return
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._line[target.key].wait(), _PATIENCE)
-        while target.key in self._line and (first := next(iter(self._line))) != target.key:
-            self._line.pop(first).set()
-
-    def finish(self, target: Target, *, counts: bool = True) -> None:
-        if self._active.pop(target.key, None) and not counts:
-            self.attempted -= 1
-            self.sources[target.source] -= 1
-        self._line.pop(target.key, None)
-        if self._line:
-            next(iter(self._line.values())).set()
-        self.changed.set()
+    def discount(self, target: Target) -> None:
+        """It turned out to be no page, so it does not count against the cap."""
+        self.attempted -= 1
+        self.sources[target.source] -= 1
 
     def _key(self, url: str, *, is_twin: bool) -> str:
         """`/a.md` may be the twin of `/a.html` as well as of `/a`."""
@@ -148,10 +151,12 @@ class Frontier:
             return key + ".html"
         return key.removesuffix(".html") if key.removesuffix(".html") in self._from_twins else key
 
-    def _admits(self, url: str, source: str, depth: int) -> bool:
+    def _admits(self, url: str, source: str, depth: int, variant_depth: int) -> bool:
         reason = self.rules.refusal(url, listed=source != "links", named=source == "start")
-        if not reason and source == "links" and self.rules.is_endless(url, depth):
+        if not reason and source == "links" and self.rules.is_endless(url, variant_depth):
             reason = ENDLESS
+        if not reason and 0 < self._max_depth < depth:
+            reason = TOO_DEEP
         if reason:
             self.rules.leave_out(url, reason)
         elif self.attempted + len(self._queue) >= self._max_pages + _SPARE:

@@ -5,21 +5,20 @@ from collections import Counter, defaultdict
 from fnmatch import fnmatchcase
 from urllib.parse import urlsplit
 
+from docsrag.core.outcomes import EXCLUDED
 from docsrag.core.pages import Relations
 from docsrag.core.urls import origin, page_key, path_of
 from docsrag.discovery import generated
 from docsrag.discovery.scope import Scope, moved_to, site_of
-from docsrag.discovery.variants import LANGUAGE, OTHER_VERSION, Variants
+from docsrag.discovery.variants import Variants
 from docsrag.options.arguments import Arguments
 
 ELSEWHERE = "another site"
 OUT_OF_SCOPE = "out of scope"
-EXCLUDED = "excluded"
 NOT_INCLUDED = "not included"
 ENDLESS = "endless URL variants"
+TOO_DEEP = "beyond DEPTH_LIMIT"
 ROBOTS = "forbidden by robots.txt"
-# A stored page that is left out for one of these no longer belongs in its corpus.
-REMOVING = (EXCLUDED, LANGUAGE, OTHER_VERSION)
 
 _MAX_URL = 2083
 _MAX_VARIANT_DEPTH = 5

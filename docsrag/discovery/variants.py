@@ -3,12 +3,10 @@
 import re
 from urllib.parse import urlsplit
 
+from docsrag.core.outcomes import LANGUAGE, OTHER_VERSION
 from docsrag.core.pages import Relations
 from docsrag.core.urls import origin, page_key
 from docsrag.discovery.scope import VERSION, Scope
-
-LANGUAGE = "another language"
-OTHER_VERSION = "another version"
 
 
 class Variants:

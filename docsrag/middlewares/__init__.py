@@ -1,1 +1,1 @@
-"""Downloader middlewares, and the download handler that they rely on."""
+"""Downloader middlewares with their download handler, and one spider middleware, `rows`."""

@@ -13,9 +13,9 @@ from scrapy.http import Response
 
 from docsrag.core.errors import Code, PageError
 from docsrag.core.urls import origin
+from docsrag.middlewares.fetching import CUT, FOLLOWS, FetchError, StoppedRequest, header, is_robots
 from docsrag.middlewares.robots import CRAWL_DELAY
-from docsrag.spiders.component import Component
-from docsrag.spiders.fetching import CUT, FOLLOWS, FetchError, StoppedRequest, header, is_robots
+from docsrag.run.context import Component, RunContext
 
 REFUSALS = (403, 429, 503)
 RETRIES = "retry_times"
@@ -29,8 +29,8 @@ _RECOVERY = 0.97  # of the gap, with each success
 _LONGEST_RETRY_AFTER = 120
 _THROTTLED_RETRIES = 10
 # Refusals and failures in a row before a host is given up: one that has served nothing, any other.
-_PATIENCE = {False: 20, True: 120}
-_LEAST_PATIENCE_SECONDS = 4
+_FAILURES_TO_GIVE_UP = {False: 20, True: 120}
+_LEAST_FAILING_SECONDS = 4
 
 
 @dataclass
@@ -44,12 +44,12 @@ class _Host:
     answered: bool = False
     served: bool = False
     given_up: Code | None = None
-    line: asyncio.Lock = field(default_factory=asyncio.Lock)
+    queue: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 class BackoffMiddleware(Component):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
+    def __init__(self, crawler: Crawler, context: RunContext) -> None:
+        self._stats, self._stop = crawler.stats, context.stop
         self._hosts: dict[str, _Host] = defaultdict(_Host)
         enabled = crawler.settings.getbool("RETRY_ENABLED")
         self._retries = crawler.settings.getint("RETRY_TIMES") if enabled else 0
@@ -58,7 +58,7 @@ class BackoffMiddleware(Component):
     async def process_request(self, request: Request) -> None:
         host = self._hosts[origin(request.url)]
         await self._sleep_until(request.meta.pop(_NOT_BEFORE, 0))
-        async with host.line:
+        async with host.queue:
             wary = host.answered and host.streak and not host.served
             delay = max(request.meta.get(CRAWL_DELAY, 0), _WARY_GAP if wary else 0)
             while not host.given_up:
@@ -112,15 +112,15 @@ class BackoffMiddleware(Component):
         host.streak_began = host.streak_began if host.streak else time.monotonic()
         host.streak += 1
         # One burst of requests can all be refused by a host that only wants them slower.
-        lasting = time.monotonic() - host.streak_began >= _LEAST_PATIENCE_SECONDS
-        if lasting and host.streak >= _PATIENCE[host.served]:
+        lasting = time.monotonic() - host.streak_began >= _LEAST_FAILING_SECONDS
+        if lasting and host.streak >= _FAILURES_TO_GIVE_UP[host.served]:
             host.given_up = code
 
     def _slow_down(self, host: _Host, request: Request, seconds: float) -> None:
         now = time.monotonic()
         host.free_at = max(host.free_at, now + seconds)
         # Requests that were already on their way say nothing about the new pace.
-        if request.meta[_SENT] > host.slowed_at:
+        if request.meta.get(_SENT, now) > host.slowed_at:
             widest = _WIDEST_GAP if host.served else _WIDEST_GAP / 10
             host.gap, host.slowed_at = min(max(host.gap * 1.6, _FIRST_GAP), widest), now
 
@@ -128,7 +128,7 @@ class BackoffMiddleware(Component):
         tries = request.meta.get(RETRIES, 0)
         if tries >= allowed:
             return None
-        self.crawler.stats.inc_value("retry/count")
+        self._stats.inc_value("retry/count")
         wait = min(_FIRST_WAIT * 2**tries, _LONGEST_WAIT)
         meta = request.meta | {RETRIES: tries + 1, _NOT_BEFORE: time.monotonic() + wait, CUT: None}
         return request.replace(meta=meta, dont_filter=True, priority=request.priority + 1)
@@ -136,8 +136,8 @@ class BackoffMiddleware(Component):
     async def _sleep_until(self, moment: float) -> None:
         if (seconds := moment - time.monotonic()) > 0:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.run.stopping.wait(), seconds)
-        if self.run.stopping.is_set():
+                await asyncio.wait_for(self._stop.wait(), seconds)
+        if self._stop.is_set():
             raise StoppedRequest
 
 

@@ -1,30 +1,39 @@
 """Conditional GET: an unchanged body is not downloaded again."""
 
 from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from docsrag.core.urls import web_url
-from docsrag.spiders.component import Component
-from docsrag.spiders.fetching import REUSABLE, STORED
+from docsrag.extensions.corpus import corpus_of
+from docsrag.middlewares.fetching import REUSABLE, STORED
+from docsrag.run.context import Component, RunContext
 
 _HEADERS = ("If-None-Match", "If-Modified-Since")
 
 
 class ConditionalGetMiddleware(Component):
+    def __init__(self, crawler: Crawler, context: RunContext) -> None:
+        # Scrapy's cache would keep a 304 that only this corpus can make sense of.
+        if context.source.arguments.refresh == "all" or crawler.settings.getbool(
+            "HTTPCACHE_ENABLED"
+        ):
+            raise NotConfigured
+        self._corpus = corpus_of(crawler)
+
     def process_request(self, request: Request) -> None:
-        validators = "", ""
-        if self.run.corpus and self.run.arguments.refresh != "all":
-            need_body = not request.meta.get(REUSABLE)
-            validators = self.run.corpus.validators(web_url(request.url), need_body=need_body)
+        need_body = not request.meta.get(REUSABLE)
+        validators = self._corpus.validators(web_url(request.url), need_body=need_body)
         for name, value in zip(_HEADERS, validators, strict=True):
             request.headers.pop(name, None)  # of the hop before a redirect
             if value:
                 request.headers[name] = value.encode("latin-1")
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if response.status != 304 or request.meta.get(REUSABLE) or not self.run.corpus:
+        if response.status != 304 or request.meta.get(REUSABLE):
             return response
-        if not (body := self.run.corpus.body(web_url(request.url))):
+        if not (body := self._corpus.body(web_url(request.url))):
             return response
         headers = {"Content-Type": body.content_type}
         return Response(response.url, headers=headers, body=body.data, flags=[STORED])

@@ -1,10 +1,12 @@
 """The address guard: only public HTTP(S) hosts on default ports, unless a setting says so."""
 
 import asyncio
+import logging
 import socket
 import time
 from fnmatch import fnmatchcase
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from typing import Self
 from urllib.parse import urlsplit
 
 from scrapy import Request
@@ -12,9 +14,11 @@ from scrapy.crawler import Crawler
 
 from docsrag.core.errors import Code
 from docsrag.core.urls import DEFAULT_PORTS, web_url
+from docsrag.middlewares.fetching import FetchError
 from docsrag.options.config import Config
-from docsrag.spiders.component import Component
-from docsrag.spiders.fetching import FetchError
+from docsrag.run.context import RunContext
+
+logger = logging.getLogger(__name__)
 
 # The key of `Request.meta` that holds the only addresses the download handler may connect to.
 ADDRESSES = "docsrag_addresses"
@@ -95,13 +99,27 @@ class AddressGuard:
         return addresses
 
 
-class AddressGuardMiddleware(Component):
+class AddressGuardMiddleware:
+    """It checks any spider's requests. Only `PinningHandler` keeps to the addresses checked."""
+
     def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._guard = AddressGuard(self.run.config, crawler.settings.getfloat("DOWNLOAD_TIMEOUT"))
+        settings = crawler.settings
+        self._guard = AddressGuard(Config.read(settings), settings.getfloat("DOWNLOAD_TIMEOUT"))
+        self._is_ours = isinstance(getattr(crawler.spider, "context", None), RunContext)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
 
     async def process_request(self, request: Request) -> None:
-        request.meta[ADDRESSES] = await self._guard.check(request.url)
+        if not self._is_ours and request.url.startswith(("file:", "data:")):
+            return  # as `scrapy shell page.html` asks for
+        try:
+            request.meta[ADDRESSES] = await self._guard.check(request.url)
+        except FetchError as error:
+            if not self._is_ours:  # no one else would report it
+                logger.warning("%s: %s; %s", request.url, error, error.code.value)
+            raise
 
 
 def _lists(entries: list[str], name: str, port: int, *, any_port: bool = True) -> bool:

@@ -11,34 +11,38 @@ from scrapy.http import Response
 from docsrag.core.errors import Code, PageError
 from docsrag.core.urls import origin, web_url
 from docsrag.middlewares.backoff import REFUSALS, RETRIES
-from docsrag.spiders.component import Component
-from docsrag.spiders.fetching import KIND, is_robots
+from docsrag.middlewares.fetching import KIND, is_robots
+from docsrag.run.context import Component, RunContext
 
-# 0 is the direct route, and 1 the first proxy.
+# 0 is the direct route, or the proxy that a request came with, and 1 the first of our own.
 _ROUTE, _TRIED = "docsrag_route", "docsrag_tried"
+_GIVEN, _SET_HERE = "docsrag_given_proxy", "docsrag_own_proxy"
 # After this many requests in a row that needed a proxy, a host's go straight to it.
 _HABIT = 3
 
 
 class ProxyFallbackMiddleware(Component):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._proxies = self.run.config.proxies
+    def __init__(self, crawler: Crawler, context: RunContext) -> None:
+        self._stats, self._config = crawler.stats, context.source.config
+        self._proxies = self._config.proxies
         self._environment = getproxies_environment()
         self._usual: dict[str, int] = {}
         self._fallbacks: Counter[str] = Counter()
         self._served: set[str] = set()
 
     def process_request(self, request: Request) -> None:
-        home = origin(request.url)
-        route = (
-            request.meta.get(_ROUTE, self._usual.get(home, 0)) if self._may_detour(request) else 0
-        )
-        request.meta[_TRIED] = route
-        request.meta["proxy"] = self._proxies[route - 1] if route else self._default(request.url)
+        home, meta = origin(request.url), request.meta
+        if "proxy" in meta and meta["proxy"] != meta.get(_SET_HERE, ""):
+            meta[_GIVEN] = meta["proxy"]  # by another component
+        route = meta.get(_ROUTE, self._usual.get(home, 0)) if self._may_detour(request) else 0
+        meta[_TRIED] = route
+        proxy = self._proxies[route - 1] if route else meta.get(_GIVEN, self._default(request.url))
+        meta.pop("proxy", None)
+        if proxy:
+            meta["proxy"] = meta[_SET_HERE] = proxy
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        home, route = origin(request.url), request.meta[_TRIED]
+        home, route = origin(request.url), request.meta.get(_TRIED, 0)
         if response.status in REFUSALS or (route and response.status == 407):
             # A host that serves pages and asks for a slower pace gets one, before any proxy.
             throttled = response.status == 429 and home in self._served and not route
@@ -64,15 +68,15 @@ class ProxyFallbackMiddleware(Component):
         return None
 
     def _next(self, request: Request) -> Request | None:
-        route = request.meta[_TRIED] + 1
+        route = request.meta.get(_TRIED, 0) + 1
         if route > len(self._proxies) or not self._may_detour(request):
             return None
-        self.crawler.stats.inc_value("docsrag/proxy_fallbacks")
-        meta = request.meta | {_ROUTE: route, "proxy": None}
+        self._stats.inc_value("docsrag/proxy_fallbacks")
+        meta = request.meta | {_ROUTE: route}
         return request.replace(meta=meta, dont_filter=True, priority=request.priority + 1)
 
     def _may_detour(self, request: Request) -> bool:
-        has_credentials = origin(web_url(request.url)) in self.run.config.headers
+        has_credentials = origin(web_url(request.url)) in self._config.headers
         return request.meta.get(KIND) != "llms" and not has_credentials
 
     def _default(self, url: str) -> str | None:

@@ -1,18 +1,27 @@
 """Where a redirect may lead."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import redirect
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from docsrag.core.errors import Code
 from docsrag.core.urls import page_key, web_url
 from docsrag.discovery.rules import ELSEWHERE, OUT_OF_SCOPE
 from docsrag.discovery.scope import same_site
-from docsrag.spiders.component import Component
-from docsrag.spiders.fetching import FOLLOWS, REUSABLE, Diverted, FetchError
+from docsrag.middlewares.fetching import FOLLOWS, REUSABLE, Diverted, FetchError
+from docsrag.run.context import Component, RunContext
 
 
 class RedirectScopeMiddleware(Component):
+    def __init__(self, crawler: Crawler, context: RunContext) -> None:
+        self._spider: Any = crawler.spider  # one that sets FOLLOWS has a frontier
+
     def process_request(self, request: Request) -> None:
         if not (hops := request.meta.get("redirect_urls")) or not (url := web_url(request.url)):
             return
@@ -22,13 +31,28 @@ class RedirectScopeMiddleware(Component):
             raise FetchError(Code.REDIRECT_OUT_OF_SCOPE)
         if follows not in ("scope", "anywhere") or page_key(url) == page_key(web_url(hops[0])):
             return
-        if self.run.frontier.is_supplied(url):
+        if self._spider.frontier.is_supplied(url):
             raise Diverted(url)
-        reason = self.run.rules.refusal(url) if follows == "scope" else ""
+        reason = self._spider.rules.refusal(url) if follows == "scope" else ""
         if reason in (OUT_OF_SCOPE, ELSEWHERE):
             raise FetchError(Code.REDIRECT_OUT_OF_SCOPE)
         if reason:
             raise Diverted(url, reason)
+
+
+@contextmanager
+def _telling_too_many() -> Iterator[None]:
+    """Scrapy ends a chain of redirects as any component may end a request."""
+    try:
+        yield
+    except IgnoreRequest:
+        raise FetchError(Code.TOO_MANY_REDIRECTS) from None
+
+
+class RedirectMiddleware(redirect.RedirectMiddleware):
+    def process_response(self, request: Request, response: Response) -> Request | Response:  # type: ignore[override]
+        with _telling_too_many():
+            return super().process_response(request, response)
 
 
 class MetaRefreshMiddleware(redirect.MetaRefreshMiddleware):
@@ -36,4 +60,5 @@ class MetaRefreshMiddleware(redirect.MetaRefreshMiddleware):
         # Scrapy's own would decode every page, guessing at its encoding, to find this out.
         if response.status != 200 or b"refresh" not in response.body[:4096].lower():
             return response
-        return super().process_response(request, response)
+        with _telling_too_many():
+            return super().process_response(request, response)

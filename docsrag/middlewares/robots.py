@@ -6,7 +6,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.robotstxt import RobotParser
 
 from docsrag.core.errors import Code
-from docsrag.spiders.fetching import FetchError
+from docsrag.middlewares.fetching import FetchError
 
 # The key of `Request.meta` that holds the host's Crawl-delay.
 CRAWL_DELAY = "docsrag_crawl_delay"

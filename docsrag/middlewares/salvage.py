@@ -4,7 +4,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from docsrag.core.bodies import kind_of
-from docsrag.spiders.fetching import CUT, KIND, FetchError, body_of
+from docsrag.middlewares.fetching import CUT, KIND, FetchError, body_of
 
 _ENOUGH_HTML = 16 * 1024
 

@@ -1,1 +1,1 @@
-"""The item pipelines. A page passes them all; its rows then pass them too, on the way to feeds."""
+"""The item pipelines, by which a page becomes its rows."""

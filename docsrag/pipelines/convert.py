@@ -1,105 +1,96 @@
 """The first pipeline: a page's bodies to its Document, unless nothing has changed."""
 
+from dataclasses import replace
+
 from scrapy.crawler import Crawler
 
-from docsrag.core.bodies import Body, kind_of
-from docsrag.core.errors import Code, PageError
-from docsrag.core.pages import Page
-from docsrag.core.urls import page_key, twin_of_page
-from docsrag.corpus.state import LIVE
+from docsrag import signals
+from docsrag.core.bodies import kind_of
+from docsrag.core.errors import Stopped
+from docsrag.core.outcomes import Failed, Skipped, Unchanged, outcome_of
+from docsrag.core.pages import LIVE
+from docsrag.core.urls import page_key
+from docsrag.extensions.corpus import corpus_of
+from docsrag.extensions.workers import workers_of
+from docsrag.items import Page
 from docsrag.pipelines.base import PagePipeline
-from docsrag.pipelines.records import fingerprint
-from docsrag.rendering.browser import Browser
-from docsrag.spiders.listings import Listings
+from docsrag.pipelines.records import bare_record, fingerprint
+from docsrag.run.context import RunContext
 from docsrag.workers.reading import Reading, read_page, read_relations
+
+_PDF_TIMEOUTS = 10
 
 
 class ConvertPipeline(PagePipeline):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._browser, self._listings = Browser(crawler), Listings(crawler, self.run)
+    def __init__(self, crawler: Crawler, context: RunContext) -> None:
+        self._signals, self._workers = crawler.signals, workers_of(crawler)
+        self._corpus, self._source = corpus_of(crawler), context.source
+        self._counts, self._stop = context.counts, context.stop
 
-    async def close_spider(self) -> None:
-        await self._browser.close()
-
-    async def process_page(self, page: Page) -> None:
-        run = self.run
-        if not run.corpus:
+    async def process_item(self, page: Page) -> Page:
+        if self._source.arguments.dry_run:
             if page.body:
-                page.relations = await run.workers.run(
-                    read_relations, page.url, page.body, run.convert_options
+                options = self._source.convert_options
+                page.relations = await self._workers.run(
+                    read_relations, page.url, page.body, options
                 )
+            return page
+        if not page.outcome:
+            self._compare_with_stored(page)
+        if not page.outcome:
+            await self._convert(page)
+        if isinstance(page.outcome, Unchanged):
+            record = page.outcome.record
+            page.relations = record.relations
+            if not record.rows:
+                page.outcome = Skipped(record.reasons[0], record)
+        return page
+
+    def _compare_with_stored(self, page: Page) -> None:
+        if not (stored := page.stored):
             return
-        stayed = page_key(page.url) == page.target.key
-        known = page.known = page.target.known if stayed else run.corpus.record(page_key(page.url))
         cut = next((body.cut for body in page.bodies if body.cut), None)
-        if cut and known and known.state == LIVE and not known.truncated:
-            page.body = page.twin = None
-            raise cut
-        reusable = known and (known.rows or not page.target.named) and not self._must_render(page)
-        if (
-            known
-            and reusable
-            and page.bodies
-            and known.fingerprint == fingerprint(page, run.settings_hash)
-        ):
-            page.record = known
-        if page.record:
-            page.relations = page.record.relations
-            page.left_out = "" if page.record.rows else page.record.reasons[0]
-        elif page.bodies:
-            reading = await self._read_or_render(page)
-            page.relations, page.document = reading.relations, reading.document
-            page.error, page.left_out = reading.error and (cut or reading.error), reading.left_out
-            page.url = page.document.url if page.document else page.url
-            run.tally.converted += not page.left_out
-            run.tally.validated += bool(page.document and page.document.passed)
+        if cut and stored.state == LIVE and not stored.truncated:
+            # The whole version that is stored is better than a part of the new one.
+            page.body, page.twin, page.outcome = None, None, Failed(cut)
+        elif stored.fingerprint == fingerprint(page, self._source.settings_hash):
+            # A page that was skipped has to be converted once the user asks for it by name.
+            usable = bool(stored.rows) or not page.named
+            page.outcome = Unchanged(stored) if usable and not page.needs_browser else None
 
-    def _must_render(self, page: Page) -> bool:
-        wanted = self.run.arguments.render == "always" and not self.run.offline
-        return wanted and page.body is not None and kind_of(page.body) == "html"
-
-    async def _read_or_render(self, page: Page) -> Reading:
-        """The static page first, then a twin, and only then a browser."""
-        run = self.run
-        if not self._must_render(page):
-            reading = await self._read(page, page.body, page.twin)
-            if not _is_shell(reading) or run.offline:
-                return reading
+    async def _convert(self, page: Page) -> None:
+        reading = Reading() if page.needs_browser else await self._read(page)
+        if page.needs_browser or (reading.error and reading.error.is_empty_shell):
             page.relations = reading.relations
-            twin = (
-                None
-                if page.twin or run.arguments.source == "html"
-                else await self._listings.probe(twin_of_page(page.url), "page")
-            )
-            if (
-                twin
-                and kind_of(twin) == "markdown"
-                and (reading := await self._read(page, page.body, twin)).document
-            ):
-                page.twin = twin
-                return reading
-        if run.arguments.render == "never":
-            raise PageError(Code.NEEDS_JAVASCRIPT)
+            if await self._ask_for_content(page):
+                reading = await self._read(page)
+        if page.outcome:
+            return
+        page.relations, page.document = reading.relations, reading.document
+        self._counts.converted += not reading.left_out
+        if reading.left_out:
+            record = bare_record(page, self._source.settings_hash)
+            page.outcome = Skipped(reading.left_out, replace(record, reasons=[reading.left_out]))
+        elif reading.error:
+            cuts = (body.cut for body in page.bodies if body.cut)
+            page.outcome = outcome_of(next(cuts, reading.error))
+        elif page.document:
+            self._counts.validated += page.document.passed
+            if page.body and page.body.is_rendered:
+                page.document.reasons.append("RENDERED")
+            if page.document.url != page.url:  # only the twin's address opens
+                page.url, page.key = page.document.url, page_key(page.document.url)
+                page.stored = self._corpus.record(page.key)
 
-        async def is_ready(body: Body) -> bool:
-            nonlocal reading
-            reading = await self._read(page, body, None)
-            return not _is_shell(reading)
+    async def _ask_for_content(self, page: Page) -> bool:
+        """Whether the spider has given the page other bodies."""
+        before = page.bodies
+        await self._signals.send_catch_log_async(signals.empty_shell_found, page=page)
+        if self._stop.is_set():
+            raise Stopped
+        return not page.outcome and page.bodies != before
 
-        # The corpus keeps what was rendered, so that an unchanged shell vouches for nothing.
-        assert page.body
-        page.body, page.twin = await self._browser.render(page.body, is_ready), None
-        run.tally.rendered += 1
-        if reading.document:
-            reading.document.reasons.append("RENDERED")
-        return reading
-
-    async def _read(self, page: Page, body: Body | None, twin: Body | None) -> Reading:
-        timeouts = 10 if body and kind_of(body) == "pdf" else 1
-        arguments = page.url, body, twin, self.run.convert_options, page.target.named
-        return await self.run.workers.run(read_page, *arguments, timeouts=timeouts)
-
-
-def _is_shell(reading: Reading) -> bool:
-    return reading.error is not None and reading.error.is_empty_shell
+    async def _read(self, page: Page) -> Reading:
+        timeouts = _PDF_TIMEOUTS if page.body and kind_of(page.body) == "pdf" else 1
+        arguments = page.url, page.body, page.twin, self._source.convert_options, page.named
+        return await self._workers.run(read_page, *arguments, timeouts=timeouts)

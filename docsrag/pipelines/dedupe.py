@@ -1,36 +1,37 @@
-"""Which pages belong in the corpus: not a second copy, another language or another version."""
+"""Of two pages with equal content, one is in the corpus and the other is kept aside."""
 
 from dataclasses import replace
 
-from docsrag.core.pages import Page
-from docsrag.core.urls import page_key
-from docsrag.corpus.state import DUPLICATE, LIVE
+from scrapy.crawler import Crawler
+
+from docsrag.core.outcomes import Changed, Unchanged
+from docsrag.core.pages import DUPLICATE, LIVE
+from docsrag.extensions.corpus import writer_of
+from docsrag.items import Page
 from docsrag.pipelines.base import PagePipeline
+from docsrag.run.context import RunContext
 
 
 class DedupePipeline(PagePipeline):
-    async def process_page(self, page: Page) -> None:
-        run = self.run
-        await run.frontier.turn(page.target)
-        if not page.left_out and not page.target.named and (page.record or page.bodies):
-            page.left_out = run.rules.refusal_by_metadata(page.url, page.relations)
-            page.error = None if page.left_out else page.error
-        if not (record := page.record) or page.left_out:
-            return
-        hidden = run.arguments.dedupe != "off" and (
-            run.ledger.rival(record) or self._may_yield(page)
-        )
-        page.record = replace(record, state=DUPLICATE if hidden else LIVE)
+    needs_order = True
 
-    def _may_yield(self, page: Page) -> bool:
-        """A new page that names a coming one as canonical waits until the end to be published."""
-        run, canonical = self.run, page.relations.canonical
-        if not canonical or (page.known and page.known.state == LIVE) or run.arguments.max_items:
-            return False
-        key = page_key(canonical)
-        coming = run.frontier.is_known(key) or not run.rules.refusal(canonical)
-        return (
-            key not in (page_key(page.url), page.target.key)
-            and coming
-            and not run.frontier.is_finished(key)
-        )
+    def __init__(self, crawler: Crawler, context: RunContext) -> None:
+        self._writer, self._arguments = writer_of(crawler), context.source.arguments
+        self._passed: set[str] = set()  # the keys of the earlier pages
+
+    async def process_item(self, page: Page) -> Page:
+        self._passed.add(page.key)
+        if isinstance(page.outcome, Changed | Unchanged):
+            record = page.outcome.record
+            is_hidden = self._arguments.dedupe != "off" and (
+                self._writer.has_winning_equal(record) or self._waits_for_canonical(page)
+            )
+            state = DUPLICATE if is_hidden else LIVE
+            page.outcome = type(page.outcome)(replace(record, state=state))
+        return page
+
+    def _waits_for_canonical(self, page: Page) -> bool:
+        """A new page that names a later one as its original is published at the end, if at all."""
+        is_new = not (page.stored and page.stored.state == LIVE)
+        is_to_come = bool(page.canonical_key) and page.canonical_key not in self._passed
+        return is_new and is_to_come and not self._arguments.max_items

@@ -5,22 +5,22 @@ from dataclasses import replace
 from hashlib import sha256
 
 from docsrag.core.document import Document
-from docsrag.core.pages import Page, StoredPage
-from docsrag.core.urls import origin, page_key
+from docsrag.core.pages import LIVE, SKIPPED, StoredPage
+from docsrag.core.urls import origin
 from docsrag.corpus.files import page_text
 from docsrag.corpus.rows import from_json_lines, json_line, to_rows
-from docsrag.corpus.state import LIVE, SKIPPED
-from docsrag.items import Row
+from docsrag.items import Page, Row
 
 
 def fingerprint(page: Page, settings_hash: str) -> str:
     parts = (f"{body.url} {body.content_type} {body.digest}" for body in page.bodies)
-    return sha256("\n".join([settings_hash, page_key(page.url), *parts]).encode()).hexdigest()
+    return sha256("\n".join([settings_hash, page.key, *parts]).encode()).hexdigest()
 
 
-def make_record(page: Page, settings_hash: str) -> tuple[StoredPage, list[Row]]:
-    record = StoredPage(
-        page_key(page.url),
+def bare_record(page: Page, settings_hash: str) -> StoredPage:
+    """Without rows, as of a page that is skipped."""
+    return StoredPage(
+        page.key,
         page.url,
         SKIPPED,
         fingerprint(page, settings_hash),
@@ -29,13 +29,14 @@ def make_record(page: Page, settings_hash: str) -> tuple[StoredPage, list[Row]]:
         twin_url=page.twin.url if page.twin else "",
         truncated=any(body.cut for body in page.bodies),
         relations=page.relations,
-        reasons=[page.left_out],
     )
-    if not (document := page.document):
-        return record, []
+
+
+def make_record(page: Page, document: Document, settings_hash: str) -> tuple[StoredPage, list[Row]]:
+    record = bare_record(page, settings_hash)
     rows = to_rows(document, page.chunks, truncated=record.truncated)
     # A chunk that reads as before keeps its date, or every edit would change every row of its page.
-    earlier = from_json_lines(page.known.rows) if page.known else []
+    earlier = from_json_lines(page.stored.rows) if page.stored else []
     dates = {(row.chunkId, row.sha256Hash): row.scrapedAt for row in earlier}
     for row in rows:
         row.scrapedAt = dates.get((row.chunkId, row.sha256Hash), row.scrapedAt)

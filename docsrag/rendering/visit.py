@@ -11,13 +11,11 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
-from docsrag.core.bodies import Body
+from docsrag.core.bodies import RENDERED, Body
 from docsrag.core.errors import Code, PageError
 from docsrag.core.urls import origin, web_url
-from docsrag.spiders.component import Component
-from docsrag.spiders.fetching import KIND, header
-
-RENDERED = "#rendered"
+from docsrag.middlewares.fetching import KIND, header
+from docsrag.options.config import Config
 
 _UNWANTED = ("image", "font", "media", "ping", "manifest", "texttrack")
 _MAX_REQUESTS = 500
@@ -37,23 +35,24 @@ _SNAPSHOT = """limit => {
 }"""
 
 
-class Visit(Component):
+class Visit:
     def __init__(
         self,
         crawler: Crawler,
+        config: Config,
         shell: Body,
         is_ready: Callable[[Body], Awaitable[bool]],
         assets: dict[str, Response],
     ) -> None:
-        super().__init__(crawler)
-        self.body: Body | None = None
+        self._crawler, self._config = crawler, config
         self._shell, self._is_ready, self._assets = shell, is_ready, assets
         self._page: Any = None
         self._loading: set[object] = set()
         self._requests = 0
         self._failure: PageError | None = None
 
-    async def prepare(self, page: Any, request: Request) -> None:
+    async def read(self, page: Any) -> Body:
+        """Open the shell in a new tab, and give what it shows."""
         self._page = page
         await page.add_init_script(_NO_PEERS)
         await page.route("**", self._route)
@@ -61,8 +60,10 @@ class Visit(Component):
         page.on("requestfinished", lambda sent: self._loading.discard(sent))
         page.on("requestfailed", lambda sent: self._loading.discard(sent))
         page.on("popup", lambda popup: popup.close())
+        await page.goto(self._shell.url, wait_until="domcontentloaded", timeout=0)
+        return await self._wait_for_content()
 
-    async def wait_for_content(self, page: Any) -> None:
+    async def _wait_for_content(self) -> Body:
         length, judged = -1, -1
         changed = busy = time.monotonic()
         while True:
@@ -75,17 +76,13 @@ class Visit(Component):
             # A clock never stands still, and a poll never ends.
             overdue = now - min(changed, busy) >= _IDLE
             if (settled and length != judged) or overdue:
-                judged, self.body = length, await self._snapshot()
-                if await self._is_ready(self.body) or now - max(changed, busy) >= _IDLE:
+                judged, body = length, await self._snapshot()
+                if await self._is_ready(body) or now - max(changed, busy) >= _IDLE:
                     break
         # What the page shows without its data is not what it says.
         if self._failure:
             raise self._failure
-
-    async def close(self) -> None:
-        if self._page:
-            with suppress(Exception):
-                await asyncio.wait_for(self._page.context.close(), 10)
+        return body
 
     async def _evaluate(self, script: str, argument: object = None) -> Any:
         try:
@@ -100,7 +97,7 @@ class Visit(Component):
             self._shell.url
         ):
             raise PageError(Code.REDIRECT_OUT_OF_SCOPE)
-        limit = self.run.config.max_page_bytes
+        limit = self._config.max_page_bytes
         html = str(await self._evaluate(_SNAPSHOT, limit)).encode(errors="replace")
         if len(html) > limit:
             raise PageError(Code.PAGE_TOO_LARGE, f"over {limit} bytes")
@@ -140,7 +137,7 @@ class Visit(Component):
         )
         is_data = sent.resource_type in ("fetch", "xhr") and sent.method == "GET"
         try:
-            response = await self.crawler.engine.download_async(request)
+            response = await self._crawler.engine.download_async(request)
         except Exception:
             self._failure = (
                 PageError(Code.RENDER_FAILED, "its data did not load") if is_data else self._failure

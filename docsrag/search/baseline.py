@@ -10,9 +10,10 @@ from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import parse
 from docsrag.core.bodies import kind_of, text_of
 from docsrag.core.errors import UsageProblem
+from docsrag.core.pages import LIVE
 from docsrag.corpus.layout import CHUNKS_FILE
 from docsrag.corpus.rows import json_line
-from docsrag.corpus.state import LIVE, Corpus
+from docsrag.corpus.state import Corpus
 from docsrag.search.keywords import row_digest
 from docsrag.search.library import IndexedCorpus
 from docsrag.search.sync import Sync, pages_in

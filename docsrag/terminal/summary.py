@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
+from docsrag.core.counts import RunCounts
 from docsrag.core.errors import Code
 from docsrag.core.urls import page_key
 from docsrag.discovery.scope import Scope
-from docsrag.run import Run
 from docsrag.terminal import counted, printable
 
 _SOURCES = {
@@ -19,17 +20,18 @@ _SOURCES = {
 _CHANGES = ("new", "changed", "unchanged", "duplicate", "moved", "removed")
 
 
-def describe(run: Run) -> str:
-    summary, dry = run.summary, run.arguments.dry_run
+def describe(summary: dict[str, Any], counts: RunCounts, folder: Path | None) -> str:
+    """`folder` is the corpus's, if its files were written."""
+    dry = summary["options"]["dry_run"]
     status = f"dry run, {summary['status']}" if dry else summary["status"]
     lines = [f"{summary['name']}: {status} in {summary['seconds']:.1f} s"]
-    facts = _dry_facts(run) if dry else _facts(run, summary)
+    facts = _dry_facts(counts) if dry else _facts(summary, folder)
     lines += (f"  {label:<10}{text}" for label, text in facts if text)
     notes = summary["problems"] + summary["warnings"]
     return printable("\n".join([*lines, "", *notes]).rstrip())
 
 
-def _facts(run: Run, summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def _facts(summary: dict[str, Any], folder: Path | None) -> Iterator[tuple[str, str]]:
     counts = summary["counts"]
     yield "Platform", summary["platform"]
     yield "Found by", _listed(summary["sources"])
@@ -39,7 +41,7 @@ def _facts(run: Run, summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Chunks", f"{counts['chunks']:,}{delta}"
     if counts.get("corpus_pages", counts["pages"]) != counts["pages"]:
         yield "In all", "{corpus_pages:,} pages and {corpus_chunks:,} chunks".format_map(counts)
-    if run.store:
+    if "embedded" in counts:
         yield (
             "Store",
             "{embedded:,} passages embedded, {stored:,} written, {unstored:,} deleted".format_map(
@@ -48,23 +50,23 @@ def _facts(run: Run, summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
         )
     yield from _failures(summary["errors"])
     yield "Left out", _listed(summary["left_out"])
-    if run.corpus and not run.tally.problems:
+    if folder:
         yield (
             "Files",
-            f"{run.corpus.folder}: chunks.jsonl, pages/, report.html, runs/{summary['id']}/",
+            f"{folder}: chunks.jsonl, pages/, report.html, runs/{summary['id']}/",
         )
 
 
-def _dry_facts(run: Run) -> Iterator[tuple[str, str]]:
+def _dry_facts(counts: RunCounts) -> Iterator[tuple[str, str]]:
     folders: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    for url, source in sorted(run.tally.planned):
+    for url, source in sorted(counts.planned):
         folders[str(Scope.of_folder(page_key(url)))].append((url, source))
-    yield "Pages", f"{len(run.tally.planned):,} would be crawled"
+    yield "Pages", f"{len(counts.planned):,} would be crawled"
     for folder, pages in sorted(folders.items()):
         yield "Folder", f"{folder}: {_listed(Counter(source for _, source in pages))}"
         yield from (("", f"  {url}") for url, _ in pages)
-    yield from _failures(run.summary["errors"])
-    for why, keys in run.rules.left_out.items():
+    yield from _failures(dict(counts.errors.most_common()))
+    for why, keys in counts.left_out.items():
         yield "Left out", f"{len(keys):,} {why}" * bool(keys)
         yield from (("", f"  {key}") for key in sorted(keys)[:10])
         yield "", f"  and {len(keys) - 10:,} more" * (len(keys) > 10)

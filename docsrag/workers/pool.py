@@ -21,6 +21,7 @@ from importlib import import_module
 from queue import LifoQueue
 from typing import Any, TypeVar, cast
 
+from docsrag.core.counts import RunCounts
 from docsrag.core.errors import Code, PageError
 
 Result = TypeVar("Result")
@@ -28,8 +29,8 @@ logger = logging.getLogger(__name__)
 
 
 class Workers:
-    def __init__(self, count: int, timeout: float) -> None:
-        self.seconds = 0.0
+    def __init__(self, count: int, timeout: float, counts: RunCounts) -> None:
+        self._counts = counts
         self._threads = ThreadPoolExecutor(count) if count else None
         self._timeout = timeout
         self._all = [_Worker() for _ in range(count)]
@@ -57,7 +58,7 @@ class Workers:
         else:
             reply = _call(function, arguments)
         result, fault, seconds = reply
-        self.seconds += seconds
+        self._counts.conversion_seconds += seconds
         if fault:
             logger.error("Conversion failed:\n%s", fault)
             raise PageError(Code.INTERNAL_ERROR)

@@ -68,14 +68,14 @@ def error_of(exception: BaseException) -> PageError:
     if isinstance(exception, PageError):
         return exception
     if isinstance(exception, IgnoreRequest):
-        return PageError(Code.TOO_MANY_REDIRECTS)
+        return PageError(Code.REQUEST_CANCELLED)
     if isinstance(exception, ValueError):
         return PageError(Code.HTTP_ERROR, "bad redirect")
     logger.error("A request failed", exc_info=exception)
     return PageError(Code.INTERNAL_ERROR)
 
 
-def is_detoured(request: Request) -> bool:
+def is_redirected_for_now(request: Request) -> bool:
     return any(reason not in _PERMANENT for reason in request.meta.get("redirect_reasons", ()))
 
 

@@ -1,18 +1,30 @@
-"""What each finished page does to the corpus. Only evidence about a page removes it."""
+"""What each outcome does to the corpus. Only evidence about a page removes it."""
 
 import logging
 from dataclasses import dataclass, replace
 
+from docsrag.core.counts import RunCounts
 from docsrag.core.errors import Code, NeedsReview, PageError
-from docsrag.core.pages import Page, StoredPage
+from docsrag.core.outcomes import (
+    DROPPED,
+    EXCLUDED,
+    REMOVING,
+    Alias,
+    Changed,
+    Failed,
+    Gone,
+    Skipped,
+    Unchanged,
+)
+from docsrag.core.pages import DUPLICATE, LIVE, SKIPPED, StoredPage
 from docsrag.core.urls import page_key
 from docsrag.corpus.history import History
 from docsrag.corpus.rows import error_row, from_json_lines, timestamp
-from docsrag.corpus.state import DUPLICATE, LIVE, SKIPPED, Corpus
-from docsrag.discovery.rules import EXCLUDED, REMOVING
-from docsrag.items import Row
-from docsrag.options.arguments import Arguments
-from docsrag.run.tally import RunReport
+from docsrag.corpus.state import Corpus
+from docsrag.items import Move, Page, Row
+
+# A link out of the site, to a file, or that the user's code refused is no page that failed to come.
+_NO_PAGE = (Code.REDIRECT_OUT_OF_SCOPE, Code.NOT_A_DOCUMENT, Code.REQUEST_CANCELLED)
 
 logger = logging.getLogger(__name__)
 
@@ -25,12 +37,14 @@ class Removal:
     successor: StoredPage | None = None
 
 
-class Ledger:
+class CorpusWriter:
+    """Commits a page in a transaction. Removals wait for the end, to be judged together."""
+
     def __init__(
-        self, corpus: Corpus, run: str, arguments: Arguments, tally: RunReport, keeps_bodies: bool
+        self, corpus: Corpus, run: str, counts: RunCounts, *, keeps_bodies: bool, may_shrink: bool
     ) -> None:
         self._corpus, self._history, self._run = corpus, History(corpus), run
-        self._arguments, self._tally, self._keeps_bodies = arguments, tally, keeps_bodies
+        self._counts, self._keeps_bodies, self._may_shrink = counts, keeps_bodies, may_shrink
         self._pages_before = corpus.count()
         self._removals: dict[str, Removal] = {}
         self._outcomes: dict[str, str] = {}
@@ -38,8 +52,8 @@ class Ledger:
     def remove_later(self, key: str, reason: str) -> None:
         self._removals[key] = Removal(reason)
 
-    def rival(self, record: StoredPage) -> str:
-        """The key of the page in the corpus that has this content and wins over this page."""
+    def has_winning_equal(self, record: StoredPage) -> bool:
+        """Whether a page in the corpus has this content, and does not call this its original."""
         for key in self._corpus.live_equals(record):
             if key in self._removals and self._removals[key].successor:
                 continue
@@ -47,21 +61,26 @@ class Ledger:
             assert other
             yields = page_key(other.relations.canonical) == record.key
             if not yields or page_key(record.relations.canonical) == key:
-                return key
+                return True
             self._removals[key] = Removal(DUPLICATE, successor=other)
-        return ""
+        return False
 
-    def enter(self, page: Page) -> list[Row]:
-        """Commit a page, and give its rows for the feeds."""
+    def apply(self, page: Page) -> list[Row]:
+        """Commit the page's outcome, and give its rows for the feeds."""
         with self._corpus.transaction():
-            rows = self._old_address(page) if page_key(page.url) != page.target.key else []
-            if page.error:
-                return rows + self._failed(page, page.error)
-            if page.left_out:
-                return rows + self._left_out(page)
-            return rows + self._stored(page) if page.record else rows
+            rows = self._old_address(page, page.moved) if page.moved else []
+            match page.outcome:
+                case Changed(record):
+                    rows += self._stored(page, record, page.rows)
+                case Unchanged(record):
+                    rows += self._stored(page, record, [])
+                case Gone() | Failed() as failure:
+                    rows += self._failed(page.url, page.stored, failure, fetched=bool(page.bodies))
+                case Skipped() as skipped:
+                    rows += self._skipped(page, skipped)
+            return rows
 
-    def close(self, *, capped: bool) -> list[StoredPage]:
+    def finish(self, *, capped: bool) -> list[StoredPage]:
         """Apply the removals, and publish the duplicates whose equals have gone.
 
         Gives the pages that are in the corpus and not yet in the feeds.
@@ -72,10 +91,10 @@ class Ledger:
             ]
             published = self._apply(due)
             left = self._corpus.count()
-            shrinks = due and 2 * left < self._pages_before and not self._arguments.allow_shrink
+            shrinks = due and 2 * left < self._pages_before and not self._may_shrink
             if shrinks:
                 self._corpus.connection.rollback()
-                self._tally.held_back, due = len(due), []
+                self._counts.held_back, due = len(due), []
                 published = self._apply(due)
             for record, outcome, changes in published:
                 self._count(changes)
@@ -93,7 +112,7 @@ class Ledger:
         if removal.moved_to:
             arrived = self._corpus.record(removal.moved_to)
             return not capped and arrived is not None and arrived.state != SKIPPED
-        return not capped or removal.reason == EXCLUDED
+        return not capped or removal.reason in (EXCLUDED, DROPPED)
 
     def _apply(self, due: list[str]) -> list[tuple[StoredPage, str, tuple[int, int]]]:
         done = []
@@ -125,55 +144,55 @@ class Ledger:
             if outcome == "duplicate" and url in keys
         ]
 
-    def _old_address(self, page: Page) -> list[Row]:
-        old = self._corpus.record(page.target.key)
+    def _old_address(self, page: Page, move: Move) -> list[Row]:
+        old = self._corpus.record(move.old_key)
         if not old:
             return []
-        if page.detoured and old.state == LIVE:
-            self._tally.fetches += not page.bodies
-            return self._failed(
-                Page(page.target, old.url, known=old), PageError(Code.TEMPORARY_REDIRECT)
-            )
-        self._removals[old.key] = Removal("moved", moved_to=page_key(page.url))
+        if move.is_temporary and old.state == LIVE:
+            self._counts.fetches += isinstance(page.outcome, Alias | Skipped)
+            failure = Failed(PageError(Code.TEMPORARY_REDIRECT))
+            return self._failed(old.url, old, failure, fetched=False)
+        self._removals[old.key] = Removal("moved", moved_to=page.key)
         self._note(old.url, "moved", None, f"to {page.url}")
         return []
 
-    def _failed(self, page: Page, error: PageError) -> list[Row]:
-        known = page.known if page.known and page.known.state == LIVE else None
-        self._tally.fetches += 1
-        # A link out of the site, or to a file, is no page that could have been fetched.
-        no_page = error.code in (Code.REDIRECT_OUT_OF_SCOPE, Code.NOT_A_DOCUMENT) and not known
-        self._tally.unfetched += not (page.bodies or error.is_gone or no_page)
-        self._tally.errors[str(error)] += 1
-        logger.warning("%s: %s", page.url, error)
+    def _failed(
+        self, url: str, stored: StoredPage | None, failure: Gone | Failed, *, fetched: bool
+    ) -> list[Row]:
+        error = failure.error
+        last_good = stored.rows if stored and stored.state == LIVE else b""
+        self._counts.fetches += 1
+        is_no_page = error.code in _NO_PAGE and not last_good
+        self._counts.unfetched += not (fetched or error.is_gone or is_no_page)
+        self._counts.errors[str(error)] += 1
+        logger.warning("%s: %s", url, error)
         markdown = error.markdown or "(no text)" if isinstance(error, NeedsReview) else ""
-        self._note(page.url, "quarantined" if markdown else "failed", None, str(error), markdown)
-        if page.known and error.is_gone and not page.detoured:
-            self.remove_later(page.known.key, str(error))
-            known = None
-        return [*from_json_lines(known.rows if known else b""), error_row(page.url, error)]
+        self._note(url, "quarantined" if markdown else "failed", None, str(error), markdown)
+        if stored and isinstance(failure, Gone):
+            self.remove_later(stored.key, str(error))
+            last_good = b""
+        return [*from_json_lines(last_good), error_row(url, error)]
 
-    def _left_out(self, page: Page) -> list[Row]:
-        known = page.known
-        if known and known.state == LIVE:
-            if page.left_out not in REMOVING:
-                return from_json_lines(known.rows)
-            self.remove_later(known.key, page.left_out)
-        elif page.record:
-            self._save(page, replace(page.record, state=SKIPPED))
-        self._note(page.url, "skipped", None, page.left_out)
+    def _skipped(self, page: Page, skipped: Skipped) -> list[Row]:
+        stored = page.stored
+        if stored and (stored.state == LIVE or skipped.reason == DROPPED):
+            if skipped.reason not in REMOVING:
+                return from_json_lines(stored.rows)
+            self.remove_later(stored.key, skipped.reason)
+        elif skipped.record:
+            self._save(page, replace(skipped.record, state=SKIPPED))
+        self._note(page.url, "skipped", None, skipped.reason)
         return []
 
-    def _stored(self, page: Page) -> list[Row]:
-        record, known = page.record, page.known
-        assert record
-        was_live = bool(known and known.state == LIVE)
-        self._tally.fetches += 1
-        self._tally.platforms[record.platform] += (
+    def _stored(self, page: Page, record: StoredPage, new_rows: list[Row]) -> list[Row]:
+        stored = page.stored
+        was_live = bool(stored and stored.state == LIVE)
+        self._counts.fetches += 1
+        self._counts.platforms[record.platform] += (
             record.platform != "generic" or record.strategy != "markdown"
         )
-        self._tally.truncated += record.truncated
-        self._tally.unselected += record.strategy not in ("content_css", "markdown", "pdf")
+        self._counts.truncated += record.truncated
+        self._counts.unselected += record.strategy not in ("content_css", "markdown", "pdf")
         self._removals.pop(record.key, None)
         if record.state == DUPLICATE and was_live:
             self._removals[record.key] = Removal(DUPLICATE, successor=record)
@@ -182,32 +201,32 @@ class Ledger:
         if record.state == DUPLICATE:
             self._note(record.url, "duplicate", record)
             return []
-        same = known is not None and known.rows == record.rows
+        same = stored is not None and stored.rows == record.rows
         self._note(record.url, ("unchanged" if same else "changed") if was_live else "new", record)
-        return page.rows or from_json_lines(record.rows)
+        return new_rows or from_json_lines(record.rows)
 
     def _save(self, page: Page, record: StoredPage) -> None:
         if page.confirmed:
-            record = replace(record, confirmed_at=timestamp(), lastmod=page.target.lastmod)
-        elif page.known:
+            record = replace(record, confirmed_at=timestamp(), lastmod=page.revision)
+        elif page.stored:
             record = replace(
-                record, confirmed_at=page.known.confirmed_at, lastmod=page.known.lastmod
+                record, confirmed_at=page.stored.confirmed_at, lastmod=page.stored.lastmod
             )
-        self._count(self._corpus.save(self._run, record, page.known))
+        self._count(self._corpus.save(self._run, record, page.stored))
         for body in page.bodies:
             self._corpus.keep_body(body, with_data=self._keeps_bodies)
 
     def _count(self, changes: tuple[int, int]) -> None:
-        self._tally.upserts += changes[0]
-        self._tally.deletes += changes[1]
+        self._counts.upserts += changes[0]
+        self._counts.deletes += changes[1]
 
     def _note(
         self, url: str, outcome: str, record: StoredPage | None, why: str = "", markdown: str = ""
     ) -> None:
         """A page's outcome, in place of any that this run gave it before."""
         if earlier := self._outcomes.get(url):
-            self._tally.outcomes[earlier] -= 1
+            self._counts.outcomes[earlier] -= 1
             self._history.drop_outcome(self._run, url)
         self._outcomes[url] = outcome
-        self._tally.outcomes[outcome] += 1
+        self._counts.outcomes[outcome] += 1
         self._history.put_outcome(self._run, url, outcome, record, why, markdown)

@@ -8,13 +8,17 @@ OUTCOMES = (*SUCCESSES, "moved", "removed", "failed", "quarantined", "skipped")
 
 
 @dataclass
-class RunReport:
+class RunCounts:
     outcomes: Counter[str] = field(default_factory=Counter)
     errors: Counter[str] = field(default_factory=Counter)  # by message
     platforms: Counter[str] = field(default_factory=Counter)
     planned: list[tuple[str, str]] = field(default_factory=list)  # a dry run's URLs and sources
     warnings: list[str] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)  # of storage
+    sources: Counter[str] = field(default_factory=Counter)  # how the pages were found
+    left_out: dict[str, set[str]] = field(default_factory=dict)  # page keys, by reason
+    pages_done: int = 0
+    pages_found: int = 0
+    pages_cut: bool = False
     fetches: int = 0
     unfetched: int = 0  # 404 and 410 aside
     converted: int = 0
@@ -28,10 +32,17 @@ class RunReport:
     upserts: int = 0
     deletes: int = 0
     held_back: int = 0
+    conversion_seconds: float = 0
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
 
     def failures(self) -> list[str]:
         found = []
-        if not self.planned and not any(self.outcomes[outcome] for outcome in SUCCESSES):
+        succeeded = self.planned or any(self.outcomes[outcome] for outcome in SUCCESSES)
+        cut_before_any = self.pages_cut and not self.errors and not self.outcomes
+        if not succeeded and not cut_before_any:
             found.append("No page succeeded.")
         elif 5 * self.unfetched > self.fetches:
             found.append(f"{self.unfetched} of {self.fetches} pages could not be fetched.")
@@ -42,7 +53,7 @@ class RunReport:
             )
         return found
 
-    def counts(self) -> dict[str, int]:
+    def totals(self) -> dict[str, int]:
         names = ("rows", "chunks", "converted", "truncated", "upserts", "deletes", "held_back")
         return (
             {"pages": len(self.planned) or sum(self.outcomes[outcome] for outcome in SUCCESSES[:3])}
@@ -50,7 +61,7 @@ class RunReport:
             | {name: getattr(self, name) for name in names}
         )
 
-    def rates(self, conversion_seconds: float) -> dict[str, float | None]:
+    def rates(self) -> dict[str, float | None]:
         def share(part: float, whole: int) -> float | None:
             return round(part / whole, 4) if whole else None
 
@@ -58,5 +69,5 @@ class RunReport:
             "fetch_success_rate": share(self.fetches - self.unfetched, self.fetches),
             "validation_pass_rate": share(self.validated, self.converted),
             "render_fallback_rate": share(self.rendered, self.fetches),
-            "conversion_ms_per_page": share(1000 * conversion_seconds, self.converted),
+            "conversion_ms_per_page": share(1000 * self.conversion_seconds, self.converted),
         }

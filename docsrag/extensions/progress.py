@@ -9,15 +9,15 @@ from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 from scrapy.utils.log import get_scrapy_root_handler
 
-from docsrag.spiders.component import Component
+from docsrag.run.context import Component, RunContext
 from docsrag.terminal import counted
 
 logger = logging.getLogger(__name__)
 
 
-class Progress(Component):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
+class ProgressExtension(Component):
+    def __init__(self, crawler: Crawler, context: RunContext) -> None:
+        self._counts, self._urls = context.counts, context.source.arguments.urls
         self._bar = None
         if os.isatty(2):  # Scrapy Cloud replaces sys.stderr with a logger
             from docsrag.terminal.bar import progress_bar
@@ -33,18 +33,17 @@ class Progress(Component):
             self._bar.start()
             self._follow_stderr()
         else:
-            urls = self.run.arguments.urls
+            urls = self._urls
             logger.info("Crawling %s%s", urls[0], f" and {len(urls) - 1} more" if urls[1:] else "")
         self._timer.start(0.2 if self._bar else 10, now=False)
 
     def _show(self) -> None:
-        frontier, tally = self.run.frontier, self.run.tally
-        done = frontier.attempted - frontier.active
-        total = min(frontier.attempted + frontier.waiting, self.run.arguments.max_pages)
-        note = f"{counted(tally.chunks, 'chunk')}, {tally.errors.total()} failed"
+        counts = self._counts
+        done, total = counts.pages_done, counts.pages_found
+        note = f"{counted(counts.chunks, 'chunk')}, {counts.errors.total()} failed"
         if not self._bar:
             logger.info("%d of %d pages, %s", done, total, note)
-        elif frontier.attempted:
+        elif total:
             task = self._bar.task_ids[0]
             self._bar.update(task, description="Pages", completed=done, total=total, note=note)
 

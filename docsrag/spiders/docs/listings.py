@@ -4,20 +4,24 @@ import asyncio
 import logging
 from collections import deque
 from collections.abc import AsyncIterator, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
 from docsrag.core.bodies import Body, kind_of, text_of
-from docsrag.core.errors import Code, PageError, Stopped
+from docsrag.core.errors import Code, PageError, Stopped, StorageProblem
 from docsrag.core.pages import Relations
 from docsrag.core.urls import origin, page_key, web_url
 from docsrag.discovery import links, llms, sitemaps
+from docsrag.discovery.frontier import Frontier
 from docsrag.discovery.scope import at_home, moved_to, same_site
-from docsrag.run import Run
-from docsrag.spiders.fetching import FOLLOWS, KIND, body_of, error_of
+from docsrag.extensions.corpus import corpus_of
+from docsrag.middlewares.fetching import FOLLOWS, KIND, body_of, error_of, is_robots
+from docsrag.run.context import RunContext
 
 logger = logging.getLogger(__name__)
 
@@ -33,10 +37,13 @@ class LlmsFile:
 
 
 class Listings:
-    def __init__(self, crawler: Crawler, run: Run) -> None:
-        self._crawler, self._run = crawler, run
+    def __init__(self, crawler: Crawler, context: RunContext, frontier: Frontier) -> None:
+        self._crawler, self._corpus, self._frontier = crawler, corpus_of(crawler), frontier
+        self._source, self._counts, self._stop = context.source, context.counts, context.stop
         self._asked: set[str] = set()
         self.missed_full_file = False  # one failed in a way that may pass
+        self._robots: dict[str, Response] = {}  # by origin
+        crawler.signals.connect(self._note_robots, signals.response_received)
 
     async def fetch(self, url: str, kind: str) -> Body | PageError:
         request = Request(url, NO_CALLBACK, meta={KIND: kind, FOLLOWS: "site"})
@@ -53,21 +60,46 @@ class Listings:
         result = await self.fetch(url, kind)
         if isinstance(result, Body):
             return result
-        if not self._run.stopping.is_set():
+        if not self._stop.is_set():
             self.report(url, result)
             self.missed_full_file |= llms.is_full_file(url) and result.is_transient
         return None
 
+    def keep(self, body: Body) -> None:
+        """Store a file, so that the next run can ask whether it changed."""
+        if self._source.keeps_bodies and (body.etag or body.last_modified):
+            try:
+                with self._corpus.transaction():
+                    self._corpus.keep_body(body, with_data=True)
+            except StorageProblem as problem:
+                self._stop.fail(problem)
+
+    async def named_in_robots(self, home: str) -> list[str]:
+        """The sitemaps that an origin's robots.txt names."""
+        url = f"{home}/robots.txt"
+        if (response := self._robots.get(home)) is not None:
+            return sitemaps.in_robots(response.body, url) if response.status == 200 else []
+        body = await self.probe(url, "page")
+        return sitemaps.in_robots(body.data, url) if body else []
+
+    def _note_robots(self, response: Response, request: Request) -> None:
+        """Scrapy's middleware fetches the file, so it need not be fetched again."""
+        first = request.meta.get("redirect_urls", [request.url])[0]
+        if is_robots(first):
+            self._robots[origin(first)] = response
+            with suppress(PageError):
+                self.keep(body_of(response))
+
     def report(self, url: str, error: PageError) -> None:
         logger.log(logging.DEBUG if error.is_gone else logging.INFO, "No %s: %s", url, error)
         if error.code in _LIMITS:
-            self._run.warn(f"{url} was not read in full: {error}; {error.code.value}.")
+            self._counts.warn(f"{url} was not read in full: {error}; {error.code.value}.")
 
     async def _bodies(self, queue: deque[str], kind: str, limit: int) -> AsyncIterator[Body]:
         """The files that are there, in order. The caller may add to the queue."""
-        while queue and not self._run.frontier.overflowed and not self._run.stopping.is_set():
+        while queue and not self._frontier.overflowed and not self._stop.is_set():
             if limit <= 0:
-                self._run.warn(
+                self._counts.warn(
                     f"Only {MAX_FILES} listing files a prefix are read; {queue[0]} was not."
                 )
                 return
@@ -77,14 +109,14 @@ class Listings:
                     self._asked.add(url)
                     batch.append(url)
             for body in await asyncio.gather(*(self.probe(url, kind) for url in batch)):
-                if body and not self._run.frontier.overflowed:
+                if body and not self._frontier.overflowed:
                     limit -= 1
                     yield body
 
     async def llms_files(self, urls: Iterable[str]) -> AsyncIterator[LlmsFile]:
         """These files, and the others that they link to."""
         queue = deque(urls)
-        async for body in self._bodies(queue, "llms", MAX_FILES * len(self._run.arguments.urls)):
+        async for body in self._bodies(queue, "llms", MAX_FILES * len(self._source.arguments.urls)):
             if file := self.read_llms(body):
                 queue += self.nested(body.url, file)
                 yield file
@@ -94,7 +126,7 @@ class Listings:
         wanted = (
             link
             for link in found
-            if self._run.arguments.source == "auto" or not llms.is_full_file(link)
+            if self._source.arguments.source == "auto" or not llms.is_full_file(link)
         )
         return [link for link in at_home(origin(url), wanted) if same_site(link, url)]
 
@@ -106,11 +138,11 @@ class Listings:
         ):
             logger.info("No %s: it is not text", body.url)
             return None
-        self._run.keep(body)
+        self.keep(body)
         text = text_of(body)
         entries = llms.split_pages(text, body.url)
         if body.cut:
-            self._run.warn(
+            self._counts.warn(
                 f"{body.url} was cut short: {body.cut}. Its other pages come from other sources."
             )
             entries, text = entries[:-1], text.rpartition("\n")[0]
@@ -131,35 +163,35 @@ class Listings:
         queue = deque(urls)
         found = bool(first and self._read_sitemap(first, queue))
         async for body in self._bodies(
-            queue, "xml", MAX_FILES * len(self._run.arguments.urls) - found
+            queue, "xml", MAX_FILES * len(self._source.arguments.urls) - found
         ):
             found |= self._read_sitemap(body, queue)
         return found
 
     def _read_sitemap(self, body: Body, queue: deque[str]) -> bool:
         try:
-            sitemap = sitemaps.read_sitemap(body.data, body.url, self._run.config.max_xml_bytes)
+            sitemap = sitemaps.read_sitemap(body.data, body.url, self._source.config.max_xml_bytes)
         except PageError as error:
             self.report(body.url, error)
             return False
         if not sitemap:
             logger.info("No %s: it is not a sitemap", body.url)
             return False
-        self._run.keep(body)
+        self.keep(body)
         home = origin(body.url)
         urls = at_home(home, (entry.url for entry in sitemap.entries))
         if sitemap.is_index:
             own = [web_url(url) for url in urls if same_site(url, home) and web_url(url)]
             # Those in the scope's own folder are the likeliest to list its pages.
-            queue += sorted(own, key=lambda url: not self._run.rules.scope_of(page_key(url)))
+            queue += sorted(own, key=lambda url: not self._frontier.rules.scope_of(page_key(url)))
             return True
         for url, entry in zip(urls, sitemap.entries, strict=True):
             if entry.translations:
                 alternates = {
                     moved_to(home, other): tag for other, tag in entry.translations.items()
                 }
-                self._run.rules.learn_from_listing(url, Relations(translations=alternates))
-            self._run.frontier.add(url, "sitemap", lastmod=entry.lastmod)
-            if self._run.frontier.overflowed:
+                self._frontier.rules.learn_from_listing(url, Relations(translations=alternates))
+            self._frontier.add(url, "sitemap", lastmod=entry.lastmod)
+            if self._frontier.overflowed:
                 break
         return True

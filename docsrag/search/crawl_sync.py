@@ -5,10 +5,10 @@ import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from docsrag.core.pages import StoredPage
+from docsrag.core.pages import LIVE, StoredPage
 from docsrag.core.urls import page_key
 from docsrag.corpus.layout import CHUNKS_FILE
-from docsrag.corpus.state import LIVE, Corpus
+from docsrag.corpus.state import Corpus
 from docsrag.items import Row
 from docsrag.options.config import Config
 from docsrag.search.collection import Collection
@@ -17,7 +17,7 @@ from docsrag.search.library import IndexedCorpus
 from docsrag.search.sync import Sync, pages_in
 
 
-class StoreKeeper:
+class CrawlSync:
     def __init__(self, corpus: Corpus, config: Config) -> None:
         self._corpus, self._config = corpus, config
         self._collection = Collection(config.store, corpus.folder.name)
@@ -48,6 +48,14 @@ class StoreKeeper:
         removed = self._corpus.removed_urls()
         await self._in_thread(lambda: self._finish(removed))
 
+    def totals(self) -> dict[str, int]:
+        sync = self.sync
+        return {
+            "embedded": sync.embedder.embedded,
+            "stored": sync.written,
+            "unstored": sync.deleted,
+        }
+
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
 
@@ -66,7 +74,7 @@ class StoreKeeper:
 
 
 def _record(url: str, lines: list[str]) -> StoredPage:
-    """With no settings_hash, so that the page is converted when it is next fetched."""
+    """With no hashes, so that the page is converted when it is next fetched."""
     lines.sort(key=lambda line: json.loads(line)["chunkIndex"])
     rows = [Row(**json.loads(line)) for line in lines]
     text = "\n\n".join(row.markdownChunk.partition("\n\n")[2] for row in rows)

@@ -1,10 +1,11 @@
 """Scrapy logs a feed that cannot be written and goes on; here that fails the run."""
 
+import asyncio
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from scrapy import Spider
+from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.extensions.feedexport import FeedExporter, FeedSlot
@@ -13,10 +14,10 @@ from w3lib.url import file_uri_to_path
 
 from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.corpus.database import storing
-from docsrag.spiders.component import Component
+from docsrag.run.context import context_of
 
 
-def check_feeds(settings: BaseSettings) -> None:
+def _check_files(settings: BaseSettings) -> None:
     """Before any request, for the feeds that are plain files."""
     for uri, options in settings.getdict("FEEDS").items():
         uri = str(uri)
@@ -37,17 +38,20 @@ def check_feeds(settings: BaseSettings) -> None:
             path.unlink()
 
 
-class Feeds(FeedExporter):
-    """It also closes the run, since storing the feeds is the last thing that can fail."""
-
+class FeedsExtension(FeedExporter):
     def __init__(self, crawler: Crawler) -> None:
-        self._run = Component(crawler).run
+        context = context_of(crawler)
+        if context.source.arguments.dry_run or not crawler.settings.getdict("FEEDS"):
+            raise NotConfigured
+        _check_files(crawler.settings)
         try:
             super().__init__(crawler)
         except NotConfigured:
-            if self.feeds:
-                self._run.fail(StorageProblem("Cannot write the feed; the log says why."))
-            self.feeds = {}
+            raise StorageProblem("Cannot write the feed; the log says why.") from None
+        self.closed = asyncio.Event()
+        self._stop = context.stop
+        self._stored: list[FeedSlot] = []
+        crawler.signals.connect(self._note_stored, signals.feed_slot_closed)
 
     def item_scraped(self, item: Any, spider: Spider) -> None:
         try:
@@ -56,25 +60,20 @@ class Feeds(FeedExporter):
             self._fail(error)
 
     async def close_spider(self, spider: Spider) -> None:
-        await super().close_spider(spider)
-        stats = self.crawler.stats
-        if any(key.startswith("feedexport/failed_count") for key in stats.get_stats()):
-            self._fail(None)
-        self._run.close()
-        summary = self._run.summary
-        stats.set_value("docsrag/status", summary["status"])
-        for name, value in (summary["counts"] | summary["rates"]).items():
-            stats.set_value(f"docsrag/{name}", value)
-        for error, count in summary["errors"].items():
-            stats.inc_value(f"docsrag/errors/{error.partition(' ')[0]}", count)
-
-    async def _close_slot(self, slot: FeedSlot, spider: Spider) -> None:
         try:
-            await super()._close_slot(slot, spider)
-        except Exception as error:
-            self._fail(error)
+            due = [s for s in self.slots if s.itemcount or (s.store_empty and s.batch_id == 1)]
+            await super().close_spider(spider)
+            stats = self.crawler.stats.get_stats()
+            refused = any(key.startswith("feedexport/failed_count") for key in stats)
+            if refused or any(slot not in self._stored for slot in due):
+                self._fail(None)
+        finally:
+            self.closed.set()
+
+    def _note_stored(self, slot: FeedSlot) -> None:
+        self._stored.append(slot)
 
     def _fail(self, error: Exception | None) -> None:
         names = " or ".join(urlsplit(uri).path or uri for uri in self.feeds)
         cause = getattr(error, "strerror", None) or error or "it could not be stored"
-        self._run.fail(StorageProblem(f"Cannot write the feed {names}: {cause}."))
+        self._stop.fail(StorageProblem(f"Cannot write the feed {names}: {cause}."))

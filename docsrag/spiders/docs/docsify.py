@@ -6,22 +6,26 @@ from docsrag.core.bodies import Body, kind_of, text_of
 from docsrag.core.errors import PageError, StatusError
 from docsrag.core.urls import page_key
 from docsrag.discovery.docsify import Docsify
+from docsrag.discovery.frontier import Frontier
 from docsrag.discovery.llms import ENTRY_TYPE
-from docsrag.run import Run
-from docsrag.spiders.listings import Listings
+from docsrag.run.context import RunContext
+from docsrag.spiders.docs.listings import Listings
 
 _AT_ONCE = 10
 _MAX_EMBEDS = 20
 
 
 class DocsifyReader:
-    def __init__(self, site: Docsify, run: Run, listings: Listings) -> None:
-        self._site, self._run, self._listings = site, run, listings
+    def __init__(
+        self, site: Docsify, context: RunContext, frontier: Frontier, listings: Listings
+    ) -> None:
+        self._site, self._frontier, self._listings = site, frontier, listings
+        self._stop, self._max_pages = context.stop, context.source.arguments.max_pages
         self._folders: set[str] = set()
         self.failures: dict[str, PageError] = {}  # by page key
 
     async def read(self) -> None:
-        site, frontier = self._site, self._run.frontier
+        site, frontier = self._site, self._frontier
         routes = ["", *await self._menu("", site.sidebar), *await self._menu("", site.navbar)]
         routes += (
             url.removeprefix(site.app)
@@ -29,8 +33,8 @@ class DocsifyReader:
             if url.startswith(site.app)
         )
         queue, seen = list(dict.fromkeys(routes)), set(routes)
-        while queue and not self._run.stopping.is_set():
-            if frontier.waiting >= self._run.arguments.max_pages:
+        while queue and not self._stop.is_set():
+            if frontier.waiting >= self._max_pages:
                 frontier.overflowed = True
                 return
             batch, queue = queue[:_AT_ONCE], queue[_AT_ONCE:]
@@ -42,9 +46,10 @@ class DocsifyReader:
         """Queue a page, and give the routes that it leads to."""
         site, url = self._site, self._site.app + route
         if route.rpartition("/")[2].startswith("_") or not (
-            target := self._run.frontier.add(url, "docsify")
+            target := self._frontier.add(url, "docsify", as_written=True)
         ):
             return []
+        target.follow_links = False  # they are routes, which are followed here
         text = await self._text(site.file_of(route))
         if isinstance(text, PageError):
             self.failures[page_key(url)] = text
@@ -75,5 +80,5 @@ class DocsifyReader:
             return body
         if url.endswith(".md") and kind_of(body) == "html":  # the app itself, for any address
             return StatusError(404)
-        self._run.keep(body)
+        self._listings.keep(body)
         return text_of(body)

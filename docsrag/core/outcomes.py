@@ -1,0 +1,63 @@
+"""What a run found out about one page. `CorpusWriter` applies it to the corpus."""
+
+from dataclasses import dataclass
+
+from docsrag.core.errors import PageError
+from docsrag.core.pages import StoredPage
+
+
+@dataclass(frozen=True)
+class Changed:
+    """It is new, or was converted again."""
+
+    record: StoredPage
+
+
+@dataclass(frozen=True)
+class Unchanged:
+    """What is stored still holds."""
+
+    record: StoredPage
+
+
+@dataclass(frozen=True)
+class Gone:
+    """Its source says that there is no such page, so it leaves the corpus."""
+
+    error: PageError
+
+
+@dataclass(frozen=True)
+class Failed:
+    """It could not be had, so it keeps its last good rows."""
+
+    error: PageError
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """It is not wanted, and makes no row."""
+
+    reason: str
+    record: StoredPage | None = None  # kept for its links, so that it need not be read again
+
+
+@dataclass(frozen=True)
+class Alias:
+    """Its address leads to another page of this run."""
+
+
+Outcome = Changed | Unchanged | Gone | Failed | Skipped | Alias
+
+# Reasons for skipping a page that also remove it from the corpus.
+EXCLUDED = "excluded"
+DROPPED = "dropped by a pipeline"
+LANGUAGE = "another language"
+OTHER_VERSION = "another version"
+REMOVING = (EXCLUDED, DROPPED, LANGUAGE, OTHER_VERSION)
+# This one does not, since the page was not seen.
+FILTERED = "filtered by a Scrapy component"
+
+
+def outcome_of(error: PageError) -> Gone | Failed:
+    return Gone(error) if error.is_gone else Failed(error)

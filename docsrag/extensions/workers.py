@@ -1,0 +1,19 @@
+"""Starts the conversion processes, and ends them."""
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from docsrag.run.context import Component, RunContext, extension_of
+from docsrag.workers.pool import Workers
+
+
+class WorkersExtension(Component):
+    def __init__(self, crawler: Crawler, context: RunContext) -> None:
+        config = context.source.config
+        self.workers = Workers(config.workers, config.convert_timeout, context.counts)
+        self.workers.warm_up()
+        crawler.signals.connect(self.workers.close, signals.spider_closed)
+
+
+def workers_of(crawler: Crawler) -> Workers:
+    return extension_of(crawler, WorkersExtension).workers

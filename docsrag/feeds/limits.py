@@ -1,0 +1,32 @@
+"""Which of the corpus's rows go to the feeds."""
+
+from docsrag.core.counts import RunCounts
+from docsrag.feeds.cloud import within_item_limit
+from docsrag.items import Row
+from docsrag.options.arguments import Arguments
+
+
+class FeedLimits:
+    """Applies `max_items` and `dedupe=chunks`, and counts the rows."""
+
+    def __init__(self, arguments: Arguments, counts: RunCounts) -> None:
+        self._arguments, self._counts = arguments, counts
+        self._hashes: set[bytes] = set()
+
+    def admit(self, rows: list[Row]) -> list[Row]:
+        counts = self._counts
+        admitted = [row for row in within_item_limit(rows) if not self._is_repeat(row)]
+        if self._arguments.max_items and counts.rows + len(admitted) > self._arguments.max_items:
+            counts.rows_cut = True
+            admitted = admitted[: self._arguments.max_items - counts.rows]
+        counts.rows += len(admitted)
+        counts.chunks += sum(row.status == "SUCCESS" for row in admitted)
+        return admitted
+
+    def _is_repeat(self, row: Row) -> bool:
+        if self._arguments.dedupe != "chunks" or not row.sha256Hash:
+            return False
+        digest = bytes.fromhex(row.sha256Hash)
+        is_repeat = digest in self._hashes
+        self._hashes.add(digest)
+        return is_repeat

@@ -1,0 +1,30 @@
+"""The spider middleware that follows each page with the rest of its rows."""
+
+from collections.abc import AsyncIterator
+from typing import Any
+
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from docsrag.items import Page
+from docsrag.run.context import Component, RunContext
+from docsrag.run.engine import PAGE_NUMBER
+
+
+class RowsMiddleware(Component):
+    """An item pipeline gives one item for one, so a page leaves them as its first row."""
+
+    def __init__(self, crawler: Crawler, context: RunContext) -> None:
+        self._order = context.order
+
+    async def process_spider_output(
+        self, response: Response, result: AsyncIterator[Any]
+    ) -> AsyncIterator[Any]:
+        with self._order.in_callback(response.meta.get(PAGE_NUMBER, 0)):
+            async for output in result:
+                if not isinstance(output, Page):
+                    yield output
+                elif (other_rows := self._order.arrive(output)) is not None:
+                    yield output
+                    for row in await other_rows:
+                        yield row

@@ -1,0 +1,79 @@
+"""After a user's pipeline has edited a page's chunks, all else that is stored follows their text.
+
+What it took out of a chunk must not stay in the title, a breadcrumb, an anchor or the page's file.
+"""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+from docsrag.chunking import estimate_tokens
+from docsrag.core.document import Chunk, Document, Heading, Section
+from docsrag.core.syntax import fence_labels
+
+_SECTION_LINE = re.compile(r"^Section: (.*)\n*", re.I | re.M)
+_SHORTEST_OVERLAP, _LONGEST_OVERLAP = 10, 4000
+
+
+def follow_edits(
+    document: Document, edited: list[Chunk], max_tokens: int
+) -> tuple[Document, list[Chunk]]:
+    kept = [chunk for chunk in edited if chunk.text.strip()]
+    whole_text = "\n".join(chunk.text for chunk in kept).casefold()
+    chunks: list[Chunk] = []
+    places: Counter[object] = Counter()
+    for chunk in kept:
+        chunk = _with_names_of_text(chunk, whole_text)
+        # Copies of a chunk, or headings that now read alike, still need ids of their own.
+        repeats = places[chunk.path, chunk.position]
+        places[chunk.path, chunk.position] += 1
+        position = (*chunk.position, repeats) if repeats else chunk.position
+        oversize = estimate_tokens(chunk.text) > max_tokens
+        labels = fence_labels(chunk.text)
+        chunks.append(replace(chunk, position=position, fence_labels=labels, oversize=oversize))
+    title = document.about.title
+    if chunks and not chunks[0].breadcrumb.startswith(title):
+        title = chunks[0].breadcrumb.partition(" > ")[0]
+    about = replace(document.about, title=title)
+    return replace(document, about=about, sections=_sections(chunks)), chunks
+
+
+def _with_names_of_text(chunk: Chunk, whole_text: str) -> Chunk:
+    """With the breadcrumb of its `Section:` line or, with no such line, the names that remain."""
+    old = chunk.breadcrumb.split(" > ")
+    if line := _SECTION_LINE.search(chunk.text):
+        new = line[1].split(" > ")
+    else:
+        new = [name if name.casefold() in whole_text else "…" for name in old]
+    if new == old:
+        return chunk
+    # The breadcrumb may have the title before the headings, so they are matched from the end.
+    pairs = zip(reversed(chunk.path), reversed(new), strict=False)
+    path = tuple(reversed([Heading(heading.level, name) for heading, name in pairs]))
+    # An anchor is often made of its heading's words, so it goes if one of those has.
+    names = set(re.findall(r"\w+", chunk.breadcrumb.casefold()))
+    lost = names - set(re.findall(r"\w+", " ".join(new).casefold()))
+    anchor = "" if any(word in chunk.anchor.casefold() for word in lost) else chunk.anchor
+    return replace(chunk, breadcrumb=" > ".join(new), path=path, anchor=anchor)
+
+
+def _sections(chunks: list[Chunk]) -> list[Section]:
+    sections: list[Section] = []
+    previous = ""
+    for chunk in chunks:
+        body = _SECTION_LINE.sub("", chunk.text, count=1)
+        goes_on = bool(sections) and sections[-1].path == chunk.path
+        if goes_on and (repeated := _overlap(previous, body)):
+            sections[-1] = replace(sections[-1], markdown=sections[-1].markdown + body[repeated:])
+        else:
+            sections.append(Section(chunk.path, chunk.anchor, body))
+        previous = body
+    return sections
+
+
+def _overlap(before: str, after: str) -> int:
+    """How much of a chunk's start repeats the end of the one before it. Code never does."""
+    if before.endswith("```"):
+        return 0
+    sizes = range(min(len(before), len(after) - 1, _LONGEST_OVERLAP), _SHORTEST_OVERLAP, -1)
+    return next((size for size in sizes if before.endswith(after[:size])), 0)

@@ -1,0 +1,101 @@
+"""Scrapy's item processor, which sends pages and rows through their own pipelines."""
+
+from typing import Any, NamedTuple
+
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DropItem
+from scrapy.pipelines import ItemPipelineManager
+
+from docsrag import signals
+from docsrag.core.errors import Code, PageError, Stopped, StorageProblem, UsageProblem
+from docsrag.core.outcomes import DROPPED, Changed, Failed, Skipped, outcome_of
+from docsrag.items import Page
+from docsrag.pipelines.base import PagePipeline
+from docsrag.run.context import context_of
+
+
+class _Step(NamedTuple):
+    pipeline: ItemPipelineManager  # of one pipeline
+    is_ours: bool
+    needs_order: bool
+
+
+class PageProcessor(ItemPipelineManager):
+    """A page passes the pipelines up to the export, and a row those after it.
+
+    Whatever a pipeline does to a page, the page still reaches the export, with that as its outcome.
+    """
+
+    def __init__(self, *pipelines: Any, crawler: Crawler) -> None:
+        super().__init__(*pipelines, crawler=crawler)
+        context = context_of(crawler)
+        self._signals, self._order, self._stop = crawler.signals, context.order, context.stop
+        steps = [_step(pipeline, crawler) for pipeline in pipelines]
+        end = max((at for at, step in enumerate(steps, 1) if step.is_ours), default=0)
+        turn = next((at for at, step in enumerate(steps) if step.needs_order), end)
+        self._any_time, self._in_turn = steps[:turn], steps[turn:end]
+        self._for_rows = ItemPipelineManager(*pipelines[end:], crawler=crawler)
+
+    async def process_item_async(self, item: Any) -> Any:
+        if isinstance(item, Page):
+            return await self._process_page(item)
+        try:
+            return await self._for_rows.process_item_async(item)
+        finally:
+            self._order.row_passed(item)
+
+    async def _process_page(self, page: Page) -> Any:
+        """Gives its first row, and hands the others to `RowsMiddleware`."""
+        rows = []
+        try:
+            raised = await self._pass(page, self._any_time)
+            await self._order.wait_for_turn(page)
+            self._signals.send_catch_log(signals.page_read, page=page)
+            raised += await self._pass(page, self._in_turn)
+            rows = page.rows
+            if raised:
+                raise raised[0]  # for Scrapy to report
+            if not rows:
+                raise DropItem("It makes no row", log_level="DEBUG")
+            first, *rows = rows
+            return await self._for_rows.process_item_async(first)
+        except Stopped:
+            raise DropItem("The run has stopped", log_level="DEBUG") from None
+        finally:
+            self._order.hand_over(page, rows)
+
+    async def _pass(self, page: Page, steps: list[_Step]) -> list[Exception]:
+        """Gives the exceptions that Scrapy should hear of."""
+        raised: list[Exception] = []
+        for step in steps:
+            # An unchanged or failed page has no chunks, which a user's pipeline would misjudge.
+            if not step.is_ours and not isinstance(page.outcome, Changed | None):
+                continue
+            try:
+                result = await step.pipeline.process_item_async(page)
+                if not isinstance(result, Page):
+                    raise TypeError(f"A pipeline got a page, and returned {type(result).__name__}")
+                vars(page).update(vars(result))  # it may be a copy
+            except PageError as error:
+                page.outcome = outcome_of(error)
+            except (StorageProblem, UsageProblem) as problem:
+                self._stop.fail(problem)
+                raise Stopped from None
+            except Stopped:
+                raise
+            except DropItem as drop:
+                page.outcome = Skipped(DROPPED)
+                raised.append(drop)
+            except Exception as exception:
+                code = Code.INTERNAL_ERROR if step.is_ours else Code.PIPELINE_ERROR
+                page.outcome, page.rows = Failed(PageError(code)), []
+                raised.append(exception)
+                if step.needs_order:
+                    self._stop.fail(StorageProblem("A page could not be stored; the log says why."))
+        return raised
+
+
+def _step(pipeline: Any, crawler: Crawler) -> _Step:
+    is_ours = isinstance(pipeline, PagePipeline)
+    manager = ItemPipelineManager(pipeline, crawler=crawler)
+    return _Step(manager, is_ours, needs_order=is_ours and pipeline.needs_order)

@@ -1,0 +1,49 @@
+"""All that docsrag needs of Scrapy's engine beyond its documented hooks."""
+
+from typing import Any
+
+from scrapy import Request
+from scrapy.core.downloader import Downloader
+from scrapy.core.scheduler import Scheduler
+from scrapy.crawler import Crawler
+from scrapy.dupefilters import BaseDupeFilter
+from scrapy.http import Response
+from twisted.internet.defer import Deferred, succeed
+
+# Keys of `Request.meta`: the number of the page that it is for, and that it needs no download.
+PAGE_NUMBER, LOCAL = "docsrag_page", "docsrag_local"
+
+
+class LocalFirstDownloader(Downloader):
+    """Answers a local request at once, with an empty response and no middleware.
+
+    Such a request only gives an item a callback to come from. Scrapy does not wait for the items
+    of `start()`: one that is still in a pipeline as the spider closes hangs the crawl.
+    """
+
+    def fetch(self, request: Request, spider: Any = None) -> Deferred[Response | Request]:
+        if request.meta.get(LOCAL):
+            return succeed(Response(request.url, request=request, flags=["local"]))
+        return super().fetch(request)
+
+
+class MemoryScheduler(Scheduler):
+    """Keeps no request in `JOBDIR`. A run resumes from its corpus, which also survives a kill."""
+
+    def __init__(self, dupefilter: BaseDupeFilter, jobdir: str | None = None, **rest: Any) -> None:
+        super().__init__(dupefilter, None, **rest)
+
+
+def is_closing(crawler: Crawler) -> bool:
+    """Scrapy sends no signal as it begins to close; it only stops sending requests."""
+    engine = crawler.engine
+    return not engine.running or (engine.needs_backout() and not engine.downloader.needs_backout())
+
+
+def has_requests(crawler: Crawler) -> bool:
+    """Whether any is queued or being downloaded. `spider_idle` never comes while `start()` runs."""
+    engine = crawler.engine
+    return bool(
+        engine.downloader.active
+        or (engine.scheduler is not None and engine.scheduler.has_pending_requests())
+    )

@@ -1,0 +1,73 @@
+"""A run's status, and the summary that becomes its run.json."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from docsrag import __version__
+from docsrag.convert import CONVERSION_VERSION
+from docsrag.corpus.rows import timestamp
+from docsrag.run.context import RunContext
+
+COMPLETE, CAPPED, INTERRUPTED, FAILED = "complete", "capped", "interrupted", "failed"
+
+
+def status_of(context: RunContext, *, is_finished: bool) -> str:
+    counts = context.counts
+    if context.stop.problem:
+        return FAILED
+    if not is_finished:
+        return INTERRUPTED
+    if counts.failures():
+        return FAILED
+    return CAPPED if counts.pages_cut or counts.rows_cut else COMPLETE
+
+
+def summarise(
+    context: RunContext,
+    run_id: str,
+    started: datetime,
+    stored: dict[str, int],
+    *,
+    is_finished: bool,
+) -> dict[str, Any]:
+    """`stored` has the totals of the corpus and of its vector store."""
+    counts, arguments, problem = context.counts, context.source.arguments, context.stop.problem
+    return {
+        "id": run_id,
+        "name": arguments.name,
+        "status": status_of(context, is_finished=is_finished),
+        "problems": [problem] if problem else counts.failures() if is_finished else [],
+        "warnings": [*counts.warnings, *_advice(context, stored)],
+        "started": timestamp(started),
+        "seconds": round((datetime.now(UTC) - started).total_seconds(), 2),
+        "platform": next((name for name, _ in counts.platforms.most_common()), ""),
+        "counts": counts.totals() | stored,
+        "sources": dict(+counts.sources),
+        "errors": dict(counts.errors.most_common()),
+        "left_out": {why: len(keys) for why, keys in counts.left_out.items() if keys},
+        "rates": counts.rates(),
+        "options": arguments.model_dump(exclude={"urls_file", "input"}),
+        "versions": {"docsrag": __version__, "conversion": CONVERSION_VERSION},
+    }
+
+
+def _advice(context: RunContext, stored: dict[str, int]) -> Iterator[str]:
+    counts, arguments = context.counts, context.source.arguments
+    if missing := set(context.source.earlier.get("pipelines", ())) - set(context.source.pipelines):
+        yield f"The last run's pages passed {', '.join(sorted(missing))}, and this run's did not."
+    if counts.rows_cut:
+        yield f"max_items={arguments.max_items} cut the run. Leave it out to get every row."
+    if arguments.content_css and counts.unselected:
+        yield (
+            f"content_css found no content on {counts.unselected} pages, "
+            "which were read without it."
+        )
+    if counts.truncated:
+        yield f"{counts.truncated} pages were cut short; their rows are flagged truncated."
+    if stored.get("unconfirmed"):
+        yield (
+            f"{stored['unconfirmed']} pages have not been confirmed for "
+            f"{context.source.config.stale_days:g} days. "
+            f"To remove them: docsrag prune {arguments.name}"
+        )

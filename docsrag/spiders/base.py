@@ -1,0 +1,169 @@
+"""What every spider of a corpus does: pace its pages, see each to an end, and finish the run."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
+from typing import Any, Self
+
+from scrapy import Request, Spider
+from scrapy import signals as scrapy_signals
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy_spider_metadata import Args  # type: ignore[attr-defined]
+
+from docsrag import signals
+from docsrag.core.errors import Code, PageError, StorageProblem, UsageProblem
+from docsrag.core.outcomes import EXCLUDED, FILTERED, Failed, Outcome, Skipped
+from docsrag.core.pages import StoredPage
+from docsrag.corpus.rows import from_json_lines
+from docsrag.discovery.rules import Rules
+from docsrag.extensions.corpus import CorpusExtension, corpus_of, writer_of
+from docsrag.items import Page, Row
+from docsrag.options.arguments import Arguments
+from docsrag.run import engine
+from docsrag.run.context import RunContext, extension_of
+from docsrag.run.source import read_source
+
+_LOOK_SECONDS = 0.05
+# A response takes a few turns of the event loop to get from the downloader to its callback.
+_LOOKS_BEFORE_LOST = 5
+
+
+class CorpusSpider(Args[Arguments], Spider):
+    """A subclass finds its pages in `discover`, and gives each one's request in `next_request`."""
+
+    context: RunContext
+    rules: Rules
+    _open_pages: dict[int, Page]  # by number, until each one's turn
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
+        source = read_source(arguments, crawler.settings)
+        spider = super().from_crawler(crawler, *args)
+        spider.args, spider.context = source.arguments, RunContext(source)
+        spider.rules, spider._open_pages = Rules(source.arguments), {}
+        spider.context.counts.left_out = spider.rules.left_out
+        # Without its add-on the spider would fetch with no address guard.
+        addons = crawler.settings.getdict("ADDONS")
+        addons = {key: at for key, at in addons.items() if not _is_our_addon(key)}
+        priority = crawler.settings.getpriority("ADDONS") or 0
+        crawler.settings.set("ADDONS", addons | {"docsrag.addon.Addon": 0}, priority)
+        crawler.signals.connect(spider._take_turn, signals.page_read)
+        crawler.signals.connect(spider._fail_page, scrapy_signals.spider_error)
+        return spider
+
+    async def discover(self) -> None:
+        """Find the first pages."""
+
+    def next_request(self) -> Request | None:
+        """The request for a page from `open_page`; nothing if there is none for now."""
+        raise NotImplementedError
+
+    def page_read(self, page: Page) -> None:
+        """Called once for each page, in their order, before it is committed."""
+
+    def pages_ended(self) -> None:
+        """Called after the last page, unless the run was interrupted."""
+
+    def open_page(self, key: str, url: str, **fields: Any) -> Page:
+        page = Page(number=self.context.order.open(), key=key, url=url, **fields)
+        self._open_pages[page.number] = page
+        return page
+
+    def local_request(self, page: Page) -> Request:
+        """For a page that needs no more downloads, and has no response to come from."""
+        meta = {engine.LOCAL: True, engine.PAGE_NUMBER: page.number}
+        return Request(
+            page.url, self._give, meta=meta, cb_kwargs={"page": page}, dont_filter=True, priority=2
+        )
+
+    async def start(self) -> AsyncIterator[Request]:
+        order, stop = self.context.order, self.context.stop
+        # Pages being fetched or converted: beyond this many, the site waits for the workers.
+        most = self.settings.getint("CONCURRENT_REQUESTS") + 2 * self.context.source.config.workers
+        self._watch = asyncio.ensure_future(self._watch_engine())
+        try:
+            self._remove_excluded()
+            await self.discover()
+            while True:
+                order.changed.clear()
+                if not stop.is_set() and order.has_room(most) and (request := self.next_request()):
+                    yield request
+                elif order.is_empty:
+                    break
+                else:
+                    await order.changed.wait()
+            if not engine.is_closing(self.crawler):
+                await self._finish()
+        except (StorageProblem, UsageProblem) as problem:
+            stop.fail(problem)
+        finally:
+            stop.set()
+
+    def _remove_excluded(self) -> None:
+        for page in corpus_of(self.crawler).listing("key") if self.args.exclude else ():
+            if self.rules.refusal(page.url, named=True) == EXCLUDED:
+                writer_of(self.crawler).remove_later(page.key, EXCLUDED)
+
+    async def _finish(self) -> None:
+        self.pages_ended()
+        if late := await extension_of(self.crawler, CorpusExtension).finish():
+            options = {"meta": {engine.LOCAL: True}, "cb_kwargs": {"late": late}}
+            request = Request(late[0].url, self._give_rows, dont_filter=True, **options)  # type: ignore[arg-type]
+            self.crawler.engine.crawl(request)
+
+    def _give(self, response: Response, page: Page) -> Page:
+        return page
+
+    def _give_rows(self, response: Response, late: list[StoredPage]) -> Iterator[Row]:
+        for record in late:
+            yield from self.context.limits.admit(from_json_lines(record.rows))
+
+    def _take_turn(self, page: Page) -> None:
+        self._open_pages.pop(page.number, None)
+        self.context.counts.pages_done += 1
+        self.page_read(page)
+        if isinstance(page.outcome, Skipped):
+            self.rules.leave_out(page.url, page.outcome.reason)
+
+    async def _watch_engine(self) -> None:
+        """Scrapy tells no one that it is closing, or that a middleware has filtered a request."""
+        order, stop, quiet_looks = self.context.order, self.context.stop, 0
+        while not stop.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(stop.wait(), _LOOK_SECONDS)
+            if not stop.is_set() and engine.is_closing(self.crawler):
+                self.logger.info("Stopping. The same command goes on from here.")
+                stop.set()
+            quiet_looks = 0 if engine.has_requests(self.crawler) else quiet_looks + 1
+            if quiet_looks == 1:
+                missing = set(order.not_arrived())
+            elif quiet_looks >= _LOOKS_BEFORE_LOST:
+                quiet_looks = 0
+                for number in sorted(missing.intersection(order.not_arrived())):
+                    self._end_without_item(number, Skipped(FILTERED))
+        for number in order.not_arrived(or_in_callback=True):
+            order.close(number)
+
+    def _fail_page(self, response: Any) -> None:
+        """After an exception in a callback or in a spider middleware."""
+        request = getattr(response, "request", None)
+        number = request.meta.get(engine.PAGE_NUMBER) if request else None
+        if number in self.context.order.not_arrived(or_in_callback=True):
+            self._end_without_item(number, Failed(PageError(Code.INTERNAL_ERROR)))
+
+    def _end_without_item(self, number: int, outcome: Outcome) -> None:
+        """The page keeps what is stored of it."""
+        page = self._open_pages[number]
+        page.outcome = outcome
+        try:
+            self._take_turn(page)
+            writer_of(self.crawler).apply(page)
+        except StorageProblem as problem:
+            self.context.stop.fail(problem)
+        finally:
+            self.context.order.close(number)
+
+
+def _is_our_addon(key: Any) -> bool:
+    return key == "docsrag.addon.Addon" or getattr(key, "__module__", "") == "docsrag.addon"

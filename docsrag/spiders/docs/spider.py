@@ -1,0 +1,256 @@
+"""The frontier's targets become requests, responses become pages, and pages give new targets."""
+
+import re
+from typing import ClassVar
+
+from parsel import Selector
+from scrapy import Request
+from scrapy.http import Response
+from twisted.python.failure import Failure
+
+from docsrag import signals
+from docsrag.core.bodies import Body, kind_of, text_of
+from docsrag.core.errors import Code, PageError, Stopped
+from docsrag.core.outcomes import FILTERED, Alias, Failed, Gone, Skipped, Unchanged, outcome_of
+from docsrag.core.pages import StoredPage
+from docsrag.core.urls import origin, page_key, resolve, web_url
+from docsrag.discovery import generated, llms
+from docsrag.discovery.frontier import Frontier, Target
+from docsrag.discovery.rules import ROBOTS
+from docsrag.discovery.scope import at_home
+from docsrag.discovery.sitemaps import is_newer
+from docsrag.extensions.corpus import corpus_of
+from docsrag.items import Page
+from docsrag.middlewares.fetching import (
+    FOLLOWS,
+    REUSABLE,
+    Diverted,
+    body_of,
+    error_of,
+    is_redirected_for_now,
+)
+from docsrag.run.engine import PAGE_NUMBER
+from docsrag.spiders.base import CorpusSpider
+from docsrag.spiders.docs.advice import cap_advice, left_out_advice
+from docsrag.spiders.docs.exploring import Explorer
+from docsrag.spiders.docs.following import LinkFollower
+from docsrag.spiders.docs.listings import Listings
+from docsrag.spiders.docs.shells import ShellFiller
+
+# Refusals that are someone's choice, and why a page that was only found is then left out.
+_LEFT_OUT = {Code.ROBOTS_DISALLOWED: ROBOTS, Code.REQUEST_CANCELLED: FILTERED}
+
+
+class DocsSpider(CorpusSpider):
+    name = "docs"
+    metadata: ClassVar = {
+        "title": "docsrag",
+        "description": "Documentation sites to Markdown chunks.",
+    }
+    frontier: Frontier
+
+    async def discover(self) -> None:
+        self.frontier = Frontier(
+            self.rules,
+            self.args.max_pages,
+            use_twins=self.args.source == "auto",
+            max_depth=self.settings.getint("DEPTH_LIMIT"),
+        )
+        stored = corpus_of(self.crawler).listing("key")
+        self.frontier.stored_urls = {page.key: page.url for page in stored}
+        self.context.counts.sources = self.frontier.sources
+        self._targets: dict[int, Target] = {}  # by page number
+        self._listings = Listings(self.crawler, self.context, self.frontier)
+        self._explorer = Explorer(self.crawler, self.context, self.frontier, self._listings)
+        self._follower = LinkFollower(self.context, self.frontier)
+        self._shells = ShellFiller(self.crawler, self.context, self._listings)
+        self.crawler.signals.connect(self._shells.fill, signals.empty_shell_found)
+        await self._explorer.explore()
+
+    def next_request(self) -> Request | None:
+        if not (target := self.frontier.take()):
+            return None
+        found = self.frontier.attempted + self.frontier.waiting
+        self.context.counts.pages_found = min(found, self.args.max_pages)
+        page = self.open_page(target.key, target.url, named=target.named, revision=target.lastmod)
+        page.stored = self._stored(target.key)
+        self._targets[page.number] = target
+        return self._as_request(self._begin(page, target))
+
+    def page_read(self, page: Page) -> None:
+        self._follower.follow(page, self._targets.pop(page.number))
+
+    def pages_ended(self) -> None:
+        counts = self.context.counts
+        if self.frontier.is_capped and not counts.rows_cut:
+            counts.pages_cut = True
+            counts.warn(cap_advice(self.frontier, self.args.max_pages))
+        for advice in left_out_advice(self.frontier):
+            counts.warn(advice)
+
+    def _as_request(self, step: Request | Page) -> Request:
+        return self.local_request(step) if isinstance(step, Page) else step
+
+    def _begin(self, page: Page, target: Target) -> Request | Page:
+        """The page's request, or the page itself if it needs none."""
+        # What the pages before it have told of other languages and versions counts too.
+        if reason := self.rules.refusal(target.url, named=target.named):
+            page.outcome = Skipped(reason)
+            return page
+        if self.args.dry_run and target.source not in ("start", "links"):
+            return page
+        if target.entry and not target.needs_fetch:
+            page.twin = target.entry
+            return page
+        if fetched := self._explorer.fetched.pop(target.key, None):
+            return self._fetched(page, fetched)
+        stored = page.stored
+        if not stored or stored.settings_hash != self.context.source.settings_hash:
+            return self._request(page, target.url)
+        if target.named and not stored.rows:
+            return self._request(page, target.url)
+        trusts_dates = self.args.refresh == "lastmod" and not stored.truncated
+        if trusts_dates and not is_newer(target.lastmod, stored.lastmod):
+            page.outcome = Unchanged(stored)
+            return page
+        has_twin = stored.twin_url or target.twin or target.entry
+        reusable = not has_twin and self.args.render != "always" and stored.body_url == target.url
+        return self._request(page, target.url, reusable=reusable)
+
+    def _request(self, page: Page, url: str, *, reusable: bool = False) -> Request:
+        follows = "anywhere" if page.named else "scope"
+        meta = {PAGE_NUMBER: page.number, FOLLOWS: follows, REUSABLE: reusable}
+        return Request(
+            url,
+            self.parse,
+            errback=self.failed,
+            meta=meta,
+            cb_kwargs={"page": page},
+            dont_filter=True,
+        )
+
+    def parse(self, response: Response, page: Page) -> Request | Page:
+        assert response.request
+        if response.status == 304 and response.meta[REUSABLE] and page.stored:
+            page.url, page.outcome = page.stored.url, Unchanged(page.stored)
+            return page
+        self._targets[page.number].redirected_for_now = is_redirected_for_now(response.request)
+        try:
+            return self._fetched(page, body_of(response))
+        except PageError as error:
+            return self._fetched(page, error)
+
+    def failed(self, failure: Failure) -> Request | None:
+        """Its page comes from a local request, as an errback's items pass no spider middleware."""
+        request: Request = failure.request  # type: ignore[attr-defined]
+        page, cause = request.cb_kwargs["page"], failure.value
+        assert cause
+        if isinstance(cause, Stopped):
+            return None
+        self._targets[page.number].redirected_for_now = is_redirected_for_now(request)
+        if isinstance(cause, Diverted):
+            self._arrive_at(page, cause.url)
+            page.outcome = Skipped(cause.left_out) if cause.left_out else Alias()
+            return self.local_request(page)
+        return self._as_request(self._fetched(page, error_of(cause)))
+
+    def _arrive_at(self, page: Page, url: str) -> None:
+        page.url = url
+        if page_key(url) != page.key:
+            page.key = page_key(url)
+            page.stored = self._stored(page.key)
+
+    def _stored(self, key: str) -> StoredPage | None:
+        return corpus_of(self.crawler).record(key) if key in self.frontier.stored_urls else None
+
+    def _fetched(self, page: Page, result: Body | PageError) -> Request | Page:
+        """The page, or the request for its next spelling or for its twin."""
+        target = self._targets[page.number]
+        if isinstance(result, Body):
+            self._take_body(page, target, result)
+            if page.outcome:
+                return page
+        elif result.is_gone and target.spellings:
+            return self._request(page, target.spellings.pop(0))
+        elif result.code in _LEFT_OUT:
+            is_expected = target.named or (page.stored and result.code is Code.ROBOTS_DISALLOWED)
+            page.outcome = Failed(result) if is_expected else Skipped(_LEFT_OUT[result.code])
+            return page
+        else:
+            page.outcome = outcome_of(result)
+            # Rows made from the twin alone would differ, until the page answers again.
+            if page.stored and page.stored.body_url and not result.is_gone:
+                return page
+        if target.entry:
+            return self._with_twin(page, target.entry)
+        if not target.twin or target.twin == page.url or self.args.dry_run:
+            return page
+        return Request(
+            target.twin,
+            self.parse_twin,
+            errback=self.twin_failed,
+            meta={PAGE_NUMBER: page.number, FOLLOWS: "site"},
+            cb_kwargs={"page": page},
+            dont_filter=True,
+            priority=1,
+        )
+
+    def _take_body(self, page: Page, target: Target, body: Body) -> None:
+        self._arrive_at(page, body.url)
+        if page.key != target.key and self.frontier.is_known(page.key):
+            page.outcome = Alias()
+        elif not kind_of(body) and not target.named:
+            page.outcome = Skipped(generated.NOT_A_DOCUMENT)
+        elif page.stored and self._waits_for_full_file(page, target):
+            self.context.counts.warn("llms-full.txt failed, so its pages were kept as they were.")
+            page.outcome, page.confirmed = Unchanged(page.stored), False
+        else:
+            page.body = body
+            page.needs_browser = self.args.render == "always" and kind_of(body) == "html"
+            target.twin = target.twin or self._declared_twin(body)
+
+    def _waits_for_full_file(self, page: Page, target: Target) -> bool:
+        """Its rows came from that file; its HTML would change them all until the file is back."""
+        stored = page.stored
+        if not stored or not self._listings.missed_full_file or target.entry:
+            return False
+        is_current = stored.settings_hash == self.context.source.settings_hash
+        return is_current and stored.url == page.url and stored.twin_url.endswith(llms.ENTRY)
+
+    def _declared_twin(self, body: Body) -> str:
+        if self.args.source == "html" or not re.search(rb"text/(x-)?markdown", body.data):
+            return ""
+        link = "//link[contains(@rel, 'alternate') and contains(@type, 'markdown')]/@href"
+        href = Selector(text_of(body), type="html").xpath(link).get("")
+        url = href and web_url(resolve(body.url, href))
+        return at_home(origin(body.url), [url])[0] if url and not llms.is_llms_file(url) else ""
+
+    def parse_twin(self, response: Response, page: Page) -> Page:
+        try:
+            return self._with_twin(page, body_of(response))
+        except PageError as error:
+            return self._without_twin(page, error)
+
+    def twin_failed(self, failure: Failure) -> Request | None:
+        assert failure.value
+        if isinstance(failure.value, Stopped):
+            return None
+        page = failure.request.cb_kwargs["page"]  # type: ignore[attr-defined]
+        return self.local_request(self._without_twin(page, error_of(failure.value)))
+
+    def _with_twin(self, page: Page, twin: Body) -> Page:
+        if kind_of(twin) != "markdown" or twin.cut:
+            return page
+        if isinstance(page.outcome, Gone):
+            if twin is self._targets[page.number].entry:
+                return page
+            self._arrive_at(page, twin.url)  # the only address that opens
+        page.twin, page.outcome = twin, None
+        return page
+
+    def _without_twin(self, page: Page, error: PageError) -> Page:
+        """A page whose rows came from its twin keeps them while the twin only fails."""
+        from_twin = page.stored and page.stored.strategy == "markdown"
+        if from_twin and not error.is_gone and error.code not in _LEFT_OUT:
+            page.body, page.outcome = None, Failed(error)
+        return page

@@ -1,0 +1,56 @@
+"""The spider that converts a corpus again from its stored bodies, with no network."""
+
+from collections import deque
+from dataclasses import replace
+from typing import ClassVar
+
+from scrapy import Request
+
+from docsrag.core.errors import Code, PageError
+from docsrag.core.outcomes import Failed, Unchanged
+from docsrag.core.pages import DUPLICATE, LIVE, StoredPage
+from docsrag.extensions.corpus import corpus_of
+from docsrag.items import Page
+from docsrag.spiders.base import CorpusSpider
+
+
+class ReprocessSpider(CorpusSpider):
+    name = "reprocess"
+    metadata: ClassVar = {
+        "title": "docsrag reprocess",
+        "description": "Convert and chunk a corpus again, from its stored bodies.",
+    }
+
+    async def discover(self) -> None:
+        corpus = corpus_of(self.crawler)
+        stored = [*corpus.listing("key", state=LIVE), *corpus.listing("key", state=DUPLICATE)]
+        self._queue = deque(page for page in stored if not self.rules.refusal(page.url, named=True))
+        counts = self.context.counts
+        counts.pages_found = counts.sources["known"] = len(self._queue)
+
+    def next_request(self) -> Request | None:
+        if not self._queue:
+            return None
+        listed = self._queue.popleft()
+        page = self.open_page(listed.key, listed.url, named=True, confirmed=False)
+        page.stored = corpus_of(self.crawler).record(page.key)
+        assert page.stored
+        self._load(page, page.stored)
+        return self.local_request(page)
+
+    def _load(self, page: Page, stored: StoredPage) -> None:
+        corpus, source = corpus_of(self.crawler), self.context.source
+        body, twin = corpus.body(stored.body_url), corpus.body(stored.twin_url)
+        has_bodies = bool(body) == bool(stored.body_url) and bool(twin) == bool(stored.twin_url)
+        has_bodies = has_bodies and bool(body or twin)
+        if not has_bodies and stored.settings_hash == source.settings_hash and not source.pipelines:
+            page.outcome = Unchanged(stored)
+            return
+        # With no hashes the page counts as changed: now, or if it fails now, at the next refresh.
+        page.stored = replace(stored, fingerprint="", settings_hash="")
+        with corpus.transaction():
+            corpus.save("", page.stored, stored)
+        if has_bodies:
+            page.body, page.twin = body, twin
+        else:
+            page.outcome = Failed(PageError(Code.NO_STORED_BODY))
