@@ -1,7 +1,6 @@
 """The items: a `Page` passes the pipelines up to 500, and its `Row`s pass the rest."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from docsrag.core.bodies import Body
 from docsrag.core.document import Chunk, Document
@@ -9,7 +8,8 @@ from docsrag.core.outcomes import Outcome
 from docsrag.core.pages import Relations, StoredPage
 
 
-class Move(NamedTuple):
+@dataclass(frozen=True)
+class Move:
     """The page was asked for under another key."""
 
     old_key: str

@@ -107,12 +107,12 @@ class Crawls:
             start_new_session=True,
         )
 
-    def finish(self, process):
+    def finish(self, process, *, faults=False):
         try:
             output = process.communicate(timeout=90)[0]
         finally:
             process.kill()
-        assert "Traceback" not in output and "LEFT LOOPBACK" not in output, output
+        assert (faults or "Traceback" not in output) and "LEFT LOOPBACK" not in output, output
         return Result(process.returncode, output, json_lines(self.feed), self.folder)
 
     def environment(self, **more):

@@ -64,7 +64,7 @@ def redact(text: str, kinds: tuple[str, ...]) -> str:
 
 def redacted(document: Document, kinds: tuple[str, ...]) -> Document:
     def section(old: Section) -> Section:
-        path = tuple(Heading(level, redact(text, kinds)) for level, text in old.path)
+        path = tuple(Heading(h.level, redact(h.text, kinds)) for h in old.path)
         # An anchor is made of its heading's words.
         clean = path[-1:] == old.path[-1:] and redact(old.anchor, kinds) == old.anchor
         return Section(path, old.anchor if clean else "", redact(old.markdown, kinds))

@@ -1,12 +1,18 @@
 """A converted page as an ordered list of sections, and the chunks that are made of it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 
-class Heading(NamedTuple):
+@dataclass(frozen=True)
+class Heading:
+    """It unpacks like a pair. A named tuple would too, but `ItemAdapter.asdict` fails on one."""
+
     level: int
     text: str
+
+    def __iter__(self) -> Iterator[int | str]:
+        return iter((self.level, self.text))
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def to_rows(document: Document, chunks: list[Chunk], *, truncated: bool = False)
     now = timestamp()
     rows = []
     for index, chunk in enumerate(chunks):
-        path = " > ".join(f"H{level}: {text}" for level, text in chunk.path)
+        path = " > ".join(f"H{heading.level}: {heading.text}" for heading in chunk.path)
         place = "\n".join(map(str, (document.url, path, *chunk.position, CONVERSION_VERSION)))
         flags = {
             "truncated": truncated,

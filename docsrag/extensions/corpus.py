@@ -29,7 +29,7 @@ class CorpusExtension(Component):
         self._crawler, self._context = crawler, context
         self._started, self._run_id = datetime.now(UTC), ""
         self._resources = ExitStack()
-        self._finishing = asyncio.Lock()
+        self.in_use = asyncio.Lock()  # the corpus is not closed while someone holds this
         self._is_finished = False
         self.summary: dict[str, Any] = {}  # once the run is closed
         self.store: CrawlSync | None = None
@@ -57,7 +57,7 @@ class CorpusExtension(Component):
         Gives the pages that are in the corpus and not yet in the feeds.
         """
         counts = self._context.counts
-        async with self._finishing:
+        async with self.in_use:
             if self._is_finished or self._context.stop.problem:
                 return []
             late = self.writer.finish(capped=counts.pages_cut or counts.rows_cut)
@@ -121,6 +121,7 @@ class CorpusExtension(Component):
 
     async def _spider_closed(self, reason: str) -> None:
         stop = self._context.stop
+        stop.set()
         if reason.startswith("closespider_"):
             self._context.counts.pages_cut = True
             self._context.counts.warn(f"{reason.upper()} cut the run.")
@@ -133,7 +134,7 @@ class CorpusExtension(Component):
         # Storing the feeds is the last thing that can fail the run.
         if feeds := self._crawler.get_extension(FeedsExtension):
             await feeds.closed.wait()
-        async with self._finishing:
+        async with self.in_use:
             self.close()
         stats = self._crawler.stats
         stats.set_value("docsrag/status", self.summary["status"])

@@ -30,6 +30,7 @@ class PageProcessor(ItemPipelineManager):
         super().__init__(*pipelines, crawler=crawler)
         context = context_of(crawler)
         self._signals, self._order, self._stop = crawler.signals, context.order, context.stop
+        self._left_out = context.counts.left_out
         steps = [_step(pipeline, crawler) for pipeline in pipelines]
         end = max((at for at, step in enumerate(steps, 1) if step.is_ours), default=0)
         turn = next((at for at, step in enumerate(steps) if step.needs_order), end)
@@ -85,6 +86,7 @@ class PageProcessor(ItemPipelineManager):
                 raise
             except DropItem as drop:
                 page.outcome = Skipped(DROPPED)
+                self._left_out.setdefault(DROPPED, set()).add(page.key)
                 raised.append(drop)
             except Exception as exception:
                 code = Code.INTERNAL_ERROR if step.is_ours else Code.PIPELINE_ERROR

@@ -16,6 +16,7 @@ from docsrag.core.errors import Code, PageError
 from docsrag.core.urls import origin, web_url
 from docsrag.middlewares.fetching import KIND, header
 from docsrag.options.config import Config
+from docsrag.run.engine import download
 
 _UNWANTED = ("image", "font", "media", "ping", "manifest", "texttrack")
 _MAX_REQUESTS = 500
@@ -137,7 +138,7 @@ class Visit:
         )
         is_data = sent.resource_type in ("fetch", "xhr") and sent.method == "GET"
         try:
-            response = await self._crawler.engine.download_async(request)
+            response = await download(self._crawler, request)
         except Exception:
             self._failure = (
                 PageError(Code.RENDER_FAILED, "its data did not load") if is_data else self._failure

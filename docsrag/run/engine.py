@@ -10,6 +10,8 @@ from scrapy.dupefilters import BaseDupeFilter
 from scrapy.http import Response
 from twisted.internet.defer import Deferred, succeed
 
+from docsrag.core.errors import Stopped
+
 # Keys of `Request.meta`: the number of the page that it is for, and that it needs no download.
 PAGE_NUMBER, LOCAL = "docsrag_page", "docsrag_local"
 
@@ -38,6 +40,18 @@ def is_closing(crawler: Crawler) -> bool:
     """Scrapy sends no signal as it begins to close; it only stops sending requests."""
     engine = crawler.engine
     return not engine.running or (engine.needs_backout() and not engine.downloader.needs_backout())
+
+
+async def download(crawler: Crawler, request: Request) -> Response:
+    """Raises `Stopped` once the spider is closing, when Scrapy's own method fails in odd ways."""
+    if is_closing(crawler):
+        raise Stopped
+    try:
+        return await crawler.engine.download_async(request)
+    except Exception:
+        if is_closing(crawler):
+            raise Stopped from None
+        raise
 
 
 def has_requests(crawler: Crawler) -> bool:

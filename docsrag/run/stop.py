@@ -25,6 +25,8 @@ class Stop(asyncio.Event):
         try:
             await asyncio.wait([task, stop], return_when=asyncio.FIRST_COMPLETED)
             if not task.done():
+                task.cancel()
+                await asyncio.wait([task])
                 raise Stopped
             return task.result()
         finally:

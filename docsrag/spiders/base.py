@@ -12,7 +12,7 @@ from scrapy.http import Response
 from scrapy_spider_metadata import Args  # type: ignore[attr-defined]
 
 from docsrag import signals
-from docsrag.core.errors import Code, PageError, StorageProblem, UsageProblem
+from docsrag.core.errors import Code, PageError, Stopped, StorageProblem, UsageProblem
 from docsrag.core.outcomes import EXCLUDED, FILTERED, Failed, Outcome, Skipped
 from docsrag.core.pages import StoredPage
 from docsrag.corpus.rows import from_json_lines
@@ -84,10 +84,12 @@ class CorpusSpider(Args[Arguments], Spider):
         self._watch = asyncio.ensure_future(self._watch_engine())
         try:
             self._remove_excluded()
-            await self.discover()
+            async with extension_of(self.crawler, CorpusExtension).in_use:
+                await stop.unless_set(self.discover())
             while True:
                 order.changed.clear()
-                if not stop.is_set() and order.has_room(most) and (request := self.next_request()):
+                may_begin = not stop.is_set() and not engine.is_closing(self.crawler)
+                if may_begin and order.has_room(most) and (request := self.next_request()):
                     yield request
                 elif order.is_empty:
                     break
@@ -95,6 +97,8 @@ class CorpusSpider(Args[Arguments], Spider):
                     await order.changed.wait()
             if not engine.is_closing(self.crawler):
                 await self._finish()
+        except Stopped:
+            pass
         except (StorageProblem, UsageProblem) as problem:
             stop.fail(problem)
         finally:

@@ -23,6 +23,7 @@ from docsrag.extensions.corpus import corpus_of, writer_of
 from docsrag.extensions.workers import workers_of
 from docsrag.middlewares.fetching import FOLLOWS, KIND, Diverted, body_of, error_of
 from docsrag.run.context import RunContext
+from docsrag.run.engine import download
 from docsrag.run.source import START_REDIRECTS
 from docsrag.spiders.docs.docsify import DocsifyReader
 from docsrag.spiders.docs.listings import Listings, LlmsFile
@@ -111,7 +112,7 @@ class Explorer:
         request = Request(typed, NO_CALLBACK, meta={KIND: kind, FOLLOWS: "anywhere"})
         body = None
         try:
-            body = body_of(await self._crawler.engine.download_async(request))
+            body = body_of(await download(self._crawler, request))
             start.url = body.url
             if kind_of(body) != "pdf" and (
                 llms.is_llms_file(typed)

@@ -22,6 +22,7 @@ from docsrag.discovery.scope import at_home, moved_to, same_site
 from docsrag.extensions.corpus import corpus_of
 from docsrag.middlewares.fetching import FOLLOWS, KIND, body_of, error_of, is_robots
 from docsrag.run.context import RunContext
+from docsrag.run.engine import download
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ class Listings:
     async def fetch(self, url: str, kind: str) -> Body | PageError:
         request = Request(url, NO_CALLBACK, meta={KIND: kind, FOLLOWS: "site"})
         try:
-            body = body_of(await self._crawler.engine.download_async(request))
+            body = body_of(await download(self._crawler, request))
         except Stopped:
             return PageError(Code.CONNECTION_ERROR)
         except Exception as exception:
