@@ -1,0 +1,75 @@
+"""What docsrag 0.1.0 stored opens in this version.
+
+`fixtures/released/0.1.0.tar.gz` is an output folder that 0.1.0 wrote. It crawled `PAGES` twice, with
+the first text of /setup and then this one, and ran `docsrag index` with the mock embedder.
+"""
+
+import shutil
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+from tests.crawling import json_lines
+from tests.servers import Reply, page
+
+ORIGIN = "http://docs.test"
+PAGES = {
+    "/": page("Lantern", None, "/setup", "/wicks", "/copy"),
+    "/setup": page("Setup", "<h2 id=windows>Windows</h2><p>Run the installer twice.</p>"),
+    "/wicks": page("Wicks", "<p>Trim the wick before you light it.</p>"),
+    "/copy": page("Wicks", "<p>Trim the wick before you light it.</p>"),
+}
+
+
+def serve_at_origin(pages, serve, crawl):
+    """As a proxy, since the stored addresses cannot name a port that is free today."""
+    proxy = serve({"*": lambda request: pages.get(urlsplit(request.path).path, Reply(status=404))})
+    crawl.variables |= {"http_proxy": proxy.origin, "FAKE_DNS": '{"docs.test": [["127.0.0.1"]]}'}
+    crawl.variables |= {"DOCSRAG_PRIVATE_HOSTS": "docs.test", "no_proxy": "127.0.0.1"}
+    return proxy
+
+
+@pytest.fixture(autouse=True)
+def released(crawl):
+    archive = Path(__file__).parent / "fixtures/released/0.1.0.tar.gz"
+    shutil.unpack_archive(archive, crawl.output)
+    return crawl.look()
+
+
+def test_it_is_listed_compared_and_searched(crawl, models):
+    (listed,) = crawl.json("list")
+    assert (listed["name"], listed["pages"], listed["status"]) == ("site", 3, "complete")
+    assert "-Run the installer.\n+Run the installer twice." in crawl.docsrag("diff", "site").stdout
+    for mode in ("keyword", "dense", "hybrid"):
+        assert crawl.search("trim the wick", "--mode", mode)[0] == "/wicks"
+    indexed = crawl.json("index")
+    assert (indexed["keywords"], indexed["embedded"], indexed["written"]) == (0, 0, 0)
+
+
+def test_its_files_are_written_again_from_its_state(crawl):
+    def files():
+        kinds = ("*.jsonl", "*.md", "run.json")
+        return {path: path.read_bytes() for kind in kinds for path in crawl.folder.rglob(kind)}
+
+    before = files()
+    for path in before:
+        path.unlink()
+    crawl.json("export", "site")
+    assert files() == before
+
+
+def test_it_is_refreshed(released, serve, crawl, models):
+    site = serve_at_origin(PAGES | {"/wicks": Reply(status=410)}, serve, crawl)
+    result = crawl()
+    assert result.code == 0 and result.stored == ["/", "/copy", "/setup"]
+    assert not site.paths(200)
+    rows = {}
+    for change in (line for run in result.runs for line in json_lines(run / "changes.jsonl")):
+        if change.pop("op") == "upsert":
+            rows[change["chunkId"]] = change
+        else:
+            del rows[change["chunkId"]]
+    assert rows == {row["chunkId"]: row for row in result.chunks}
+    assert crawl.json("index")["embedded"] == 0
+    assert crawl.search("trim the wick", "--mode", "dense")[0] == "/copy"
