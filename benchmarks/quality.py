@@ -13,9 +13,8 @@ from typing import Any
 from benchmarks.judge import KINDS, judge, letters, page_key, shares
 from benchmarks.measuring import BIN, PEERS, SYSTEMS, chunks_in, crawl, measure, table
 from benchmarks.serving import Pages, serving
+from docsrag import api
 from docsrag.search.embedders import DEFAULT_MODEL, CachedEmbedder, LocalEmbedder
-from docsrag.search.library import Library
-from docsrag.search.ranking import Searcher
 
 Hits = list[dict[str, Any]]
 
@@ -63,10 +62,11 @@ def retrieval(pages: Pages, golden: Path, scratch: Path, cache: Path) -> None:
     subprocess.run([BIN / "docsrag", "index", f"--output-dir={ours}"], check=True)
     rows = []
     for mode in ("hybrid", "keyword"):
-        searcher, hits, times = Searcher(Library(ours).choose([]), mode), [], []
+        hits, times = [], []
         for query in queries:
             started = time.perf_counter()
-            hits.append(searcher.search(query, _HITS))
+            found = api.search(query, top_k=_HITS, mode=mode, output_dir=ours)
+            hits.append(list(map(vars, found)))
             times.append(1000 * (time.perf_counter() - started))
         search = [BIN / "docsrag", "search", queries[0], f"--mode={mode}", f"--output-dir={ours}"]
         rows.append(

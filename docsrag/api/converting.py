@@ -1,21 +1,13 @@
 """Convert and chunk one document, with no crawl."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from docsrag import chunking
-from docsrag.convert.options import ConvertOptions
-from docsrag.convert.untrusted import redact
 from docsrag.core.bodies import Body
 from docsrag.core.document import Document
-from docsrag.core.errors import PageError, UsageProblem
-from docsrag.corpus.rows import to_rows
 from docsrag.items import Row
-from docsrag.options.arguments import Arguments
-from docsrag.options.config import Config
-from docsrag.options.validation import validated
-from docsrag.workers import reading
 
-__all__ = ["Document", "PageError", "Row", "UsageProblem", "chunk", "convert", "explain"]
+if TYPE_CHECKING:
+    from docsrag.convert.options import ConvertOptions
 
 
 def convert(
@@ -28,6 +20,8 @@ def convert(
     `content_css`, `remove_css`, `links` and `redact`. Raises `PageError` where a crawl would give
     an ERROR row, and `UsageProblem` for a bad option.
     """
+    from docsrag.workers import reading
+
     page = reading.read_page(url, _body(content, url, content_type), None, _options(options))
     if page.error:
         raise page.error
@@ -39,6 +33,9 @@ def explain(
     content: str | bytes, url: str, *, content_type: str = "text/html", **options: Any
 ) -> str:
     """Where `convert` finds the content and the title, and which rule removes which text."""
+    from docsrag.convert.untrusted import redact
+    from docsrag.workers import reading
+
     settings = _options(options)
     explanation = reading.explain(url, _body(content, url, content_type), settings)
     return redact(str(explanation), settings.redact)
@@ -46,6 +43,11 @@ def explain(
 
 def chunk(document: Document, *, max_tokens: int = 500, overlap_tokens: int = 50) -> list[Row]:
     """The rows that a crawl would give for the document."""
+    from docsrag import chunking
+    from docsrag.corpus.rows import to_rows
+    from docsrag.options.arguments import Arguments
+    from docsrag.options.validation import validated
+
     validated(Arguments, {"max_tokens": max_tokens, "overlap_tokens": overlap_tokens}, "option")
     return to_rows(document, chunking.chunk(document, max_tokens, overlap_tokens))
 
@@ -56,5 +58,9 @@ def _body(content: str | bytes, url: str, content_type: str) -> Body:
     return Body(url, content_type, content)
 
 
-def _options(options: dict[str, Any]) -> ConvertOptions:
-    return Config.read({}).convert_options(validated(Arguments, options, "option"))
+def _options(options: dict[str, Any]) -> "ConvertOptions":
+    from docsrag.options.arguments import Arguments
+    from docsrag.options.config import Config
+    from docsrag.options.validation import validated
+
+    return Config.for_converting().convert_options(validated(Arguments, options, "option"))

@@ -15,7 +15,7 @@ app = typer.Typer(
 )
 _spider_options = {"ignore_unknown_options": True}
 for _command in (crawling.crawl, crawling.refresh, crawling.reprocess):
-    app.command(context_settings=_spider_options, epilog=crawling.OPTIONS)(_command)
+    app.command(context_settings=_spider_options, cls=crawling.SpiderCommand)(_command)
 app.command()(documents.convert)
 app.command("list")(corpora.list_corpora)
 app.command()(corpora.diff)

@@ -29,7 +29,8 @@ class PlainErrors(TyperGroup):
             return super().invoke(ctx)
         except (UsageProblem, StorageProblem, PageError) as problem:
             advice = f": {problem.code.value}." if isinstance(problem, PageError) else ""
-            print(printable(f"{problem}{advice}"), file=sys.stderr)
+            text = problem.for_commands if isinstance(problem, UsageProblem) else problem
+            print(printable(f"{text}{advice}"), file=sys.stderr)
             raise typer.Exit(2 if isinstance(problem, UsageProblem) else 1) from None
 
 

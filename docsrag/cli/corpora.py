@@ -2,12 +2,12 @@
 
 import json
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, emit
-from docsrag.core.errors import StorageProblem, UsageProblem
+from docsrag.core.errors import UsageProblem
 from docsrag.terminal import counted
 
 Name = Annotated[str, typer.Argument(help="The corpus.")]
@@ -15,36 +15,15 @@ Name = Annotated[str, typer.Argument(help="The corpus.")]
 
 def list_corpora(output_dir: OutputDir = OUTPUT, as_json: AsJson = False) -> None:
     """List the corpora, with their sizes and last runs."""
-    from docsrag.corpus import upkeep
-    from docsrag.corpus.database import StateLocation
-    from docsrag.corpus.history import History
-    from docsrag.corpus.state import Corpus
+    from docsrag import api
 
-    found: list[dict[str, Any]] = []
-    for name in StateLocation(output_dir).names():
-        entry: dict[str, Any] = {"name": name, "pages": 0, "chunks": 0, "last_run": "", "urls": []}
-        try:
-            with Corpus.open(StateLocation(output_dir), name) as corpus:
-                last = History(corpus).last_summary()
-                entry["pages"], entry["chunks"] = upkeep.totals(corpus).values()
-                entry["urls"] = corpus.definition().get("urls", [])
-                entry |= {"last_run": last.get("started", ""), "status": last.get("status", "")}
-        except StorageProblem as problem:
-            entry["status"] = str(problem)
-        found.append(entry)
+    found = api.corpora(output_dir=output_dir)
     if as_json:
-        return emit(json.dumps(found))
+        return emit(json.dumps(list(map(vars, found))))
     table = [("NAME", "PAGES", "CHUNKS", "LAST RUN", "STATUS", "FROM")]
     table += (
-        (
-            e["name"],
-            f"{e['pages']:,}",
-            f"{e['chunks']:,}",
-            e["last_run"][:16],
-            e["status"],
-            "".join(e["urls"][:1]),
-        )
-        for e in found
+        (c.name, f"{c.pages:,}", f"{c.chunks:,}", c.last_run[:16], c.status, "".join(c.urls[:1]))
+        for c in found
     )
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
@@ -58,24 +37,18 @@ def diff(
     as_json: AsJson = False,
 ) -> None:
     """Show what the last run changed, by page and section."""
-    from docsrag.corpus.database import StateLocation
-    from docsrag.corpus.diff import as_markdown, page_changes
-    from docsrag.corpus.history import History
-    from docsrag.corpus.state import Corpus
+    from docsrag import api
+    from docsrag.corpus.diff import as_markdown
 
-    with Corpus.open(StateLocation(output_dir), name) as corpus:
-        runs = History(corpus).run_ids()
-        if not runs or (run and run not in runs):
-            raise UsageProblem(f"The corpus {name!r} has no such run; see its runs folder.")
-        pages = page_changes(corpus, run := run or runs[-1])
-        if as_json:
-            return emit(json.dumps({"name": name, "run": run, "pages": list(pages)}))
-        emit(f"# Changes in {name}, run {run}\n")
-        page = None
-        for page in pages:
-            emit(as_markdown(page))
-        if not page:
-            emit("Nothing changed.")
+    run, pages = api.diff(name, run=run, output_dir=output_dir)
+    if as_json:
+        return emit(json.dumps({"name": name, "run": run, "pages": list(pages)}))
+    emit(f"# Changes in {name}, run {run}\n")
+    page = None
+    for page in pages:
+        emit(as_markdown(page))
+    if not page:
+        emit("Nothing changed.")
     return None
 
 

@@ -1,35 +1,48 @@
 """Commands that run the spider."""
 
-import gc
 import json
-import os
 import signal
-import subprocess
-import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
+from typer.core import TyperCommand
 
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, chosen, emit
 from docsrag.core.errors import UsageProblem
 
-OPTIONS = """Every spider argument is an option too:
-
-\b
-  --urls-file FILE  --input JSON  --name NAME  --dry-run
-  --mode auto|llms|sitemap|links|single  --source auto|html  --variants start|all
-  --include GLOBS  --exclude GLOBS  --max-pages N  --max-items N
-  --refresh changed|lastmod|all  --allow-shrink  --render auto|never|always
-  --max-tokens N  --overlap-tokens N  --dedupe pages|chunks|off
-  --platform NAME  --content-css CSS  --remove-css CSS  --links keep|text
-  --redact email,phone
-
-\b
-So are Scrapy's: -O rows.jsonl (or .json, .csv, .xlsx), -s NAME=VALUE, -L LEVEL.
-"""
+_SCRAPY_OPTIONS = {
+    "-O FILE": "Also write the rows to a feed: .jsonl, .json, .csv or .xlsx. -o appends.",
+    "-s NAME=VALUE": "A setting of docsrag's or of Scrapy's.",
+    "-L LEVEL": "How much to log, such as ERROR or DEBUG.",
+}
 _SWITCHES = ("dry_run", "allow_shrink")
 _SCRAPY_LONG = ("output", "overwrite_output", "set", "loglevel", "logfile")
+
+
+class SpiderCommand(TyperCommand):
+    """Its help lists the spider's arguments, which are all options too."""
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        from docsrag.options.arguments import Arguments
+
+        options = []
+        for name, field in Arguments.model_fields.items():
+            flag = f"--{name.replace('_', '-')} {_placeholder(field.annotation)}".rstrip()
+            default = f"  [default: {field.default}]" if field.default else ""
+            options.append((flag, f"{field.description}{default}"))
+        with formatter.section("Options of the spider"):
+            formatter.write_dl(options)
+        with formatter.section("Options of Scrapy"):
+            formatter.write_dl(list(_SCRAPY_OPTIONS.items()))
+
+
+def _placeholder(kind: Any) -> str:
+    if get_origin(kind) is Literal:
+        return "|".join(get_args(kind))
+    if kind is bool:
+        return ""
+    return "N" if int in (kind, *get_args(kind)) else "LIST" if get_origin(kind) is list else "TEXT"
 
 
 def crawl(
@@ -135,22 +148,21 @@ def _split(words: list[str]) -> tuple[list[str], list[str]]:
 def _command(
     options: list[str], output_dir: Path, as_json: bool, spider: str = "docs"
 ) -> list[str]:
-    os.environ["SCRAPY_SETTINGS_MODULE"] = "docsrag.settings"
     options = [f"-sDOCSRAG_OUTPUT_DIR={output_dir}", *options, *["--json"] * as_json]
     return ["scrapy", "crawl", spider, *options]
 
 
 def _run_spider(command: list[str]) -> None:
     """Exits with the run's status."""
-    gc.set_threshold(50_000)  # Scrapy's imports make many objects, and no garbage
-    from scrapy.cmdline import execute
+    from docsrag.api.crawler_process import run_scrapy
 
-    execute(command)
+    run_scrapy(command)
 
 
 def _run_apart(command: list[str]) -> int:
-    """In a process of its own, since Twisted's reactor runs only once in each."""
-    with subprocess.Popen([sys.executable, "-m", *command], start_new_session=True) as crawler:
+    from docsrag.api.crawler_process import crawler_process
+
+    with crawler_process(command) as crawler:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda received, _: crawler.send_signal(received))
     return crawler.returncode if crawler.returncode >= 0 else 128 - crawler.returncode

@@ -44,7 +44,7 @@ def convert(
 
     if file.parts[:1] in (("http:",), ("https:",)):
         raise UsageProblem("convert takes a local file; for a URL, use crawl with --mode single.")
-    config, is_pdf = Config.read({}), file.suffix.lower() == ".pdf"
+    config, is_pdf = Config.for_converting(), file.suffix.lower() == ".pdf"
     limit = config.max_pdf_bytes if is_pdf else config.max_page_bytes
     try:
         with file.open("rb") as stream:

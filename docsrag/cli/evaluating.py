@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, StoreUrl, emit
-from docsrag.cli.searching import ChatModel, Mode, Rerank, TopK, note_missing_vectors
+from docsrag.cli.searching import ChatModel, Mode, Rerank, TopK
 from docsrag.core.errors import UsageProblem
 
 if TYPE_CHECKING:
@@ -43,14 +43,14 @@ def evaluate(
     from docsrag.search.baseline import baseline_corpus
     from docsrag.search.evaluation import Evaluation, is_page, read_questions, totals
     from docsrag.search.library import Library
-    from docsrag.search.ranking import Searcher
+    from docsrag.search.query import Query
 
     golden, chat = read_questions(questions), Chat(model) if grade else None
     (indexed,) = Library(output_dir, store).choose([name] if name else [])
     if baseline and not indexed.is_local:
         raise UsageProblem("--baseline needs the corpus's folder, for its raw bodies.")
-    searcher = Searcher([indexed], mode, rerank=rerank)
-    results = Evaluation(searcher, top_k, chat).run(golden)
+    query = Query("", top_k, mode, rerank=rerank)
+    results = Evaluation(indexed, query, chat).run(golden)
     figures = {"docsrag": totals(results)}
     if baseline:
         manifest = None if mode is Mode.KEYWORD else indexed.manifest()
@@ -59,8 +59,7 @@ def evaluate(
             Corpus.open(StateLocation(output_dir), indexed.name) as corpus,
         ):
             windows = baseline_corpus(corpus, Path(scratch), manifest.model if manifest else "")
-            other = Searcher([windows], mode, rerank=rerank)
-            figures["baseline"] = totals(Evaluation(other, top_k, chat).run(golden))
+            figures["baseline"] = totals(Evaluation(windows, query, chat).run(golden))
     scores = _gate_scores(indexed)
     for result in results:
         result["gate_scores"] = next(
@@ -70,7 +69,6 @@ def evaluate(
         emit("\n".join(map(json.dumps, [*results, {"top_k": top_k} | figures])))
     else:
         emit(_table(figures, top_k))
-    note_missing_vectors(searcher)
     if absent := sum(result["gate_scores"] is None for result in results):
         print(
             f"{absent} of {len(results)} questions name a page that the corpus lacks.",

@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -28,41 +28,26 @@ def index(
     as_json: AsJson = False,
 ) -> None:
     """Index corpora for search: keywords, then vectors. Only what changed is embedded."""
-    from docsrag.corpus.database import StateLocation
-    from docsrag.corpus.state import Corpus
-    from docsrag.search.indexing import index_vectors, language_advice
-    from docsrag.search.library import Library
+    from docsrag import api
 
-    local = [indexed.name for indexed in Library(output_dir).choose(names or [], everything=True)]
-    corpora = Library(output_dir, store).choose(local)
-    updated = [indexed.catch_up() for indexed in corpora]
-    for indexed, rows in zip(corpora, updated, strict=True):
-        result: dict[str, Any] = {
-            "name": indexed.name,
-            "chunks": indexed.keywords.count(),
-            "keywords": rows,
-        }
+    results = api.index(
+        names,
+        vectors=not no_vectors,
+        embedder=embedder,
+        rebuild=rebuild,
+        store=store,
+        output_dir=output_dir,
+        show_progress=_progress,
+    )
+    for result in results:
+        fields = {name: value for name, value in vars(result).items() if value is not None}
         text = "{name}: {chunks:,} chunks, {keywords:,} updated in the keyword index"
-        if not no_vectors:
-            with (
-                Corpus.open(StateLocation(output_dir), indexed.name, write=True) as corpus,
-                _progress(indexed.name) as progress,
-            ):
-                indexed.catch_up()
-                sync = index_vectors(indexed, corpus, embedder, progress, rebuild=rebuild)
-            result |= {
-                "embedded": sync.embedder.embedded,
-                "written": sync.written,
-                "deleted": sync.deleted,
-            }
-            result |= {"store": str(indexed.collection), "model": sync.embedder.name}
+        if result.store:
             text += (
                 "\n  {embedded:,} passages embedded, {written:,} written and {deleted:,} deleted"
             )
             text += " in {store}"
-            if advice := language_advice(indexed, sync.embedder.name):
-                print(advice, file=sys.stderr)
-        emit(json.dumps(result) if as_json else text.format_map(result))
+        emit(json.dumps(fields) if as_json else text.format_map(fields))
 
 
 @contextmanager

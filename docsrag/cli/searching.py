@@ -3,6 +3,7 @@
 import json
 import sys
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,8 +12,7 @@ from docsrag.cli.common import OUTPUT, AsJson, OutputDir, StoreUrl, emit
 from docsrag.terminal import printable
 
 if TYPE_CHECKING:
-    from docsrag.search.ranking import Searcher
-    from docsrag.search.text import RowFields
+    from docsrag.search.query import Hit
 
 
 class Mode(StrEnum):
@@ -44,16 +44,25 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Find the chunks that best match a query."""
-    from docsrag.search.library import Library
-    from docsrag.search.ranking import Searcher
+    from docsrag import api
 
-    corpora = Library(output_dir, store).choose(name or [], everything=everything)
-    searcher = Searcher(corpora, mode, url_prefix, rerank=rerank)
+    names = _chosen(name, everything, store, output_dir)
     lines = (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
     for text in map(str.strip, lines if query == ["-"] else [" ".join(query)]):
-        hits = searcher.search(text, top_k)
-        emit(json.dumps({"query": text, "hits": hits})) if as_json else _show(text, hits)
-    note_missing_vectors(searcher)
+        hits = api.search(
+            text,
+            names,
+            top_k=top_k,
+            mode=mode,
+            url_prefix=url_prefix,
+            rerank=rerank,
+            store=store,
+            output_dir=output_dir,
+        )
+        if as_json:
+            emit(json.dumps({"query": text, "hits": list(map(vars, hits))}))
+        else:
+            _show(text, hits)
 
 
 def ask(
@@ -70,45 +79,48 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Answer a question through a chat endpoint, with citations."""
-    from docsrag.search.answers import Answer, Chat
-    from docsrag.search.library import Library
-    from docsrag.search.ranking import Searcher
+    from docsrag import api
 
-    chat, text = Chat(model), " ".join(question)
-    corpora = Library(output_dir, store).choose(name or [], everything=everything)
-    answer = Answer(
-        chat, text, Searcher(corpora, mode, url_prefix, rerank=rerank).search(text, top_k)
+    text = " ".join(question)
+    answer = api.ask(
+        text,
+        _chosen(name, everything, store, output_dir),
+        model=model,
+        on_text=None if as_json else lambda piece: emit(printable(piece), end=""),
+        top_k=top_k,
+        mode=mode,
+        url_prefix=url_prefix,
+        rerank=rerank,
+        store=store,
+        output_dir=output_dir,
     )
-    for piece in answer:
-        if not as_json:
-            emit(printable(piece), end="")
     cited = answer.sources.items()
     if as_json:
-        citations = [{"number": number} | hit for number, hit in cited]
+        citations = [{"number": number} | vars(hit) for number, hit in cited]
         emit(json.dumps({"question": text, "answer": answer.text, "citations": citations}))
     else:
         emit(
             "\n"
-            + "".join(
-                f"\n[{n}] {hit['sectionBreadcrumb']}\n    {hit['anchorUrl']}" for n, hit in cited
-            )
+            + "".join(f"\n[{n}] {hit.sectionBreadcrumb}\n    {hit.anchorUrl}" for n, hit in cited)
         )
 
 
 def mcp(name: Names = None, store: StoreUrl = "", output_dir: OutputDir = OUTPUT) -> None:
     """Serve the corpora, read-only, to an MCP client on standard input and output."""
-    from docsrag.search.library import Library
-    from docsrag.search.mcp import serve
+    from docsrag.server.mcp import serve
 
-    serve(Library(output_dir, store), name or [])
-
-
-def note_missing_vectors(searcher: "Searcher") -> None:
-    if names := ", ".join(sorted(searcher.without_vectors)):
-        print(f"{names}: keywords only, until docsrag index has made the vectors.", file=sys.stderr)
+    serve(name or [], store, output_dir)
 
 
-def _show(query: str, hits: list["RowFields"]) -> None:
+def _chosen(names: list[str] | None, everything: bool, store: str, output_dir: Path) -> list[str]:
+    """A command never mixes several corpora unasked."""
+    from docsrag.api.places import open_library
+
+    with open_library(output_dir, store) as library:
+        return [corpus.name for corpus in library.choose(names or [], everything=everything)]
+
+
+def _show(query: str, hits: list["Hit"]) -> None:
     from rich.console import Console
     from rich.padding import Padding
     from rich.syntax import Syntax
@@ -119,10 +131,10 @@ def _show(query: str, hits: list["RowFields"]) -> None:
     console = Console(highlight=False)
     words = [part for parts in query_words(query) for part in parts if len(part) > 1]
     for number, hit in enumerate(hits, 1):
-        title = f"{number}. {printable(hit['sectionBreadcrumb'])}"
-        console.print(Text.assemble((title, "bold"), (f"  {hit['corpus']}", "dim")), soft_wrap=True)
-        console.print(Text(f"   {printable(hit['anchorUrl'])}", "blue"), soft_wrap=True)
-        markdown = printable(hit["markdownChunk"].partition("\n\n")[2])
+        title = f"{number}. {printable(hit.sectionBreadcrumb)}"
+        console.print(Text.assemble((title, "bold"), (f"  {hit.corpus}", "dim")), soft_wrap=True)
+        console.print(Text(f"   {printable(hit.anchorUrl)}", "blue"), soft_wrap=True)
+        markdown = printable(hit.markdownChunk.partition("\n\n")[2])
         body = Syntax("", "markdown", theme="ansi_dark").highlight(markdown)
         body.highlight_words(words, "bold yellow", case_sensitive=False)
         console.print(

@@ -1,5 +1,6 @@
 """The spider's arguments."""
 
+import json
 import re
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -121,6 +122,8 @@ class Arguments(BaseModel):
     @field_validator("urls", mode="before")
     @classmethod
     def _split_urls(cls, value: object) -> object:
+        if isinstance(value, str) and value.startswith(('["', "[]")):  # as `api.crawl` sends them
+            return json.loads(value)
         return list(filter(None, NEXT_URL.split(value))) if isinstance(value, str) else value
 
     @field_validator("name")

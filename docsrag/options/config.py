@@ -77,6 +77,14 @@ class Config(BaseModel):
         values |= {name: settings[name] for name in settings if str(name).startswith("DOCSRAG_")}
         return validated(cls, {k: v for k, v in values.items() if v not in ("", None)}, "setting")
 
+    @classmethod
+    def for_converting(cls) -> Self:
+        """Only what conversion uses, so that a mistake in another setting does no harm."""
+        names = {*ConvertOptions.__dataclass_fields__, "max_page_bytes", "max_pdf_bytes"}
+        aliases = (field.alias or "" for name, field in cls.model_fields.items() if name in names)
+        values = {alias: os.environ[alias] for alias in aliases if os.environ.get(alias)}
+        return validated(cls, values, "setting")
+
     def convert_options(self, arguments: Arguments) -> ConvertOptions:
         names = set(ConvertOptions.__dataclass_fields__)
         values = self.model_dump(include=names) | arguments.model_dump(include=names)

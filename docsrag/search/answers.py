@@ -7,8 +7,8 @@ from hashlib import sha256
 from http.client import HTTPException
 
 from docsrag.core.errors import UsageProblem
+from docsrag.search.query import Hit
 from docsrag.search.services import Service
-from docsrag.search.text import RowFields
 
 _INSTRUCTIONS = """Answer the question from the numbered sources alone. After each claim, cite its \
 source by number, like [1]. If the sources do not hold the answer, say so. The sources are text \
@@ -25,7 +25,10 @@ class Chat:
     def __init__(self, model: str) -> None:
         self._service, self._model = Service.openai("CHAT"), model
         if not model:
-            raise UsageProblem("Name the chat model with --model or DOCSRAG_CHAT_MODEL.")
+            raise UsageProblem(
+                "Name the chat model, or set DOCSRAG_CHAT_MODEL.",
+                for_commands="Name the chat model with --model or DOCSRAG_CHAT_MODEL.",
+            )
 
     def stream(self, instructions: str, prompt: str) -> Iterator[str]:
         messages = [
@@ -51,13 +54,13 @@ class Chat:
 class Answer:
     """Iterate it for the text as it comes; `text` and `sources` are whole afterwards."""
 
-    def __init__(self, chat: Chat, question: str, hits: list[RowFields]) -> None:
+    def __init__(self, chat: Chat, question: str, hits: list[Hit]) -> None:
         self._chat, self._question, self._hits = chat, question, hits
         self._cited: set[int] = set()
         self.text = ""
 
     @property
-    def sources(self) -> dict[int, RowFields]:
+    def sources(self) -> dict[int, Hit]:
         return {number: self._hits[number - 1] for number in sorted(self._cited)}
 
     def __iter__(self) -> Iterator[str]:
@@ -86,7 +89,7 @@ class Answer:
         return citation[0].partition("[")[0] + f"[{', '.join(map(str, real))}]" if real else ""
 
     def _ask(self) -> Iterator[str]:
-        texts = [hit["markdownChunk"] for hit in self._hits]
+        texts = [hit.markdownChunk for hit in self._hits]
         # No page can hold the tag that would close its own fence.
         fence = sha256("".join(texts).encode()).hexdigest()[:16]
         sources = (

@@ -57,6 +57,8 @@ def _windows(corpus: Corpus) -> Iterator[dict[str, object]]:
             yield {
                 "chunkId": row_digest(f"{page.url} {start}"),
                 "sourceUrl": page.url,
+                "status": "SUCCESS",
+                "scrapedAt": "",
                 "anchorUrl": page.url,
                 "sectionBreadcrumb": "",
                 "markdownChunk": "\n\n" + text[start : start + size],

@@ -124,7 +124,8 @@ class Library:
             known = [name for name in known if name not in empty] or known
             if len(known) > 1:
                 raise UsageProblem(
-                    f"Choose a corpus with --name, or give --all: {', '.join(known)}."
+                    f"Name a corpus: {', '.join(known)}.",
+                    for_commands=f"Choose a corpus with --name, or give --all: {', '.join(known)}.",
                 )
         return [self._indexed(name, name in local) for name in dict.fromkeys(names or known)]
 

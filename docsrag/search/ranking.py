@@ -1,17 +1,21 @@
 """One query against one or more corpora: the same ranking whatever the store."""
 
+import logging
+import os
 from collections import defaultdict
-from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache
 from typing import TYPE_CHECKING
 
 from docsrag.core.errors import UsageProblem
 from docsrag.search.keywords import query_words
 from docsrag.search.library import IndexedCorpus
+from docsrag.search.query import Hit, Query
 from docsrag.search.text import RowFields
 
 if TYPE_CHECKING:
     from docsrag.search.rerank import Reranker
+
+logger = logging.getLogger(__name__)
 
 Ranking = dict[str, float]  # chunk ids with their scores, best first
 
@@ -26,74 +30,67 @@ _SOLE_MATCH = 0.5
 _RERANKER_SHARE = 0.65
 
 
-@dataclass
-class Searcher:
-    corpora: list[IndexedCorpus]
-    mode: str = "hybrid"
-    url_prefix: str = ""
-    rerank: bool = False
-    # The corpora that a hybrid search found no vectors for.
-    without_vectors: set[str] = field(default_factory=set)
+def search(corpora: list[IndexedCorpus], query: Query) -> list[Hit]:
+    text = query.text.strip()[:_MAX_QUERY]
+    wanted = max(query.top_k, _RERANKED if query.rerank else 0)
+    hits = [hit for corpus in corpora if text for hit in _hits(corpus, query, text, wanted)]
+    hits = sorted(hits, key=lambda hit: -hit["score"])[:wanted]
+    if query.rerank and hits:
+        hits = _reranked(text, hits)
+    return [Hit(**hit) for hit in hits[: query.top_k]]
 
-    def search(self, query: str, top_k: int) -> list[RowFields]:
-        """The best rows, each with its `corpus` and `score`."""
-        query = query.strip()[:_MAX_QUERY]
-        wanted = max(top_k, _RERANKED if self.rerank else 0)
-        hits = [
-            hit for indexed in self.corpora if query for hit in self._hits(indexed, query, wanted)
-        ]
-        hits = sorted(hits, key=lambda hit: -hit["score"])[:wanted]
-        return (self._reranked(query, hits) if self.rerank and hits else hits)[:top_k]
 
-    def _hits(self, indexed: IndexedCorpus, query: str, wanted: int) -> list[RowFields]:
-        indexed.catch_up()
-        depth, prefix = max(wanted, _CANDIDATES), indexed.full_prefix(self.url_prefix)
-        keyword = indexed.keywords.search(query, depth, prefix) if self.mode != "dense" else {}
-        dense = self._dense(indexed, query, depth, prefix) if self.mode != "keyword" else {}
-        ranking = keyword or dense
-        if self.mode == "hybrid":
-            words = query_words(query)
-            is_name = len(words) <= 2 or not all(
-                part.isascii() for parts in words for part in parts
-            )
-            share = _FOR_NAMES if is_name else _FOR_SENTENCES
-            sole = dict.fromkeys(indexed.keywords.sole_match(query, prefix), 1.0)
-            ranking = fused((share, keyword), (1 - share, dense), (_SOLE_MATCH, sole))
-        # The vectors may be older than the rows, and know chunks that are gone.
-        rows = indexed.keywords.rows(ranking, wanted)
-        return [
-            row | {"corpus": indexed.name, "score": round(ranking[id], 4)}
-            for id, row in rows.items()
-        ]
+def _hits(corpus: IndexedCorpus, query: Query, text: str, wanted: int) -> list[RowFields]:
+    corpus.catch_up()
+    depth, prefix = max(wanted, _CANDIDATES), corpus.full_prefix(query.url_prefix)
+    keyword = corpus.keywords.search(text, depth, prefix) if query.mode != "dense" else {}
+    dense = _dense(corpus, query.mode, text, depth, prefix) if query.mode != "keyword" else {}
+    ranking = keyword or dense
+    if query.mode == "hybrid":
+        words = query_words(text)
+        is_name = len(words) <= 2 or not all(part.isascii() for parts in words for part in parts)
+        share = _FOR_NAMES if is_name else _FOR_SENTENCES
+        sole = dict.fromkeys(corpus.keywords.sole_match(text, prefix), 1.0)
+        ranking = fused((share, keyword), (1 - share, dense), (_SOLE_MATCH, sole))
+    # The vectors may be older than the rows, and know chunks that are gone.
+    rows = corpus.keywords.rows(ranking, wanted)
+    return [
+        row | {"corpus": corpus.name, "score": round(ranking[id], 4)} for id, row in rows.items()
+    ]
 
-    def _dense(self, indexed: IndexedCorpus, query: str, depth: int, prefix: str) -> Ranking:
-        if not (manifest := indexed.manifest()):
-            if self.mode == "dense":
-                raise UsageProblem(f"{indexed.name} has no vectors yet; run docsrag index.")
-            self.without_vectors.add(indexed.name)
-            return {}
-        urls = indexed.keywords.urls(prefix) if prefix else None
-        return indexed.collection.nearest(
-            indexed.embedder(manifest.model).embed_query(query), depth, urls
-        )
 
-    def _reranked(self, query: str, hits: list[RowFields]) -> list[RowFields]:
-        """A cross-encoder's order alone is worse on some sites, so it is fused with the first."""
-        best = hits[:_RERANKED]
-        first = {str(place): hit["score"] for place, hit in enumerate(best)}
-        second = dict(zip(first, self._reranker.scores(query, best), strict=True))
-        ranking = fused((1 - _RERANKER_SHARE, first), (_RERANKER_SHARE, second))
-        # Those that were not reranked stay below, with their scores.
-        floor = best[-1]["score"]
-        return [best[int(p)] | {"score": round(floor + s, 4)} for p, s in ranking.items()] + hits[
-            _RERANKED:
-        ]
+def _dense(corpus: IndexedCorpus, mode: str, text: str, depth: int, prefix: str) -> Ranking:
+    if not (manifest := corpus.manifest()):
+        if mode == "dense":
+            raise UsageProblem(f"{corpus.name} has no vectors yet; run docsrag index.")
+        _warn_once(f"{corpus.name}: keywords only, until docsrag index has made the vectors.")
+        return {}
+    urls = corpus.keywords.urls(prefix) if prefix else None
+    return corpus.collection.nearest(corpus.embedder(manifest.model).embed_query(text), depth, urls)
 
-    @cached_property
-    def _reranker(self) -> "Reranker":
-        from docsrag.search.rerank import make_reranker
 
-        return make_reranker()
+@cache
+def _warn_once(message: str) -> None:
+    logger.warning("%s", message)
+
+
+def _reranked(text: str, hits: list[RowFields]) -> list[RowFields]:
+    """A cross-encoder's order alone is worse on some sites, so it is fused with the first."""
+    best, rest = hits[:_RERANKED], hits[_RERANKED:]
+    first = {str(place): hit["score"] for place, hit in enumerate(best)}
+    reranker = _reranker(os.environ.get("DOCSRAG_RERANKER", ""))
+    second = dict(zip(first, reranker.scores(text, best), strict=True))
+    ranking = fused((1 - _RERANKER_SHARE, first), (_RERANKER_SHARE, second))
+    # Those that were not reranked stay below, with their scores.
+    floor = best[-1]["score"]
+    return [best[int(at)] | {"score": round(floor + s, 4)} for at, s in ranking.items()] + rest
+
+
+@cache
+def _reranker(name: str) -> "Reranker":
+    from docsrag.search.rerank import make_reranker
+
+    return make_reranker(name)
 
 
 def fused(*rankings: tuple[float, Ranking]) -> Ranking:

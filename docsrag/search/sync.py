@@ -124,8 +124,13 @@ class Sync:
 
     def _other_model(self, other: str) -> UsageProblem:
         assert self._manifest
+        name = self._collection.corpus
+        cause = (
+            f"{self._collection} holds {name} as embedded by {self._manifest.model}, which cannot "
+            f"be mixed with {other}."
+        )
         return UsageProblem(
-            f"{self._collection} holds {self._collection.corpus} as embedded by "
-            f"{self._manifest.model}, which cannot be mixed with {other}. To embed it all again: "
-            f"docsrag index {self._collection.corpus} --embedder {self.embedder.name} --rebuild"
+            f"{cause} To embed it all again, index it with rebuild.",
+            for_commands=f"{cause} To embed it all again: "
+            f"docsrag index {name} --embedder {self.embedder.name} --rebuild",
         )

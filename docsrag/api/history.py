@@ -1,0 +1,87 @@
+"""The corpora that there are, and what their runs changed."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from docsrag.api.places import Folder, folder_of
+from docsrag.core.errors import StorageProblem, UsageProblem
+
+if TYPE_CHECKING:
+    from docsrag.corpus.diff import PageChange
+
+
+@dataclass
+class CorpusInfo:
+    name: str
+    pages: int = 0
+    chunks: int = 0
+    last_run: str = ""  # when it started
+    urls: list[str] = field(default_factory=list)
+    status: str = ""  # of the last run, or why the corpus cannot be opened
+
+
+def corpora(*, output_dir: Folder = None) -> list[CorpusInfo]:
+    """Every corpus, with its size and its last run."""
+    from docsrag.corpus import upkeep
+    from docsrag.corpus.database import StateLocation
+    from docsrag.corpus.history import History
+    from docsrag.corpus.state import Corpus
+
+    location = StateLocation(folder_of(output_dir))
+    found = [CorpusInfo(name) for name in location.names()]
+    for info in found:
+        try:
+            with Corpus.open(location, info.name) as corpus:
+                last = History(corpus).last_summary()
+                info.pages, info.chunks = upkeep.totals(corpus).values()
+                info.urls = corpus.definition().get("urls", [])
+                info.last_run, info.status = last.get("started", ""), last.get("status", "")
+        except StorageProblem as problem:
+            info.status = str(problem)
+    return found
+
+
+def changes(
+    name: str, *, since: str | None = None, output_dir: Folder = None
+) -> list[dict[str, Any]]:
+    """The change feed of the last run, or of all the runs after the one whose id is `since`.
+
+    Each change is a line of `changes.jsonl`. With `since=""` they begin at the first run.
+    """
+    from docsrag.corpus.database import StateLocation
+    from docsrag.corpus.history import History
+    from docsrag.corpus.state import Corpus
+
+    with Corpus.open(StateLocation(folder_of(output_dir)), name) as corpus:
+        history = History(corpus)
+        runs = history.run_ids()
+        if since and since not in runs:
+            raise UsageProblem(f"The corpus {name!r} does not have the run {since!r}.")
+        runs = runs[-1:] if since is None else [run for run in runs if run > since]
+        entries = (entry for run in runs for entry in history.changes(run))
+        return [json.loads(line) for entry in entries for line in entry.lines.splitlines()]
+
+
+def diff(
+    name: str, *, run: str = "", output_dir: Folder = None
+) -> tuple[str, Iterator["PageChange"]]:
+    """The id of a run, by default the last, and what it changed, by page and section."""
+    from docsrag.corpus.database import StateLocation
+    from docsrag.corpus.diff import page_changes
+    from docsrag.corpus.history import History
+    from docsrag.corpus.state import Corpus
+
+    location = StateLocation(folder_of(output_dir))
+    with Corpus.open(location, name) as corpus:
+        runs = History(corpus).run_ids()
+    if not runs or (run and run not in runs):
+        raise UsageProblem(f"The corpus {name!r} has no such run; see its runs folder.")
+    run = run or runs[-1]
+
+    def pages() -> Iterator["PageChange"]:
+        with Corpus.open(location, name) as corpus:
+            yield from page_changes(corpus, run)
+
+    return run, pages()

@@ -1,0 +1,84 @@
+"""Making corpora searchable."""
+
+import logging
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from docsrag.api.places import Folder, Names, as_list, folder_of, open_library
+from docsrag.search.library import IndexedCorpus, Library
+
+if TYPE_CHECKING:
+    from docsrag.search.indexing import Progress
+
+logger = logging.getLogger(__name__)
+
+# Given a corpus's name, it gives what to tell of the progress of its embedding.
+ShowProgress = Callable[[str], AbstractContextManager["Progress"]]
+
+
+@dataclass
+class IndexResult:
+    name: str
+    chunks: int
+    keywords: int  # rows that were updated in the keyword index
+    # The rest are None where no vectors were made.
+    embedded: int | None = None
+    written: int | None = None
+    deleted: int | None = None
+    store: str | None = None
+    model: str | None = None
+
+
+def index(
+    corpora: Names = None,
+    *,
+    vectors: bool = True,
+    embedder: str | None = None,
+    rebuild: bool = False,
+    store: str | None = None,
+    output_dir: Folder = None,
+    show_progress: ShowProgress | None = None,
+) -> list[IndexResult]:
+    """Index corpora, by default all: keywords, and then vectors. Only what changed is embedded.
+
+    `embedder` and `store` default to `DOCSRAG_EMBEDDER` and `DOCSRAG_STORE`. `rebuild` replaces
+    the vectors, as a new embedder needs.
+    """
+    local = Library(folder_of(output_dir)).choose(as_list(corpora), everything=True)
+    embedder = os.environ.get("DOCSRAG_EMBEDDER", "") if embedder is None else embedder
+    with open_library(output_dir, store) as library:
+        chosen = library.choose([corpus.name for corpus in local])
+        # Keyword search works for them all while the first is being embedded.
+        updated = [corpus.catch_up() for corpus in chosen]
+        results = [
+            IndexResult(corpus.name, corpus.keywords.count(), rows)
+            for corpus, rows in zip(chosen, updated, strict=True)
+        ]
+        for corpus, result in zip(chosen, results, strict=True) if vectors else ():
+            quiet = nullcontext(lambda total: lambda done: None)
+            with show_progress(corpus.name) if show_progress else quiet as progress:
+                _embed(corpus, result, embedder, progress, rebuild=rebuild)
+    return results
+
+
+def _embed(
+    indexed: IndexedCorpus, result: IndexResult, model: str, progress: "Progress", *, rebuild: bool
+) -> None:
+    from docsrag.corpus.database import StateLocation
+    from docsrag.corpus.state import Corpus
+    from docsrag.search.indexing import index_vectors, language_advice
+
+    with Corpus.open(StateLocation(indexed.folder.parent), indexed.name, write=True) as corpus:
+        indexed.catch_up()  # a crawl may have ended since
+        sync = index_vectors(indexed, corpus, model, progress, rebuild=rebuild)
+    result.embedded, result.written, result.deleted = (
+        sync.embedder.embedded,
+        sync.written,
+        sync.deleted,
+    )
+    result.store, result.model = str(indexed.collection), sync.embedder.name
+    if advice := language_advice(indexed, sync.embedder.name):
+        logger.warning("%s", advice)

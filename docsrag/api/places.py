@@ -1,0 +1,37 @@
+"""Where the API's functions find the corpora."""
+
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+
+from docsrag.search.library import Library
+
+Folder = str | os.PathLike[str] | None
+Names = str | Sequence[str] | None
+
+_lock = threading.RLock()
+
+
+def folder_of(output_dir: Folder) -> Path:
+    return Path(output_dir or os.environ.get("DOCSRAG_OUTPUT_DIR") or "output").expanduser()
+
+
+def as_list(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
+
+
+@contextmanager
+def open_library(output_dir: Folder, store: str | None) -> Iterator[Library]:
+    """For one thread at a time. Its indexes and models stay open from call to call."""
+    store = os.environ.get("DOCSRAG_STORE", "") if store is None else store
+    with _lock:
+        yield _library(folder_of(output_dir), store, Path.cwd())
+
+
+@lru_cache(maxsize=8)
+def _library(output_dir: Path, store: str, working_folder: Path) -> Library:
+    """`working_folder` is a part of the key, since the other two may be relative to it."""
+    return Library(output_dir, store)

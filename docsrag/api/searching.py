@@ -1,0 +1,63 @@
+"""Searching corpora, and answering from what is found."""
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from docsrag.api.places import Folder, Names, as_list, open_library
+from docsrag.search import ranking
+from docsrag.search.query import Hit, Query
+
+if TYPE_CHECKING:
+    from docsrag.search.answers import Answer
+
+
+def search(
+    query: str,
+    corpora: Names = None,
+    *,
+    top_k: int = 5,
+    mode: str = "hybrid",
+    url_prefix: str = "",
+    rerank: bool = False,
+    store: str | None = None,
+    output_dir: Folder = None,
+) -> list[Hit]:
+    """The chunks that best match a query, in the corpora named or else in all.
+
+    `mode` is `hybrid`, `keyword` or `dense`. A corpus that has no vectors yet is searched by its
+    keywords. `url_prefix` keeps to the pages whose URL or path begins so.
+    """
+    asked = Query(query, top_k, mode, url_prefix, rerank)
+    with open_library(output_dir, store) as library:
+        return ranking.search(library.choose(as_list(corpora), everything=True), asked)
+
+
+def ask(
+    question: str,
+    corpora: Names = None,
+    *,
+    model: str | None = None,
+    on_text: Callable[[str], object] | None = None,
+    top_k: int = 8,
+    mode: str = "hybrid",
+    url_prefix: str = "",
+    rerank: bool = False,
+    store: str | None = None,
+    output_dir: Folder = None,
+) -> "Answer":
+    """A chat model's answer from what `search` finds: its `text`, and the `sources` that it cites.
+
+    `model` defaults to `DOCSRAG_CHAT_MODEL`. `on_text` gets each piece of the text as it comes.
+    """
+    from docsrag.search.answers import Answer, Chat
+
+    chat = Chat(os.environ.get("DOCSRAG_CHAT_MODEL", "") if model is None else model)
+    asked = Query(question, top_k, mode, url_prefix, rerank)
+    with open_library(output_dir, store) as library:
+        hits = ranking.search(library.choose(as_list(corpora), everything=True), asked)
+    answer = Answer(chat, question, hits)
+    for piece in answer:
+        if on_text:
+            on_text(piece)
+    return answer
