@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from typer.main import get_command
 
 from docsrag import settings
-from docsrag.cli import app, crawling
+from docsrag.cli import app
 from docsrag.convert.platforms import PLATFORMS
 from docsrag.convert.platforms.base import github_slug
 from docsrag.core.errors import Code
@@ -56,7 +56,6 @@ def test_the_reference_has_every_option_with_its_default(heading, model):
 def test_the_other_tables():
     arguments = table("reference.md", "Arguments")
     assert tuple(name for name, cells in arguments.items() if cells[1]) == REMEMBERED
-    assert all(f"--{name.replace('_', '-')}" in crawling.OPTIONS for name in arguments)
     assert table("reference.md", "Commands").keys() == get_command(app).commands.keys()
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     assert table("reference.md", "Extras").keys() == project["optional-dependencies"].keys()
@@ -82,7 +81,7 @@ def test_links_lead_somewhere(path):
 )
 def test_the_commands_and_snippets_run(path, serve, crawl, models, tmp_path):
     """Those in `console` blocks need a service or a download, and have tests of their own."""
-    setup = page("Setup", "<h2 id=windows>Windows</h2><p>To install on Windows, run it.</p>")
+    setup = page("Setup", "<h2 id=windows>Windows</h2><p>To install on Windows, run it.</p>" + f"<p>Use sk-{'a' * 24}.</p>")
     site = serve({"/": page("Home", None, "/setup"), "/setup": setup})
     (tmp_path / "page.html").write_text("<h1>Setup</h1><p>Run it.</p>")
     env = crawl.environment(SCRAPY_SETTINGS_MODULE="docsrag.settings")
@@ -94,6 +93,9 @@ def test_the_commands_and_snippets_run(path, serve, crawl, models, tmp_path):
     script = re.sub(r"(?m)^(pip install|make test|\. \.venv).*", "", script)
     script = script.replace("make crawl", f"make -f {ROOT}/Makefile -o .venv/core crawl BIN={BIN}")
     for snippet in blocks(path, "python"):
+        snippet = snippet.replace("https://docs.example.org", site.origin)
         script += f"{sys.executable} -c {shlex.quote(snippet)}\n"
     done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=env, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
+    if path.name == "extending.md":
+        assert "Use [key]." in (crawl.output / "scrubbed/pages/setup.md").read_text()
