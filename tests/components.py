@@ -1,5 +1,6 @@
 """Scrapy components such as a user might write. The crawler's process imports them."""
 
+import asyncio
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -68,6 +69,13 @@ class FilterItem(BaseSpiderMiddleware):
 class RaiseOnOutput(BaseSpiderMiddleware):
     def get_processed_item(self, item, response):
         return 1 / 0 if item.url.endswith("/b") else item
+
+
+class Delay:
+    async def process_start(self, start):
+        async for request in start:
+            await asyncio.sleep(0.4)
+            yield request
 
 
 class IgnoreB:

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from tests.crawling import BIN, ROOT, json_lines, wait_until
-from tests.servers import Proxy, page, redirect, sitemap
+from tests.servers import Proxy, Reply, page, redirect, sitemap
 
 SECRET = "<p>Use hunter2.</p><h2 id=key-hunter2>Key hunter2</h2><pre>key = hunter2</pre>"
 TWO_SECTIONS = "<p>One.</p><h2>Two</h2><p>Three.</p>"
@@ -122,9 +122,14 @@ def test_a_filtered_page_is_left_out_and_not_removed(site, crawl, setting):
 
 
 def test_an_exception_in_a_spider_middleware_fails_that_page(site, crawl):
+    crawl(site.origin)
     process = crawl.start(site.origin, SPIDER_MIDDLEWARES=using("RaiseOnOutput", 500))
     result = crawl.finish(process, faults=True)
-    assert result.pages == ["/", "/a", "/c"] and result.run["errors"] == {"INTERNAL_ERROR": 1}
+    assert result.pages == ALL and result.errors == {"/b": "INTERNAL_ERROR"}
+
+
+def test_a_request_that_is_held_up_is_not_taken_for_a_filtered_one(site, crawl):
+    assert crawl(site.origin, SPIDER_MIDDLEWARES=using("Delay", 500)).pages == ALL
 
 
 def test_a_requests_own_proxy_is_used(site, servers, crawl):
@@ -171,6 +176,11 @@ def test_closespider_is_a_cap(site, crawl, cap):
     result = crawl(site.origin, f"-sCLOSESPIDER_{cap}", DOWNLOAD_DELAY=0.02)
     assert (result.code, result.run["status"]) == (0, "capped") and len(result.stored) < 100
     assert sorted(map(str, result.rows)) == sorted(map(str, result.chunks))
+
+
+def test_closespider_does_not_wait_for_a_full_downloader(site, crawl):
+    site.pages |= dict.fromkeys(ALL[1:], Reply(status=429, headers={"Retry-After": "110"}))
+    assert crawl(site.origin, CLOSESPIDER_TIMEOUT=2, CONCURRENT_REQUESTS=2).pages == ["/"]
 
 
 def test_depth_limit(site, crawl):
@@ -228,7 +238,7 @@ def test_the_spider_runs_guarded_in_another_project(site, crawl, listener, tmp_p
     scrapy(crawl, "crawl", "docs", urls, "-aname=site", cwd=tmp_path, **env)
     assert crawl.look().stored == ["/", "/a", "/c"] and not listener.connections
     own = scrapy(crawl, "crawl", "titles", f"-aurl={listener.origin}", cwd=tmp_path, **env)
-    assert listener.connections and "docsrag." not in own.stderr.partition("Enabled addons")[2]
+    assert listener.connections and "docsrag.middlewares" not in own.stderr
 
 
 def test_without_its_guard_the_spider_fetches_nothing(site, crawl):

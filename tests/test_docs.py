@@ -81,7 +81,11 @@ def test_links_lead_somewhere(path):
 )
 def test_the_commands_and_snippets_run(path, serve, crawl, models, tmp_path):
     """Those in `console` blocks need a service or a download, and have tests of their own."""
-    setup = page("Setup", "<h2 id=windows>Windows</h2><p>To install on Windows, run it.</p>" + f"<p>Use sk-{'a' * 24}.</p>")
+    setup = page(
+        "Setup",
+        "<h2 id=windows>Windows</h2><p>To install on Windows, run it.</p>"
+        + f"<p>Use sk-{'a' * 24}.</p>",
+    )
     site = serve({"/": page("Home", None, "/setup"), "/setup": setup})
     (tmp_path / "page.html").write_text("<h1>Setup</h1><p>Run it.</p>")
     env = crawl.environment(SCRAPY_SETTINGS_MODULE="docsrag.settings")

@@ -179,6 +179,14 @@ def test_the_winner_of_a_duplicate_keeps_winning_until_it_goes(site, crawl):
     assert changed(result) == [("delete", "/p7"), ("upsert", "/copy")] and "/copy" in result.pages
 
 
+def test_a_page_whose_removal_a_cap_holds_back_is_in_the_feed_once(serve, crawl):
+    copy = page("Same", head='<link rel="canonical" href="/a">')
+    site = serve({"/": page("Home", None, "/b"), "/b": copy})
+    crawl(site.origin)
+    site.pages |= {"/": page("Home", None, "/b", "/a", "/z"), "/a": copy, "/z": page("Z")}
+    assert crawl(site.origin, max_pages=3).pages == ["/", "/a", "/b"]
+
+
 def test_options_are_remembered_and_new_ones_reconvert_from_stored_bodies(site, crawl):
     site.pages["/p1"] = page("Wordy", "<p>A sentence of some length.</p>" * 40)
     whole = crawl(site.origin)

@@ -8,6 +8,7 @@ from docsrag.core.errors import Code, NeedsReview, PageError
 from docsrag.core.outcomes import (
     DROPPED,
     EXCLUDED,
+    FILTERED,
     REMOVING,
     Alias,
     Changed,
@@ -23,7 +24,7 @@ from docsrag.corpus.rows import error_row, from_json_lines, timestamp
 from docsrag.corpus.state import Corpus
 from docsrag.items import Move, Page, Row
 
-# A link out of the site, to a file, or that the user's code refused is no page that failed to come.
+# For a page that was never stored, these do not count as failed fetches.
 _NO_PAGE = (Code.REDIRECT_OUT_OF_SCOPE, Code.NOT_A_DOCUMENT, Code.REQUEST_CANCELLED)
 
 logger = logging.getLogger(__name__)
@@ -33,8 +34,8 @@ logger = logging.getLogger(__name__)
 class Removal:
     reason: str
     moved_to: str = ""  # the key of a page that has to be stored first
-    # A page that now equals another: this version is published if the other goes or changes.
-    successor: StoredPage | None = None
+    # The new version of a page that now equals another. It is published if that one goes.
+    pending: StoredPage | None = None
 
 
 class CorpusWriter:
@@ -47,7 +48,8 @@ class CorpusWriter:
         self._counts, self._keeps_bodies, self._may_shrink = counts, keeps_bodies, may_shrink
         self._pages_before = corpus.count()
         self._removals: dict[str, Removal] = {}
-        self._outcomes: dict[str, str] = {}
+        self._outcomes: dict[str, str] = {}  # by URL
+        self._in_feed: set[str] = set()  # the keys of the pages whose rows this run has given
 
     def remove_later(self, key: str, reason: str) -> None:
         self._removals[key] = Removal(reason)
@@ -55,14 +57,14 @@ class CorpusWriter:
     def has_winning_equal(self, record: StoredPage) -> bool:
         """Whether a page in the corpus has this content, and does not call this its original."""
         for key in self._corpus.live_equals(record):
-            if key in self._removals and self._removals[key].successor:
+            if key in self._removals and self._removals[key].pending:
                 continue
             other = self._corpus.record(key)
             assert other
             yields = page_key(other.relations.canonical) == record.key
             if not yields or page_key(record.relations.canonical) == key:
                 return True
-            self._removals[key] = Removal(DUPLICATE, successor=other)
+            self._removals[key] = Removal(DUPLICATE, pending=other)
         return False
 
     def apply(self, page: Page) -> list[Row]:
@@ -71,13 +73,15 @@ class CorpusWriter:
             rows = self._old_address(page, page.moved) if page.moved else []
             match page.outcome:
                 case Changed(record):
-                    rows += self._stored(page, record, page.rows)
+                    rows += self._store(page, record, page.rows)
                 case Unchanged(record):
-                    rows += self._stored(page, record, [])
+                    rows += self._store(page, record, [])
                 case Gone() | Failed() as failure:
-                    rows += self._failed(page.url, page.stored, failure, fetched=bool(page.bodies))
+                    rows += self._fail(page.url, page.stored, failure, fetched=bool(page.bodies))
                 case Skipped() as skipped:
-                    rows += self._skipped(page, skipped)
+                    rows += self._skip(page, skipped)
+            if any(row.status == "SUCCESS" and row.sourceUrl == page.url for row in rows):
+                self._in_feed.add(page.key)
             return rows
 
     def finish(self, *, capped: bool) -> list[StoredPage]:
@@ -89,13 +93,13 @@ class CorpusWriter:
             due = [
                 key for key, removal in self._removals.items() if self._is_due(key, removal, capped)
             ]
-            published = self._apply(due)
+            published = self._apply_removals(due)
             left = self._corpus.count()
             shrinks = due and 2 * left < self._pages_before and not self._may_shrink
             if shrinks:
                 self._corpus.connection.rollback()
                 self._counts.held_back, due = len(due), []
-                published = self._apply(due)
+                published = self._apply_removals(due)
             for record, outcome, changes in published:
                 self._count(changes)
                 self._note(
@@ -103,7 +107,8 @@ class CorpusWriter:
                 )
         kept = (self._corpus.record(key) for key in self._removals if key not in due)
         live = [record for record, outcome, _ in published if outcome in ("new", "changed")]
-        return live + [record for record in kept if record and record.state == LIVE]
+        live += (record for record in kept if record and record.state == LIVE)
+        return [record for record in live if record.key not in self._in_feed]
 
     def _why(self, record: StoredPage) -> str:
         return self._removals[record.key].reason if record.key in self._removals else ""
@@ -114,14 +119,14 @@ class CorpusWriter:
             return not capped and arrived is not None and arrived.state != SKIPPED
         return not capped or removal.reason in (EXCLUDED, DROPPED)
 
-    def _apply(self, due: list[str]) -> list[tuple[StoredPage, str, tuple[int, int]]]:
+    def _apply_removals(self, due: list[str]) -> list[tuple[StoredPage, str, tuple[int, int]]]:
         done = []
         corpus = self._corpus
-        for key in sorted(due, key=lambda key: bool(self._removals[key].successor)):
+        for key in sorted(due, key=lambda key: bool(self._removals[key].pending)):
             if not (old := corpus.record(key)):
                 continue
-            if successor := self._removals[key].successor:
-                new = replace(successor, state=DUPLICATE if corpus.live_equals(successor) else LIVE)
+            if pending := self._removals[key].pending:
+                new = replace(pending, state=DUPLICATE if corpus.live_equals(pending) else LIVE)
                 if new.fingerprint != old.fingerprint:
                     corpus.drop_bodies({old.body_url, old.twin_url})
                 outcome = "changed" if new.state == LIVE else "duplicate"
@@ -151,12 +156,12 @@ class CorpusWriter:
         if move.is_temporary and old.state == LIVE:
             self._counts.fetches += isinstance(page.outcome, Alias | Skipped)
             failure = Failed(PageError(Code.TEMPORARY_REDIRECT))
-            return self._failed(old.url, old, failure, fetched=False)
+            return self._fail(old.url, old, failure, fetched=False)
         self._removals[old.key] = Removal("moved", moved_to=page.key)
         self._note(old.url, "moved", None, f"to {page.url}")
         return []
 
-    def _failed(
+    def _fail(
         self, url: str, stored: StoredPage | None, failure: Gone | Failed, *, fetched: bool
     ) -> list[Row]:
         error = failure.error
@@ -173,18 +178,19 @@ class CorpusWriter:
             last_good = b""
         return [*from_json_lines(last_good), error_row(url, error)]
 
-    def _skipped(self, page: Page, skipped: Skipped) -> list[Row]:
+    def _skip(self, page: Page, skipped: Skipped) -> list[Row]:
         stored = page.stored
         if stored and (stored.state == LIVE or skipped.reason == DROPPED):
-            if skipped.reason not in REMOVING:
+            if skipped.reason in REMOVING:
+                self.remove_later(stored.key, skipped.reason)
+            elif skipped.reason != FILTERED:
                 return from_json_lines(stored.rows)
-            self.remove_later(stored.key, skipped.reason)
         elif skipped.record:
             self._save(page, replace(skipped.record, state=SKIPPED))
         self._note(page.url, "skipped", None, skipped.reason)
         return []
 
-    def _stored(self, page: Page, record: StoredPage, new_rows: list[Row]) -> list[Row]:
+    def _store(self, page: Page, record: StoredPage, new_rows: list[Row]) -> list[Row]:
         stored = page.stored
         was_live = bool(stored and stored.state == LIVE)
         self._counts.fetches += 1
@@ -195,7 +201,7 @@ class CorpusWriter:
         self._counts.unselected += record.strategy not in ("content_css", "markdown", "pdf")
         self._removals.pop(record.key, None)
         if record.state == DUPLICATE and was_live:
-            self._removals[record.key] = Removal(DUPLICATE, successor=record)
+            self._removals[record.key] = Removal(DUPLICATE, pending=record)
         else:
             self._save(page, record)
         if record.state == DUPLICATE:

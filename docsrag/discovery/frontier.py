@@ -28,7 +28,8 @@ class Target:
     lastmod: str = ""
     depth: int = 0  # links that led here
     variant_depth: int = 0  # of those, the ones that changed only the query
-    redirected_for_now: bool = False  # by a temporary redirect
+    batch: int = 0  # the number of pages whose links had been added when it was found
+    temporary_redirect: bool = False
 
     @property
     def named(self) -> bool:
@@ -47,6 +48,7 @@ class Frontier:
         self.stored_urls: dict[str, str] = {}
         self.supplied: set[str] = set()  # held in full by llms-full.txt
         self._max_pages, self._use_twins = max_pages, use_twins
+        self._batch = 0
         self._seen: set[str] = set()
         self._linked: set[str] = set()
         self._from_twins: set[str] = set()
@@ -75,6 +77,7 @@ class Frontier:
         """Queue what the page at `url` links to."""
         if len(self._linked) > _MAX_REMEMBERED:
             self._linked.clear()
+        self._batch += 1
         variant = url.partition("?")[0] + "?"
         for link in links:
             if link not in self._linked:  # most are the same menu again
@@ -113,12 +116,14 @@ class Frontier:
                 source,
                 depth=depth,
                 variant_depth=variant_depth,
+                batch=self._batch,
             )
             if twin:
                 self._from_twins.add(key)
                 self._queue[key].spellings = [] if url.endswith(("/", ".html")) else [f"{url}.html"]
-        if target := self._queue.get(key):
-            self._tell(target, url, twin)
+        # A target of an earlier batch is left alone: whether it is still queued is down to timing.
+        if (target := self._queue.get(key)) and target.batch == self._batch:
+            self._add_spelling(target, url, twin)
             target.entry = target.entry or entry
             target.lastmod = target.lastmod or lastmod
         return target
@@ -164,7 +169,7 @@ class Frontier:
             return False
         return not reason
 
-    def _tell(self, target: Target, url: str, twin: str) -> None:
+    def _add_spelling(self, target: Target, url: str, twin: str) -> None:
         if twin and self._use_twins:
             target.twin = target.twin or twin
         elif not twin and target.key in self._from_twins and target.key not in self.stored_urls:

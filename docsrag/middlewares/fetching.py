@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 # Keys of `Request.meta` by which the spider tells the middlewares what a request is for.
 KIND = "docsrag_kind"  # page, xml or llms: decides its limits
 FOLLOWS = "docsrag_follows"  # where it may be redirected: scope, site, or by default anywhere
-REUSABLE = "docsrag_reusable"  # a 304 is answer enough
+REUSABLE = "docsrag_reusable"  # on a 304 the stored rows are used, and no body is needed
 CUT = "docsrag_cut"  # set by the download handler: why the body stops early
 STORED = "stored"  # a response's flag: its body came from the corpus
 
@@ -57,7 +57,7 @@ def body_of(response: Response) -> Body:
         header(response, "Content-Type"),
         response.body,
         header(response, "ETag"),
-        # A page could change again within the second in which it was sent.
+        # Not a date in the very second of the reply: the page could change again within it.
         "" if modified == header(response, "Date") else modified,
         cut=response.request.meta.get(CUT),
         stored=STORED in response.flags,
@@ -75,7 +75,7 @@ def error_of(exception: BaseException) -> PageError:
     return PageError(Code.INTERNAL_ERROR)
 
 
-def is_redirected_for_now(request: Request) -> bool:
+def has_temporary_redirect(request: Request) -> bool:
     return any(reason not in _PERMANENT for reason in request.meta.get("redirect_reasons", ()))
 
 

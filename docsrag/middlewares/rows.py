@@ -8,7 +8,7 @@ from scrapy.http import Response
 
 from docsrag.items import Page
 from docsrag.run.context import Component, RunContext
-from docsrag.run.engine import PAGE_NUMBER
+from docsrag.run.engine import LOST_PAGE, PAGE_NUMBER
 
 
 class RowsMiddleware(Component):
@@ -21,10 +21,16 @@ class RowsMiddleware(Component):
         self, response: Response, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
         with self._order.in_callback(response.meta.get(PAGE_NUMBER, 0)):
+            if lost := response.meta.get(LOST_PAGE):
+                result = _only(lost)
             async for output in result:
                 if not isinstance(output, Page):
                     yield output
-                elif (other_rows := self._order.arrive(output)) is not None:
+                elif (other_rows := self._order.enter_pipelines(output)) is not None:
                     yield output
                     for row in await other_rows:
                         yield row
+
+
+async def _only(page: Page) -> AsyncIterator[Page]:
+    yield page

@@ -18,7 +18,7 @@ from docsrag.pipelines.records import bare_record, fingerprint
 from docsrag.run.context import RunContext
 from docsrag.workers.reading import Reading, read_page, read_relations
 
-_PDF_TIMEOUTS = 10
+_PDF_TIMEOUT_FACTOR = 10
 
 
 class ConvertPipeline(PagePipeline):
@@ -78,7 +78,7 @@ class ConvertPipeline(PagePipeline):
             self._counts.validated += page.document.passed
             if page.body and page.body.is_rendered:
                 page.document.reasons.append("RENDERED")
-            if page.document.url != page.url:  # only the twin's address opens
+            if page.document.url != page.url:  # the HTML is a not-found page: use the twin's URL
                 page.url, page.key = page.document.url, page_key(page.document.url)
                 page.stored = self._corpus.record(page.key)
 
@@ -91,6 +91,6 @@ class ConvertPipeline(PagePipeline):
         return not page.outcome and page.bodies != before
 
     async def _read(self, page: Page) -> Reading:
-        timeouts = _PDF_TIMEOUTS if page.body and kind_of(page.body) == "pdf" else 1
+        timeouts = _PDF_TIMEOUT_FACTOR if page.body and kind_of(page.body) == "pdf" else 1
         arguments = page.url, page.body, page.twin, self._source.convert_options, page.named
         return await self._workers.run(read_page, *arguments, timeouts=timeouts)

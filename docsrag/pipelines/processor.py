@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 from scrapy.pipelines import ItemPipelineManager
+from twisted.python.failure import Failure
 
 from docsrag import signals
 from docsrag.core.errors import Code, PageError, Stopped, StorageProblem, UsageProblem
@@ -34,7 +35,7 @@ class PageProcessor(ItemPipelineManager):
         steps = [_step(pipeline, crawler) for pipeline in pipelines]
         end = max((at for at, step in enumerate(steps, 1) if step.is_ours), default=0)
         turn = next((at for at, step in enumerate(steps) if step.needs_order), end)
-        self._any_time, self._in_turn = steps[:turn], steps[turn:end]
+        self._concurrent_steps, self._ordered_steps = steps[:turn], steps[turn:end]
         self._for_rows = ItemPipelineManager(*pipelines[end:], crawler=crawler)
 
     async def process_item_async(self, item: Any) -> Any:
@@ -49,10 +50,12 @@ class PageProcessor(ItemPipelineManager):
         """Gives its first row, and hands the others to `RowsMiddleware`."""
         rows = []
         try:
-            raised = await self._pass(page, self._any_time)
+            raised = await self._run_steps(page, self._concurrent_steps)
             await self._order.wait_for_turn(page)
-            self._signals.send_catch_log(signals.page_read, page=page)
-            raised += await self._pass(page, self._in_turn)
+            answers = self._signals.send_catch_log(signals.page_read, page=page)
+            if any(isinstance(answer, Failure) for _, answer in answers):
+                page.outcome = Failed(PageError(Code.INTERNAL_ERROR))
+            raised += await self._run_steps(page, self._ordered_steps)
             rows = page.rows
             if raised:
                 raise raised[0]  # for Scrapy to report
@@ -65,7 +68,7 @@ class PageProcessor(ItemPipelineManager):
         finally:
             self._order.hand_over(page, rows)
 
-    async def _pass(self, page: Page, steps: list[_Step]) -> list[Exception]:
+    async def _run_steps(self, page: Page, steps: list[_Step]) -> list[Exception]:
         """Gives the exceptions that Scrapy should hear of."""
         raised: list[Exception] = []
         for step in steps:

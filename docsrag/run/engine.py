@@ -14,6 +14,8 @@ from docsrag.core.errors import Stopped
 
 # Keys of `Request.meta`: the number of the page that it is for, and that it needs no download.
 PAGE_NUMBER, LOCAL = "docsrag_page", "docsrag_local"
+# On a local request: a page that a spider middleware lost, and that is to pass none again.
+LOST_PAGE = "docsrag_lost_page"
 
 
 class LocalFirstDownloader(Downloader):
@@ -38,8 +40,13 @@ class MemoryScheduler(Scheduler):
 
 def is_closing(crawler: Crawler) -> bool:
     """Scrapy sends no signal as it begins to close; it only stops sending requests."""
-    engine = crawler.engine
-    return not engine.running or (engine.needs_backout() and not engine.downloader.needs_backout())
+    engine, downloader = crawler.engine, crawler.engine.downloader
+    # A full downloader is its only other reason to stop, so ask as if that had no limit.
+    limit, downloader.total_concurrency = downloader.total_concurrency, 0
+    try:
+        return engine.needs_backout()
+    finally:
+        downloader.total_concurrency = limit
 
 
 async def download(crawler: Crawler, request: Request) -> Response:

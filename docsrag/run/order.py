@@ -21,7 +21,7 @@ _MAX_HELD_BYTES = 8_000_000
 @dataclass
 class _Place:
     in_callback: bool = False
-    arrived: bool = False  # in the pipelines
+    in_pipelines: bool = False
     size: int = 0
     turn: asyncio.Event = field(default_factory=asyncio.Event)
     rows: asyncio.Future[list[Row]] = field(default_factory=asyncio.Future)
@@ -59,12 +59,12 @@ class PageOrder:
             self._begin_turn()
             self.changed.set()
 
-    def not_arrived(self, *, or_in_callback: bool = False) -> list[int]:
+    def not_in_pipelines(self, *, or_in_callback: bool = False) -> list[int]:
         """The pages that are still requests."""
         return [
             number
             for number, place in self._places.items()
-            if not place.arrived and (or_in_callback or not place.in_callback)
+            if not place.in_pipelines and (or_in_callback or not place.in_callback)
         ]
 
     @contextmanager
@@ -76,12 +76,12 @@ class PageOrder:
         finally:
             place.in_callback = False
 
-    def arrive(self, page: Page) -> asyncio.Future[list[Row]] | None:
-        """The rows that the page will leave over; nothing if it was closed, or has come before."""
+    def enter_pipelines(self, page: Page) -> asyncio.Future[list[Row]] | None:
+        """A future for its rows after the first; None if it was abandoned, or entered before."""
         place = self._places.get(page.number)
-        if not place or place.arrived:
+        if not place or place.in_pipelines:
             return None
-        place.arrived = True
+        place.in_pipelines = True
         place.size = sum(len(body.data) for body in page.bodies)
         place.size += len(page.stored.rows) if page.stored else 0
         self._held_bytes += place.size

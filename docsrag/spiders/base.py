@@ -24,9 +24,9 @@ from docsrag.run import engine
 from docsrag.run.context import RunContext, extension_of
 from docsrag.run.source import read_source
 
-_LOOK_SECONDS = 0.05
+_POLL_SECONDS = 0.05
 # A response takes a few turns of the event loop to get from the downloader to its callback.
-_LOOKS_BEFORE_LOST = 5
+_IDLE_POLLS_BEFORE_LOST = 5
 
 
 class CorpusSpider(Args[Arguments], Spider):
@@ -35,21 +35,23 @@ class CorpusSpider(Args[Arguments], Spider):
     context: RunContext
     rules: Rules
     _open_pages: dict[int, Page]  # by number, until each one's turn
+    _lost: set[int]  # those of them that a middleware filtered, or failed on
+    _is_yielding = False  # `start` is waiting for the spider middlewares to take a request
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
         source = read_source(arguments, crawler.settings)
         spider = super().from_crawler(crawler, *args)
         spider.args, spider.context = source.arguments, RunContext(source)
-        spider.rules, spider._open_pages = Rules(source.arguments), {}
+        spider.rules, spider._open_pages, spider._lost = Rules(source.arguments), {}, set()
         spider.context.counts.left_out = spider.rules.left_out
         # Without its add-on the spider would fetch with no address guard.
         addons = crawler.settings.getdict("ADDONS")
         addons = {key: at for key, at in addons.items() if not _is_our_addon(key)}
         priority = crawler.settings.getpriority("ADDONS") or 0
         crawler.settings.set("ADDONS", addons | {"docsrag.addon.Addon": 0}, priority)
-        crawler.signals.connect(spider._take_turn, signals.page_read)
-        crawler.signals.connect(spider._fail_page, scrapy_signals.spider_error)
+        crawler.signals.connect(spider._on_page_read, signals.page_read)
+        crawler.signals.connect(spider._on_spider_error, scrapy_signals.spider_error)
         return spider
 
     async def discover(self) -> None:
@@ -70,11 +72,20 @@ class CorpusSpider(Args[Arguments], Spider):
         self._open_pages[page.number] = page
         return page
 
+    def is_expected(self, page: Page) -> bool:
+        """Whether a response for it is still wanted: not once it has been given up as lost."""
+        return page.number in self._open_pages and page.number not in self._lost
+
     def local_request(self, page: Page) -> Request:
-        """For a page that needs no more downloads, and has no response to come from."""
+        """A request that downloads nothing, and whose callback returns the page."""
         meta = {engine.LOCAL: True, engine.PAGE_NUMBER: page.number}
         return Request(
-            page.url, self._give, meta=meta, cb_kwargs={"page": page}, dont_filter=True, priority=2
+            page.url,
+            self._return_page,
+            meta=meta,
+            cb_kwargs={"page": page},
+            dont_filter=True,
+            priority=2,
         )
 
     async def start(self) -> AsyncIterator[Request]:
@@ -90,7 +101,9 @@ class CorpusSpider(Args[Arguments], Spider):
                 order.changed.clear()
                 may_begin = not stop.is_set() and not engine.is_closing(self.crawler)
                 if may_begin and order.has_room(most) and (request := self.next_request()):
+                    self._is_yielding = True
                     yield request
+                    self._is_yielding = False
                 elif order.is_empty:
                     break
                 else:
@@ -113,18 +126,19 @@ class CorpusSpider(Args[Arguments], Spider):
         self.pages_ended()
         if late := await extension_of(self.crawler, CorpusExtension).finish():
             options = {"meta": {engine.LOCAL: True}, "cb_kwargs": {"late": late}}
-            request = Request(late[0].url, self._give_rows, dont_filter=True, **options)  # type: ignore[arg-type]
+            request = Request(late[0].url, self._yield_late_rows, dont_filter=True, **options)  # type: ignore[arg-type]
             self.crawler.engine.crawl(request)
 
-    def _give(self, response: Response, page: Page) -> Page:
+    def _return_page(self, response: Response, page: Page) -> Page:
         return page
 
-    def _give_rows(self, response: Response, late: list[StoredPage]) -> Iterator[Row]:
+    def _yield_late_rows(self, response: Response, late: list[StoredPage]) -> Iterator[Row]:
         for record in late:
             yield from self.context.limits.admit(from_json_lines(record.rows))
 
-    def _take_turn(self, page: Page) -> None:
+    def _on_page_read(self, page: Page) -> None:
         self._open_pages.pop(page.number, None)
+        self._lost.discard(page.number)
         self.context.counts.pages_done += 1
         self.page_read(page)
         if isinstance(page.outcome, Skipped):
@@ -132,41 +146,44 @@ class CorpusSpider(Args[Arguments], Spider):
 
     async def _watch_engine(self) -> None:
         """Scrapy tells no one that it is closing, or that a middleware has filtered a request."""
-        order, stop, quiet_looks = self.context.order, self.context.stop, 0
+        order, stop = self.context.order, self.context.stop
+        idle_polls, missing = 0, set[int]()
         while not stop.is_set():
             with suppress(TimeoutError):
-                await asyncio.wait_for(stop.wait(), _LOOK_SECONDS)
+                await asyncio.wait_for(stop.wait(), _POLL_SECONDS)
             if not stop.is_set() and engine.is_closing(self.crawler):
                 self.logger.info("Stopping. The same command goes on from here.")
                 stop.set()
-            quiet_looks = 0 if engine.has_requests(self.crawler) else quiet_looks + 1
-            if quiet_looks == 1:
-                missing = set(order.not_arrived())
-            elif quiet_looks >= _LOOKS_BEFORE_LOST:
-                quiet_looks = 0
-                for number in sorted(missing.intersection(order.not_arrived())):
-                    self._end_without_item(number, Skipped(FILTERED))
-        for number in order.not_arrived(or_in_callback=True):
+            is_busy = self._is_yielding or engine.has_requests(self.crawler)
+            idle_polls = 0 if is_busy else idle_polls + 1
+            if idle_polls == 1:
+                missing = set(order.not_in_pipelines())
+            elif idle_polls >= _IDLE_POLLS_BEFORE_LOST:
+                idle_polls = 0
+                for number in sorted(missing.intersection(order.not_in_pipelines())):
+                    self._give_up(number, Skipped(FILTERED))
+        # Abandon the pages that are still requests, so that those behind them are committed.
+        for number in order.not_in_pipelines(or_in_callback=True):
             order.close(number)
 
-    def _fail_page(self, response: Any) -> None:
+    def _on_spider_error(self, response: Any) -> None:
         """After an exception in a callback or in a spider middleware."""
         request = getattr(response, "request", None)
         number = request.meta.get(engine.PAGE_NUMBER) if request else None
-        if number in self.context.order.not_arrived(or_in_callback=True):
-            self._end_without_item(number, Failed(PageError(Code.INTERNAL_ERROR)))
+        if number in self.context.order.not_in_pipelines(or_in_callback=True):
+            self._give_up(number, Failed(PageError(Code.INTERNAL_ERROR)))
 
-    def _end_without_item(self, number: int, outcome: Outcome) -> None:
-        """The page keeps what is stored of it."""
-        page = self._open_pages[number]
-        page.outcome = outcome
-        try:
-            self._take_turn(page)
-            writer_of(self.crawler).apply(page)
-        except StorageProblem as problem:
-            self.context.stop.fail(problem)
-        finally:
+    def _give_up(self, number: int, outcome: Outcome) -> None:
+        """Send a lost page on with this outcome. One that is lost again is only closed."""
+        if number in self._lost:
             self.context.order.close(number)
+            return
+        self._lost.add(number)
+        page = self._open_pages[number]
+        page.body, page.twin, page.outcome = None, None, outcome
+        request = self.local_request(page)
+        request.meta[engine.LOST_PAGE] = page
+        self.crawler.engine.crawl(request)
 
 
 def _is_our_addon(key: Any) -> bool:

@@ -23,10 +23,10 @@ class LinkFollower:
 
     def follow(self, page: Page, target: Target) -> None:
         if page.key != target.key:
-            page.moved = Move(target.key, target.redirected_for_now)
+            page.moved = Move(target.key, target.temporary_redirect)
             if not self._frontier.claim(page.key):
                 page.outcome = Alias()
-        if isinstance(page.outcome, Gone) and target.redirected_for_now:
+        if isinstance(page.outcome, Gone) and target.temporary_redirect:
             page.outcome = Failed(page.outcome.error)  # it is the other address that is gone
         if not isinstance(page.outcome, Skipped | Alias) and not target.named:
             self._skip_other_variant(page, target)

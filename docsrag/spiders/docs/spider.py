@@ -27,7 +27,7 @@ from docsrag.middlewares.fetching import (
     Diverted,
     body_of,
     error_of,
-    is_redirected_for_now,
+    has_temporary_redirect,
 )
 from docsrag.run.engine import PAGE_NUMBER
 from docsrag.spiders.base import CorpusSpider
@@ -37,7 +37,7 @@ from docsrag.spiders.docs.following import LinkFollower
 from docsrag.spiders.docs.listings import Listings
 from docsrag.spiders.docs.shells import ShellFiller
 
-# Refusals that are someone's choice, and why a page that was only found is then left out.
+# A discovered page that robots.txt or a middleware blocks is skipped, with this reason.
 _LEFT_OUT = {Code.ROBOTS_DISALLOWED: ROBOTS, Code.REQUEST_CANCELLED: FILTERED}
 
 
@@ -129,12 +129,14 @@ class DocsSpider(CorpusSpider):
             dont_filter=True,
         )
 
-    def parse(self, response: Response, page: Page) -> Request | Page:
+    def parse(self, response: Response, page: Page) -> Request | Page | None:
         assert response.request
+        if not self.is_expected(page):
+            return None
         if response.status == 304 and response.meta[REUSABLE] and page.stored:
             page.url, page.outcome = page.stored.url, Unchanged(page.stored)
             return page
-        self._targets[page.number].redirected_for_now = is_redirected_for_now(response.request)
+        self._targets[page.number].temporary_redirect = has_temporary_redirect(response.request)
         try:
             return self._fetched(page, body_of(response))
         except PageError as error:
@@ -145,9 +147,9 @@ class DocsSpider(CorpusSpider):
         request: Request = failure.request  # type: ignore[attr-defined]
         page, cause = request.cb_kwargs["page"], failure.value
         assert cause
-        if isinstance(cause, Stopped):
+        if isinstance(cause, Stopped) or not self.is_expected(page):
             return None
-        self._targets[page.number].redirected_for_now = is_redirected_for_now(request)
+        self._targets[page.number].temporary_redirect = has_temporary_redirect(request)
         if isinstance(cause, Diverted):
             self._arrive_at(page, cause.url)
             page.outcome = Skipped(cause.left_out) if cause.left_out else Alias()
@@ -164,7 +166,7 @@ class DocsSpider(CorpusSpider):
         return corpus_of(self.crawler).record(key) if key in self.frontier.stored_urls else None
 
     def _fetched(self, page: Page, result: Body | PageError) -> Request | Page:
-        """The page, or the request for its next spelling or for its twin."""
+        """The page, or the request for its next alternative URL or for its twin."""
         target = self._targets[page.number]
         if isinstance(result, Body):
             self._take_body(page, target, result)
@@ -173,8 +175,8 @@ class DocsSpider(CorpusSpider):
         elif result.is_gone and target.spellings:
             return self._request(page, target.spellings.pop(0))
         elif result.code in _LEFT_OUT:
-            is_expected = target.named or (page.stored and result.code is Code.ROBOTS_DISALLOWED)
-            page.outcome = Failed(result) if is_expected else Skipped(_LEFT_OUT[result.code])
+            is_failure = target.named or (page.stored and result.code is Code.ROBOTS_DISALLOWED)
+            page.outcome = Failed(result) if is_failure else Skipped(_LEFT_OUT[result.code])
             return page
         else:
             page.outcome = outcome_of(result)
@@ -225,7 +227,9 @@ class DocsSpider(CorpusSpider):
         url = href and web_url(resolve(body.url, href))
         return at_home(origin(body.url), [url])[0] if url and not llms.is_llms_file(url) else ""
 
-    def parse_twin(self, response: Response, page: Page) -> Page:
+    def parse_twin(self, response: Response, page: Page) -> Page | None:
+        if not self.is_expected(page):
+            return None
         try:
             return self._with_twin(page, body_of(response))
         except PageError as error:
@@ -233,9 +237,9 @@ class DocsSpider(CorpusSpider):
 
     def twin_failed(self, failure: Failure) -> Request | None:
         assert failure.value
-        if isinstance(failure.value, Stopped):
-            return None
         page = failure.request.cb_kwargs["page"]  # type: ignore[attr-defined]
+        if isinstance(failure.value, Stopped) or not self.is_expected(page):
+            return None
         return self.local_request(self._without_twin(page, error_of(failure.value)))
 
     def _with_twin(self, page: Page, twin: Body) -> Page:
@@ -244,7 +248,7 @@ class DocsSpider(CorpusSpider):
         if isinstance(page.outcome, Gone):
             if twin is self._targets[page.number].entry:
                 return page
-            self._arrive_at(page, twin.url)  # the only address that opens
+            self._arrive_at(page, twin.url)  # the HTML page is gone, so use the twin's URL
         page.twin, page.outcome = twin, None
         return page
 
