@@ -25,7 +25,7 @@ class RunCounts:
     validated: int = 0
     rendered: int = 0
     truncated: int = 0
-    unselected: int = 0  # HTML pages that content_css did not give
+    unselected: int = 0  # HTML pages on which content_css matched no content
     rows: int = 0
     chunks: int = 0
     rows_cut: bool = False

@@ -12,13 +12,13 @@ _TRACKING = re.compile(
     r"|phpsessid|jsessionid)(=|$)",
     re.I,
 )
-# Most URLs are already as they are requested, which this tells far more quickly.
+# Most URLs need no normalising, and this pattern finds those far more quickly than w3lib does.
 _PLAIN = re.compile(
     r"https?://([a-z0-9.-]+\.[a-z]+|([1-9]?\d\.|1\d\d\.){3}[1-9]?\d)(:([1-9]\d{0,3}|[1-5]\d{4}))?"
     r"(?=/)(/[\w~-][\w.~-]*+)*+/?",
     re.A,
 )
-_INDEX = re.compile(r"/(index(\.html?|\.php)?|[Dd]efault\.(htm|aspx))$")  # Index.html is a class's
+_INDEX = re.compile(r"/(index(\.html?|\.php)?|[Dd]efault\.(htm|aspx))$")  # not Index.html, a class
 _TWIN = re.compile(r"((?<=/)(index|readme))?\.mdx?$", re.I)
 
 
@@ -28,7 +28,7 @@ def resolve(base: str, href: str) -> str:
     if not target:
         return base + mark + fragment
     if not target.startswith("?") and base.count("/") > 2:
-        # Pages of one folder share their menus, and so the cache.
+        # With only its folder as the base, pages that share a menu share the cached result.
         base = base.partition("?")[0].rpartition("/")[0] + "/"
     joined = _join(base, target)
     return joined and joined + mark + fragment

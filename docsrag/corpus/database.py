@@ -72,7 +72,7 @@ class StateLocation:
                 connection = stack.enter_context(engine.connect())
                 is_new = not _has_tables(connection, folder)
                 if embedded and (write or is_new):
-                    # A commit a page is cheap this way, and a crash still leaves whole pages only.
+                    # These make a commit for each page cheap, and a crash still cuts no page.
                     connection.exec_driver_sql("PRAGMA journal_mode = WAL")
                     connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
                 elif write:

@@ -101,7 +101,7 @@ pages = Table(
     Index("docsrag_pages_by_content", "corpus", "content_hash"),
 )
 
-# The evidence on which a store may delete a page.
+# Pages that were removed. A vector store deletes only these, never those that are merely absent.
 removed = Table(
     "docsrag_removed",
     metadata,

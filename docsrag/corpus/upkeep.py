@@ -37,7 +37,7 @@ def begin_run(
     if scrubs:
         corpus.erase_leftovers()
         files.remove_indexes(corpus.folder)
-    # A run that was killed left its changes in the state alone.
+    # A run that was killed has its changes in the state, and no files yet.
     for other in earlier:
         if scrubs or not (files.run_folder(corpus, other) / "run.json").exists():
             files.write_run(corpus, other)

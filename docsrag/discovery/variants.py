@@ -17,7 +17,7 @@ class Variants:
         self._start, self._supplied = page_key(start), supplied
         self._language = self._version = ""
         self._outdated = False
-        self._folders: dict[Scope, str] = {}  # the reason to leave each out; none for our own
+        self._folders: dict[Scope, str] = {}  # why each is left out; empty for the start page's
         self._pages: set[str] = set()
 
     def learn_from_start(self, url: str, relations: Relations) -> None:

@@ -1,4 +1,4 @@
-"""Starts the conversion processes, and ends them."""
+"""Starts the worker processes, and ends them."""
 
 from scrapy import signals
 from scrapy.crawler import Crawler

@@ -28,7 +28,7 @@ _WARY_GAP = 0.2  # for a host that has done nothing but refuse
 _RECOVERY = 0.97  # of the gap, with each success
 _LONGEST_RETRY_AFTER = 120
 _THROTTLED_RETRIES = 10
-# Refusals and failures in a row before a host is given up: one that has served nothing, any other.
+# Refusals and failures in a row before a host is given up, by whether it has ever served a page.
 _FAILURES_TO_GIVE_UP = {False: 20, True: 120}
 _LEAST_FAILING_SECONDS = 4
 
@@ -102,7 +102,7 @@ class BackoffMiddleware(Component):
         ):
             return None
         self._count_failure(host, exception.code)
-        # A host that is not there would otherwise be waited for over every probe.
+        # Retry only pages on a host that has never answered, or each listing would wait too.
         if not host.answered and request.meta.get(FOLLOWS) not in ("scope", "anywhere"):
             return None
         slow = exception.code in (Code.TIMEOUT, Code.DNS_ERROR)

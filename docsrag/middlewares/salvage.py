@@ -16,7 +16,7 @@ def is_usable(request: Request, response: Response) -> bool:
     kind = kind_of(body_of(response.replace(status=200, request=request)))
     if request.meta.get(KIND) == "xml":
         return False
-    # What is no document at all is the spider's to skip.
+    # A body that is no document is let through, for the spider to skip without an error.
     return not kind or (kind == "html" and len(response.body) >= _ENOUGH_HTML)
 
 

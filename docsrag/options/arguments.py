@@ -66,7 +66,7 @@ def _css(selector: str) -> str:
     return selector
 
 
-# A platform's form shows a list as what is typed for it.
+# Scrapy Cloud's form should offer a text field for a list.
 Typed = WithJsonSchema({"type": "string"})
 Words = Annotated[list[str], BeforeValidator(_split), Typed]
 StartUrl = Annotated[str, AfterValidator(start_url)]

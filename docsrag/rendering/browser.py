@@ -20,7 +20,7 @@ from docsrag.run.context import RunContext
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _ARGUMENTS = [
-    # Whatever does not go through a proxy finds no name, and sends no UDP.
+    # A request that bypasses the proxy can resolve no name, and send no UDP.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",

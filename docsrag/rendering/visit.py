@@ -22,7 +22,7 @@ _UNWANTED = ("image", "font", "media", "ping", "manifest", "texttrack")
 _MAX_REQUESTS = 500
 _MAX_ASSET_BYTES = 50_000_000
 _POLL = 0.15
-# How long text must stand still: when nothing is loading, and when something is or none has come.
+# Seconds that the text must not change: before it is judged, and before we stop waiting for more.
 _SETTLED, _IDLE = 0.3, 5.0
 _NO_PEERS = "delete window.RTCPeerConnection; delete window.webkitRTCPeerConnection;"
 _TEXT_LENGTH = "() => document.body ? document.body.textContent.length : 0"
@@ -74,13 +74,13 @@ class Visit:
                 length, changed = current, now
             busy = now if self._loading else busy
             settled = now - max(changed, busy) >= _SETTLED
-            # A clock never stands still, and a poll never ends.
+            # Some pages change or load for ever, such as those that show a clock or poll a server.
             overdue = now - min(changed, busy) >= _IDLE
             if (settled and length != judged) or overdue:
                 judged, body = length, await self._snapshot()
                 if await self._is_ready(body) or now - max(changed, busy) >= _IDLE:
                     break
-        # What the page shows without its data is not what it says.
+        # If its data failed to load, the page shows an error or a part of its text.
         if self._failure:
             raise self._failure
         return body
@@ -91,7 +91,7 @@ class Visit:
         except Exception as error:
             if "context was destroyed" not in str(error):
                 raise
-            return await self._evaluate(script, argument)  # the page has moved on
+            return await self._evaluate(script, argument)  # the page has navigated
 
     async def _snapshot(self) -> Body:
         if not web_url(self._page.url) or origin(web_url(self._page.url)) != origin(

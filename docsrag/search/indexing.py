@@ -12,7 +12,7 @@ from docsrag.search.library import IndexedCorpus
 from docsrag.search.stores import without_secrets
 from docsrag.search.sync import Passage, Sync, pages_in
 
-# It is given the length of the text to embed, and gives what to tell of each part that is done.
+# Called with the total length of the text to embed. What it returns is called after each batch.
 Progress = Callable[[int], Callable[[int], object]]
 
 

@@ -37,7 +37,7 @@ def tidy_logging(settings: BaseSettings) -> None:
     logging.setLogRecordFactory(make_plain_record)
     for name in ("asyncio", "filelock", "markdown_it"):
         logging.getLogger(name).setLevel(logging.WARNING)
-    # A log file is for looking things up, and a level that the user chose is theirs.
+    # Scrapy's own INFO lines are hidden, unless there is a log file or the user chose the level.
     chosen = settings.getpriority("LOG_LEVEL") != settings.getpriority("BOT_NAME")
     if not settings["LOG_FILE"] and not chosen:
         logging.getLogger("scrapy").setLevel(logging.WARNING)

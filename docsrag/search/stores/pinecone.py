@@ -78,7 +78,7 @@ class Pinecone(Store):
                 row[at : at + _PART_CHARACTERS] for at in range(0, len(row) or 1, _PART_CHARACTERS)
             ]
             fields = {"url": url, "digest": digest, "row": first, "parts": 1 + len(rest)}
-            # The record that vouches for the others is written after them.
+            # A row's first record is written last, so a row that can be found is whole.
             pieces = [
                 *zip(_parts(id, 1 + len(rest)), ({"row": part} for part in rest), strict=True),
                 (id, fields),

@@ -78,7 +78,7 @@ class DocsifyReader:
         body = await self._listings.fetch(url, "page")
         if isinstance(body, PageError):
             return body
-        if url.endswith(".md") and kind_of(body) == "html":  # the app itself, for any address
+        if url.endswith(".md") and kind_of(body) == "html":  # a missing file gives the app
             return StatusError(404)
         self._listings.keep(body)
         return text_of(body)

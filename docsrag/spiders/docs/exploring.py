@@ -46,8 +46,8 @@ class Start:
     listing: Body | None = None  # the start URL is a sitemap or an llms file
     docsify: Docsify | None = None
     last_redirect: str = ""  # where it led when it last answered
-    is_page: bool = True  # or else it is the result only if nothing is discovered
-    searched: bool = True  # for llms files and sitemaps
+    is_page: bool = True  # if not, it is crawled only when nothing else is found
+    searched: bool = True  # whether to look for llms files and sitemaps near it
 
 
 class Explorer:
@@ -220,7 +220,7 @@ class Explorer:
             own = [url for url in named if any(origin(url) == scope.origin for scope in scopes)]
             if not await self._listings.read_sitemaps([*_files(scopes, *sitemaps.NAMES[:2]), *own]):
                 await self._listings.read_sitemaps(_files(scopes, *sitemaps.NAMES[2:]))
-        # The links within a full file that marks no pages are the least sure to be pages.
+        # Last, as least likely to be pages: the links in an llms-full.txt that names no page.
         while self._full_files:
             for link in self._full_files.pop(0).links:
                 self._frontier.add(link, "links")
@@ -254,7 +254,7 @@ class Explorer:
         for key, url in self._frontier.stored_urls.items():
             reason = self._rules.refusal(url)
             if is_whole and reason in (OUT_OF_SCOPE, ELSEWHERE):
-                # A redirect once brought it in, and no other run would ever check it.
+                # It came in by a redirect and is in no scope, so it is checked here or never.
                 self._rules.strays.add(key)
                 reason = OTHER_VERSION if self._is_superseded(url) else self._rules.refusal(url)
             if reason in REMOVING and not self._frontier.is_known(key):

@@ -42,7 +42,7 @@ class Listings:
         self._crawler, self._corpus, self._frontier = crawler, corpus_of(crawler), frontier
         self._source, self._counts, self._stop = context.source, context.counts, context.stop
         self._asked: set[str] = set()
-        self.missed_full_file = False  # one failed in a way that may pass
+        self.missed_full_file = False  # an llms-full.txt timed out or answered 5xx
         self._robots: dict[str, Response] = {}  # by origin
         crawler.signals.connect(self._note_robots, signals.response_received)
 
