@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from itemadapter import ItemAdapter
 from scrapy import Request, Spider, signals
 from scrapy.exceptions import DropItem, IgnoreRequest, StopDownload
 from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
+
+from docsrag.spiders.docs import DocsSpider
 
 
 class Scrub:
@@ -18,9 +21,29 @@ class Scrub:
         return item
 
 
+class OneLine:
+    def process_item(self, item):
+        for chunk in item.chunks:
+            chunk.text = " ".join(chunk.text.split())
+        return item
+
+
+class SignalWhileClosing:
+    async def close_spider(self):
+        os.kill(os.getpid(), signal.SIGTERM)
+        await asyncio.sleep(0.3)
+
+
+class AddToken:
+    def process_request(self, request):
+        return None if "?" in request.url else request.replace(url=request.url + "?token=hunter2")
+
+
 class Repeat:
     def process_item(self, item):
-        return replace(item, chunks=[item.chunks[0], replace(item.chunks[0], text="More.")])
+        return replace(
+            item, chunks=[item.chunks[0], replace(item.chunks[0], text="More."), {"text": "Last."}]
+        )
 
 
 class DropB:
@@ -130,3 +153,12 @@ class Titles(Spider):
 
     def parse(self, response):
         yield {"title": response.css("h1::text").get()}
+
+
+class TeamDocs(DocsSpider):
+    name = "team"
+    start_urls = (os.environ.get("TEAM_URL", ""),)
+
+    def __init__(self, team, **rest):
+        super().__init__(**rest)
+        print(f"For {team}")

@@ -63,9 +63,34 @@ def test_reprocess_brings_a_new_pipeline_to_unchanged_pages(site, crawl, keeps_b
     assert "[secret]" in str(crawl.look().chunks) and "hunter2" not in str(crawl.look().chunks)
 
 
+def test_an_edit_holds_at_any_place_and_may_run_the_section_line_into_the_text(site, crawl):
+    result = crawl(site.origin, ITEM_PIPELINES=using("OneLine", 350))
+    assert result.stored == ALL and result.rows[-1]["sectionBreadcrumb"] == "/c > Two"
+    assert result.chunks[-1]["markdownChunk"] == "Section: /c > Two ## Two Three."
+    assert "Three." in (crawl.folder / "pages/c.md").read_text() and crawl.search("three")
+
+
+def test_a_token_that_a_middleware_adds_is_not_stored(site, crawl):
+    site.pages = {f"{path}?token=hunter2": html for path, html in site.pages.items()}
+    result = crawl(site.origin, DOWNLOADER_MIDDLEWARES=using("AddToken", 50), ROBOTSTXT_OBEY=False)
+    assert result.stored == ALL and "hunter2" not in written(crawl)
+
+
+def test_a_signal_while_the_spider_closes_leaves_whole_feeds(site, crawl, tmp_path):
+    feed = tmp_path / "rows.json"
+    result = crawl(site.origin, f"-O{feed}", ITEM_PIPELINES=using("SignalWhileClosing", 900))
+    assert result.code == 0 and json.loads(feed.read_text()) == result.chunks
+
+
+def test_a_subclass_has_start_urls_and_its_own_arguments(site, crawl):
+    words = "crawl", "team", "-sSPIDER_MODULES=tests.components", "-ateam=us", "-aname=site"
+    assert "For us" in scrapy(crawl, *words, TEAM_URL=site.origin).stdout
+    assert crawl.look().stored == ALL
+
+
 def test_added_chunks_get_ids_of_their_own(site, crawl):
     rows = crawl(site.origin, ITEM_PIPELINES=using("Repeat", 250)).chunks
-    assert len({row["chunkId"] for row in rows}) == len(rows) == 8
+    assert len({row["chunkId"] for row in rows}) == len(rows) == 12
 
 
 @pytest.mark.parametrize("place", [50, 250, 450])

@@ -40,7 +40,7 @@ def crawl(
     """Crawl sites into a corpus, or with `name` alone bring that corpus up to date.
 
     `arguments` are the spider's, such as `name` and `max_pages`. `settings` are docsrag's and
-    Scrapy's, with components named by their import paths. A run that starts gives its summary,
+    Scrapy's, whose components must be importable. A run that starts gives its summary,
     however it ends, so look at `status`. Its log goes to the logger `docsrag.api`.
     """
     if urls or not {"name", "urls_file", "input"} & arguments.keys():
@@ -90,5 +90,10 @@ def _run(
 def _as_text(value: object) -> str:
     """As it would be typed."""
     if isinstance(value, Mapping):
-        return json.dumps({str(key): item for key, item in value.items()})
+        return json.dumps({_name(key): item for key, item in value.items()}, default=_name)
     return ",".join(map(str, value)) if isinstance(value, list | tuple | set) else str(value)
+
+
+def _name(thing: object) -> str:
+    """A class's import path."""
+    return f"{thing.__module__}.{thing.__qualname__}" if isinstance(thing, type) else str(thing)

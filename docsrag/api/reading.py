@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from docsrag.api.places import Folder, Names, as_list, open_library
 from docsrag.core.errors import UsageProblem
+from docsrag.core.syntax import without_section_line
 from docsrag.core.urls import page_key, web_url
 from docsrag.search.library import IndexedCorpus
 from docsrag.search.text import RowFields
@@ -37,7 +38,7 @@ def read(
         rows = _rows_at(url, library.choose(as_list(corpora), everything=True))
     start = max(start, 0)
     end = start + (max_chunks or len(rows))
-    parts = [row["markdownChunk"].partition("\n\n")[2] for row in rows[start:end]]
+    parts = [without_section_line(row["markdownChunk"]) for row in rows[start:end]]
     if end < len(rows):
         parts.append(f"(There is more: read again with start={end}.)")
     return "\n\n".join(parts)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, StoreUrl, emit
+from docsrag.core.syntax import without_section_line
 from docsrag.terminal import printable
 
 if TYPE_CHECKING:
@@ -134,7 +135,7 @@ def _show(query: str, hits: list["Hit"]) -> None:
         title = f"{number}. {printable(hit.sectionBreadcrumb)}"
         console.print(Text.assemble((title, "bold"), (f"  {hit.corpus}", "dim")), soft_wrap=True)
         console.print(Text(f"   {printable(hit.anchorUrl)}", "blue"), soft_wrap=True)
-        markdown = printable(hit.markdownChunk.partition("\n\n")[2])
+        markdown = printable(without_section_line(hit.markdownChunk))
         body = Syntax("", "markdown", theme="ansi_dark").highlight(markdown)
         body.highlight_words(words, "bold yellow", case_sensitive=False)
         console.print(

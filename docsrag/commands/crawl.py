@@ -9,8 +9,9 @@ import signal
 import sys
 from types import FrameType
 
-from scrapy import signals
 from scrapy.commands import crawl
+from scrapy.crawler import Crawler
+from scrapy.utils.asyncio import call_later
 from scrapy.utils.defer import deferred_to_future
 from twisted.internet.defer import Deferred
 
@@ -22,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 
 class Command(crawl.Command):
-    _signal: int = signal.SIGTERM
+    _signal = 0
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -64,17 +65,17 @@ class Command(crawl.Command):
         assert process and settings is not None
         crawler = process.create_crawler(spider)
         tidy_logging(settings)
-        crawler.signals.connect(self._remember_signals, signals.engine_started)
         started = process.crawl(crawler, **opts.spargs)
         crawling = asyncio.ensure_future(
             deferred_to_future(started) if isinstance(started, Deferred) else started
         )
+        call_later(0, self._take_signals, crawler)  # once Scrapy has installed its handlers
         process.start()
         if crawling.done() and not crawling.cancelled():
-            crawling.result()  # raises what kept the run from starting
+            _raise_what_kept_it_from_starting(crawling)
         context, extension = context_of(crawler), extension_of(crawler, CorpusExtension)
         if not extension.summary:  # a second signal stops Scrapy without closing anything
-            extension.close()
+            extension.close(interrupted=True)
         summary, folder = (
             extension.summary,
             None if context.stop.problem else extension.corpus.folder,
@@ -85,16 +86,30 @@ class Command(crawl.Command):
         if settings["LOG_FILE"]:
             logger.info("%s", text)
         gc.freeze()  # spares the interpreter a last collection as it exits
-        self.exitcode = {FAILED: 1, INTERRUPTED: 128 + self._signal}.get(summary["status"], 0)
+        self.exitcode = {FAILED: 1, INTERRUPTED: 128 + (self._signal or signal.SIGTERM)}.get(
+            summary["status"], 0
+        )
 
-    def _remember_signals(self) -> None:
-        """Note which signal came, and then let Scrapy's handler have it."""
+    def _take_signals(self, crawler: Crawler) -> None:
+        """Note which signal came, for the exit status, and then let Scrapy's handler have it."""
+        from docsrag.run.engine import is_closing
+
         handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
 
-        def remember(number: int, frame: FrameType | None) -> None:
-            self._signal = number
+        def take(number: int, frame: FrameType | None) -> None:
+            is_first, self._signal = not self._signal, number
+            # If it is closing already, Scrapy would quit at once and leave the feeds unfinished.
+            if is_first and crawler.crawling and crawler.engine.running and is_closing(crawler):
+                return
             if callable(handler := handlers[signal.Signals(number)]):
                 handler(number, frame)
 
         for number in handlers:
-            signal.signal(number, remember)
+            signal.signal(number, take)
+
+
+def _raise_what_kept_it_from_starting(crawling: asyncio.Future[None]) -> None:
+    try:
+        crawling.result()
+    except ModuleNotFoundError as error:
+        raise UsageProblem(f"A component in the settings cannot be loaded: {error}.") from None

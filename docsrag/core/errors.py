@@ -51,7 +51,7 @@ class Code(Enum):
     CONVERSION_TIMEOUT = "raise DOCSRAG_CONVERT_TIMEOUT"
     WORKER_DIED = "a conversion process ended, perhaps out of memory"
     PIPELINE_ERROR = "a pipeline of yours raised an exception; the log has the details"
-    INTERNAL_ERROR = "a fault in docsrag; the log has the details"
+    INTERNAL_ERROR = "a fault in docsrag, or in a middleware of yours; the log has the details"
 
 
 class PageError(Exception):

@@ -70,3 +70,9 @@ def fence_labels(markdown: str) -> tuple[str, ...]:
         if "```" in line and fences.is_code(line) and fences.count > len(labels):
             labels.append(line.rpartition("`")[2])
     return tuple(labels)
+
+
+def without_section_line(chunk: str) -> str:
+    """A chunk's Markdown. A user's pipeline may have removed the line, or run it into the text."""
+    first, blank, rest = chunk.partition("\n\n")
+    return rest if blank and first.lower().startswith("section: ") and "\n" not in first else chunk

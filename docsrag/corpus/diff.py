@@ -7,7 +7,7 @@ from difflib import unified_diff
 from typing import TypedDict
 
 from docsrag.convert.escaping import escape, settle
-from docsrag.core.syntax import fenced
+from docsrag.core.syntax import fenced, without_section_line
 from docsrag.corpus.history import History
 from docsrag.corpus.state import Corpus
 
@@ -51,5 +51,7 @@ def _sections(lines: bytes) -> dict[str, list[str]]:
     sections: dict[str, list[str]] = defaultdict(list)
     for row in map(json.loads, lines.splitlines()):
         if "markdownChunk" in row:
-            sections[row["sectionBreadcrumb"]] += row["markdownChunk"].split("\n")[2:]
+            sections[row["sectionBreadcrumb"]] += without_section_line(row["markdownChunk"]).split(
+                "\n"
+            )
     return sections

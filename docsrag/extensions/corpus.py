@@ -67,8 +67,9 @@ class CorpusExtension(Component):
                 await self.store.finish()
             return late
 
-    def close(self) -> None:
+    def close(self, *, interrupted: bool = False) -> None:
         """Record how the run ended, and let go of the corpus."""
+        self._is_finished &= not interrupted
         with self._resources:
             if not self._is_finished:
                 self._write_files()

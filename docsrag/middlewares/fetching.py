@@ -18,6 +18,8 @@ KIND = "docsrag_kind"  # page, xml or llms: decides its limits
 FOLLOWS = "docsrag_follows"  # where it may be redirected: scope, site, or by default anywhere
 REUSABLE = "docsrag_reusable"  # on a 304 the stored rows are used, and no body is needed
 CUT = "docsrag_cut"  # set by the download handler: why the body stops early
+# The number of redirects so far, and the URL after them, before any middleware rewrote it.
+ADDRESS = "docsrag_address"
 STORED = "stored"  # a response's flag: its body came from the corpus
 
 _PERMANENT = (301, 308, "meta refresh")
@@ -53,7 +55,7 @@ def body_of(response: Response) -> Body:
     assert response.request
     modified = header(response, "Last-Modified")
     return Body(
-        web_url(response.url),
+        web_url(response.request.meta.get(ADDRESS, (0, response.url))[1]),
         header(response, "Content-Type"),
         response.body,
         header(response, "ETag"),

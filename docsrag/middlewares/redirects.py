@@ -14,7 +14,7 @@ from docsrag.core.errors import Code
 from docsrag.core.urls import page_key, web_url
 from docsrag.discovery.rules import ELSEWHERE, OUT_OF_SCOPE
 from docsrag.discovery.scope import same_site
-from docsrag.middlewares.fetching import FOLLOWS, REUSABLE, Diverted, FetchError
+from docsrag.middlewares.fetching import ADDRESS, FOLLOWS, REUSABLE, Diverted, FetchError
 from docsrag.run.context import Component, RunContext
 
 
@@ -23,7 +23,12 @@ class RedirectScopeMiddleware(Component):
         self._spider: Any = crawler.spider  # one that sets FOLLOWS has a frontier
 
     def process_request(self, request: Request) -> None:
-        if not (hops := request.meta.get("redirect_urls")) or not (url := web_url(request.url)):
+        hops = request.meta.get("redirect_urls", ())
+        # A later middleware may add a token to the URL, which must not reach the rows.
+        if request.meta.get(ADDRESS, (None, ""))[0] == len(hops):
+            return
+        request.meta[ADDRESS] = len(hops), request.url
+        if not hops or not (url := web_url(request.url)):
             return
         request.meta[REUSABLE] = False
         follows = request.meta.get(FOLLOWS)

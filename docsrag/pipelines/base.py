@@ -8,3 +8,5 @@ class PagePipeline(Component):
 
     # Whether it must get the pages one at a time, in the order found.
     needs_order = False
+    # Whether an edit of the chunks after it would be lost.
+    ends_edits = False

@@ -1,8 +1,10 @@
 """From a Document to chunks, and from chunks to rows with their hashes."""
 
+from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 
 from docsrag.chunking import chunk
+from docsrag.core.document import Chunk
 from docsrag.core.outcomes import DROPPED, Changed, Skipped
 from docsrag.extensions.workers import workers_of
 from docsrag.items import Page
@@ -26,18 +28,26 @@ class ChunkPipeline(PagePipeline):
 
 
 class HashPipeline(PagePipeline):
+    ends_edits = True
+
     def __init__(self, crawler: Crawler, context: RunContext) -> None:
         self._source = context.source
 
     async def process_item(self, page: Page) -> Page:
         if page.outcome or not page.document:
             return page
+        document, page.chunks = page.document, list(map(_as_chunk, page.chunks))
         if page.unedited != tuple(chunk.text for chunk in page.chunks):
             max_tokens = self._source.arguments.max_tokens
-            page.document, page.chunks = follow_edits(page.document, page.chunks, max_tokens)
+            document, page.chunks = follow_edits(document, page.chunks, max_tokens)
         if page.chunks:
-            record, page.rows = make_record(page, page.document, self._source.settings_hash)
+            record, page.rows = make_record(page, document, self._source.settings_hash)
             page.outcome = Changed(record)
         else:
             page.outcome = Skipped(DROPPED)
         return page
+
+
+def _as_chunk(added: object) -> Chunk:
+    """A user's pipeline may add any item that has a `text`."""
+    return added if isinstance(added, Chunk) else Chunk(ItemAdapter(added)["text"])

@@ -9,9 +9,8 @@ from dataclasses import replace
 
 from docsrag.chunking import estimate_tokens
 from docsrag.core.document import Chunk, Document, Heading, Section
-from docsrag.core.syntax import fence_labels
+from docsrag.core.syntax import fence_labels, without_section_line
 
-_SECTION_LINE = re.compile(r"^Section: (.*)\n*", re.I | re.M)
 _SHORTEST_OVERLAP, _LONGEST_OVERLAP = 10, 4000
 
 
@@ -34,16 +33,17 @@ def follow_edits(
     title = document.about.title
     if chunks and not chunks[0].breadcrumb.startswith(title):
         title = chunks[0].breadcrumb.partition(" > ")[0]
-    about = replace(document.about, title=title)
+    # The pipeline has not seen the author's name, so it is left out.
+    about = replace(document.about, title=title, author="")
     return replace(document, about=about, sections=_sections(chunks)), chunks
 
 
 def _with_names_of_text(chunk: Chunk, whole_text: str) -> Chunk:
-    """With the breadcrumb of its `Section:` line or, with no such line, the names that remain."""
+    """With the breadcrumb of its `Section:` line or, if that is gone, the names that remain."""
     old = chunk.breadcrumb.split(" > ")
-    if line := _SECTION_LINE.search(chunk.text):
-        new = line[1].split(" > ")
-    else:
+    line = chunk.text.removesuffix(without_section_line(chunk.text))
+    new = line[len("Section: ") :].strip().split(" > ")
+    if not line or len(new) != len(old):
         new = [name if name.casefold() in whole_text else "…" for name in old]
     if new == old:
         return chunk
@@ -61,7 +61,7 @@ def _sections(chunks: list[Chunk]) -> list[Section]:
     sections: list[Section] = []
     previous = ""
     for chunk in chunks:
-        body = _SECTION_LINE.sub("", chunk.text, count=1)
+        body = without_section_line(chunk.text)
         goes_on = bool(sections) and sections[-1].path == chunk.path
         if goes_on and (repeated := _overlap(previous, body)):
             sections[-1] = replace(sections[-1], markdown=sections[-1].markdown + body[repeated:])

@@ -9,7 +9,7 @@ from twisted.python.failure import Failure
 
 from docsrag import signals
 from docsrag.core.errors import Code, PageError, Stopped, StorageProblem, UsageProblem
-from docsrag.core.outcomes import DROPPED, Changed, Failed, Skipped, outcome_of
+from docsrag.core.outcomes import DROPPED, Failed, Skipped, outcome_of
 from docsrag.items import Page
 from docsrag.pipelines.base import PagePipeline
 from docsrag.run.context import context_of
@@ -31,11 +31,11 @@ class PageProcessor(ItemPipelineManager):
         super().__init__(*pipelines, crawler=crawler)
         context = context_of(crawler)
         self._signals, self._order, self._stop = crawler.signals, context.order, context.stop
-        self._left_out = context.counts.left_out
-        steps = [_step(pipeline, crawler) for pipeline in pipelines]
-        end = max((at for at, step in enumerate(steps, 1) if step.is_ours), default=0)
-        turn = next((at for at, step in enumerate(steps) if step.needs_order), end)
-        self._concurrent_steps, self._ordered_steps = steps[:turn], steps[turn:end]
+        ours = [at for at, pipeline in enumerate(pipelines) if isinstance(pipeline, PagePipeline)]
+        end = max(ours, default=-1) + 1
+        steps = [_step(pipeline, crawler) for pipeline in _edits_first(pipelines[:end])]
+        self._concurrent_steps = [step for step in steps if not step.needs_order]
+        self._ordered_steps = [step for step in steps if step.needs_order]
         self._for_rows = ItemPipelineManager(*pipelines[end:], crawler=crawler)
 
     async def process_item_async(self, item: Any) -> Any:
@@ -73,7 +73,7 @@ class PageProcessor(ItemPipelineManager):
         raised: list[Exception] = []
         for step in steps:
             # An unchanged or failed page has no chunks, which a user's pipeline would misjudge.
-            if not step.is_ours and not isinstance(page.outcome, Changed | None):
+            if not step.is_ours and page.outcome:
                 continue
             try:
                 result = await step.pipeline.process_item_async(page)
@@ -89,7 +89,6 @@ class PageProcessor(ItemPipelineManager):
                 raise
             except DropItem as drop:
                 page.outcome = Skipped(DROPPED)
-                self._left_out.setdefault(DROPPED, set()).add(page.key)
                 raised.append(drop)
             except Exception as exception:
                 code = Code.INTERNAL_ERROR if step.is_ours else Code.PIPELINE_ERROR
@@ -98,6 +97,15 @@ class PageProcessor(ItemPipelineManager):
                 if step.needs_order:
                     self._stop.fail(StorageProblem("A page could not be stored; the log says why."))
         return raised
+
+
+def _edits_first(pipelines: tuple[Any, ...]) -> list[Any]:
+    """A user's pipeline that is placed after the hashing runs before it, so that its edits hold."""
+    hashing = (
+        at for at, pipeline in enumerate(pipelines) if getattr(pipeline, "ends_edits", False)
+    )
+    at = next(hashing, len(pipelines))
+    return [*pipelines[:at], *sorted(pipelines[at:], key=lambda p: isinstance(p, PagePipeline))]
 
 
 def _step(pipeline: Any, crawler: Crawler) -> _Step:

@@ -43,7 +43,8 @@ def make_record(page: Page, document: Document, settings_hash: str) -> tuple[Sto
     return replace(
         record,
         state=LIVE,
-        content_hash=_content_hash(document),
+        # Of the page as it was converted: no edit by a pipeline makes two pages duplicates.
+        content_hash=_content_hash(page.document or document),
         title=document.about.title,
         platform=document.platform,
         strategy=document.strategy,

@@ -61,5 +61,5 @@ def _windows(corpus: Corpus) -> Iterator[dict[str, object]]:
                 "scrapedAt": "",
                 "anchorUrl": page.url,
                 "sectionBreadcrumb": "",
-                "markdownChunk": "\n\n" + text[start : start + size],
+                "markdownChunk": text[start : start + size],
             }

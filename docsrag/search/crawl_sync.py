@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from docsrag.core.pages import LIVE, StoredPage
+from docsrag.core.syntax import without_section_line
 from docsrag.core.urls import page_key
 from docsrag.corpus.layout import CHUNKS_FILE
 from docsrag.corpus.state import Corpus
@@ -77,7 +78,7 @@ def _record(url: str, lines: list[str]) -> StoredPage:
     """With no hashes, so that the page is converted when it is next fetched."""
     lines.sort(key=lambda line: json.loads(line)["chunkIndex"])
     rows = [Row(**json.loads(line)) for line in lines]
-    text = "\n\n".join(row.markdownChunk.partition("\n\n")[2] for row in rows)
+    text = "\n\n".join(without_section_line(row.markdownChunk) for row in rows)
     return StoredPage(
         page_key(url),
         url,

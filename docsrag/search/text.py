@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from docsrag.core.syntax import LINK_TARGET
+from docsrag.core.syntax import LINK_TARGET, without_section_line
 
 RowFields = dict[str, Any]
 
@@ -26,7 +26,7 @@ def plain(markdown: str) -> str:
 
 
 def body_of(row: RowFields) -> str:
-    return plain(row["markdownChunk"].partition("\n\n")[2])
+    return plain(without_section_line(row["markdownChunk"]))
 
 
 def terms(text: str) -> Iterator[list[str]]:

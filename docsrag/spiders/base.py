@@ -1,6 +1,7 @@
 """What every spider of a corpus does: pace its pages, see each to an end, and finish the run."""
 
 import asyncio
+import inspect
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from typing import Any, Self
@@ -40,8 +41,13 @@ class CorpusSpider(Args[Arguments], Spider):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
+        # A subclass may have start URLs, and arguments of its own.
+        own_names = inspect.signature(cls.__init__).parameters.keys() - set(Arguments.model_fields)
+        own = {name: arguments.pop(name) for name in own_names & arguments.keys()}
+        if start_urls := getattr(cls, "start_urls", None):
+            arguments.setdefault("urls", start_urls)
         source = read_source(arguments, crawler.settings)
-        spider = super().from_crawler(crawler, *args)
+        spider = super().from_crawler(crawler, *args, **own)
         spider.args, spider.context = source.arguments, RunContext(source)
         spider.rules, spider._open_pages, spider._lost = Rules(source.arguments), {}, set()
         spider.context.counts.left_out = spider.rules.left_out
@@ -72,9 +78,13 @@ class CorpusSpider(Args[Arguments], Spider):
         self._open_pages[page.number] = page
         return page
 
-    def is_expected(self, page: Page) -> bool:
-        """Whether a response for it is still wanted: not once it has been given up as lost."""
-        return page.number in self._open_pages and page.number not in self._lost
+    def page_of(self, request: Request | None) -> Page | None:
+        """The page that a request is for; None if that has been given up as lost."""
+        number = request.meta.get(engine.PAGE_NUMBER) if request else None
+        if number is None:
+            self.logger.warning("%s is ignored, as a middleware made it anew", request)
+            return None
+        return None if number in self._lost else self._open_pages.get(number)
 
     def local_request(self, page: Page) -> Request:
         """A request that downloads nothing, and whose callback returns the page."""

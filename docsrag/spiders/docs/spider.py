@@ -125,13 +125,12 @@ class DocsSpider(CorpusSpider):
             self.parse,
             errback=self.failed,
             meta=meta,
-            cb_kwargs={"page": page},
             dont_filter=True,
         )
 
-    def parse(self, response: Response, page: Page) -> Request | Page | None:
+    def parse(self, response: Response) -> Request | Page | None:
         assert response.request
-        if not self.is_expected(page):
+        if not (page := self.page_of(response.request)):
             return None
         if response.status == 304 and response.meta[REUSABLE] and page.stored:
             page.url, page.outcome = page.stored.url, Unchanged(page.stored)
@@ -145,9 +144,9 @@ class DocsSpider(CorpusSpider):
     def failed(self, failure: Failure) -> Request | None:
         """Its page comes from a local request, as an errback's items pass no spider middleware."""
         request: Request = failure.request  # type: ignore[attr-defined]
-        page, cause = request.cb_kwargs["page"], failure.value
+        page, cause = self.page_of(request), failure.value
         assert cause
-        if isinstance(cause, Stopped) or not self.is_expected(page):
+        if isinstance(cause, Stopped) or not page:
             return None
         self._targets[page.number].temporary_redirect = has_temporary_redirect(request)
         if isinstance(cause, Diverted):
@@ -192,7 +191,6 @@ class DocsSpider(CorpusSpider):
             self.parse_twin,
             errback=self.twin_failed,
             meta={PAGE_NUMBER: page.number, FOLLOWS: "site"},
-            cb_kwargs={"page": page},
             dont_filter=True,
             priority=1,
         )
@@ -227,8 +225,8 @@ class DocsSpider(CorpusSpider):
         url = href and web_url(resolve(body.url, href))
         return at_home(origin(body.url), [url])[0] if url and not llms.is_llms_file(url) else ""
 
-    def parse_twin(self, response: Response, page: Page) -> Page | None:
-        if not self.is_expected(page):
+    def parse_twin(self, response: Response) -> Page | None:
+        if not (page := self.page_of(response.request)):
             return None
         try:
             return self._with_twin(page, body_of(response))
@@ -237,8 +235,8 @@ class DocsSpider(CorpusSpider):
 
     def twin_failed(self, failure: Failure) -> Request | None:
         assert failure.value
-        page = failure.request.cb_kwargs["page"]  # type: ignore[attr-defined]
-        if isinstance(failure.value, Stopped) or not self.is_expected(page):
+        page = self.page_of(failure.request)  # type: ignore[attr-defined]
+        if isinstance(failure.value, Stopped) or not page:
             return None
         return self.local_request(self._without_twin(page, error_of(failure.value)))
 
