@@ -9,6 +9,7 @@ from docsrag.convert.dom import Element
 from docsrag.core.document import About
 
 _AUTHORS = etree.XPath("//@itemprop[. = 'author']/..")
+_MARKS_AUTHOR = re.compile(r"""itemprop=["']?author""")
 _META = {
     "version": (
         "docsearch:version", "docusaurus_version", "readthedocs-version-slug", "docs-version",
@@ -29,7 +30,8 @@ def meta_tags(tree: Element) -> dict[str, str]:
     }
 
 
-def read_about(tree: Element) -> About:
+def read_about(tree: Element, html: str = "") -> About:
+    """`html`, the page's source, tells whether its body is worth searching for an author."""
     meta = meta_tags(tree)
     title = next((t for t in tree.iter("title") if not dom.inside(t, "svg")), None)
     declared = {
@@ -38,7 +40,7 @@ def read_about(tree: Element) -> About:
     for field, name in (("published", "datePublished"), ("modified", "dateModified")):
         dates = (t.get("datetime", "") for t in tree.iter("time") if name in t.get("itemprop", ""))
         declared[field] = declared[field] or next(dates, "")[:200]
-    authors = map(dom.text, _AUTHORS(tree))
+    authors = map(dom.text, _AUTHORS(tree) if _MARKS_AUTHOR.search(html) else [])
     declared["author"] = declared["author"] or next(authors, "")[:200]
     language = (
         tree.get("lang") or tree.get("xml:lang") or meta.get("content-language", "")

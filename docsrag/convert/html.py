@@ -40,7 +40,9 @@ def convert_html(
     """`tree`, if the page is already parsed, is used up. `explanation` records the work."""
     tree = parse(html, options) if tree is None else tree
     platform = PLATFORMS[options.platform] if options.platform else detect(tree, html)
-    page = _Page(html, url, base_of(tree, url), read_about(tree), platform, options, explanation)
+    page = _Page(
+        html, url, base_of(tree, url), read_about(tree, html), platform, options, explanation
+    )
     has_login_form = impostors.has_login_form(tree)
     failures: list[tuple[Document, list[str]]] = []
     for document, failed in _attempts(page, tree):

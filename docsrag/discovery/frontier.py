@@ -80,8 +80,11 @@ class Frontier:
         self._batch += 1
         variant = url.partition("?")[0] + "?"
         for link in links:
-            if link not in self._linked:  # most are the same menu again
+            # Most links are the same menu again, or lead to other sites.
+            if link not in self._linked:
                 self._linked.add(link)
+                if not self.rules.is_on_site(link):
+                    continue
                 variant_depth = linking.variant_depth + 1 if link.startswith(variant) else 0
                 self.add(link, "links", depth=linking.depth + 1, variant_depth=variant_depth)
 

@@ -51,6 +51,9 @@ class Rules:
             else url
         )
 
+    def is_on_site(self, url: str) -> bool:
+        return site_of(url) in self._origins
+
     def scope_of(self, key: str) -> Scope | None:
         """The narrowest scope that holds a key."""
         home = origin(key)
@@ -66,7 +69,7 @@ class Rules:
         key = page_key(url)
         scope = self.scope_of(key)
         if not scope and not named and key not in self.strays:
-            return OUT_OF_SCOPE if site_of(url) in self._origins else ELSEWHERE
+            return OUT_OF_SCOPE if self.is_on_site(url) else ELSEWHERE
         if _matches(url, self._arguments.exclude):
             return EXCLUDED
         if self._arguments.include and not _matches(url, self._arguments.include):

@@ -15,10 +15,11 @@ def join_paragraphs(content: Content) -> None:
     """A run of paragraphs that are wholly in a fixed width, or in a style named for code."""
     if content.authored:
         return
-    named = (p for p in content.find("code") if _CODE_STYLES & set(names(p.get("class", ""))))
+    paragraphs = (part for part in content.find("code") if part.tag == "p")
+    named = (p for p in paragraphs if _CODE_STYLES & set(names(p.get("class", ""))))
     styled = (e for e in content.find("@style") if _FIXED_WIDTH.search(e.get("style", "")))
     blocks = (dom.block_around(part) if part.tag == "span" else part for part in styled)
-    lines = dict.fromkeys(p for p in named if p.tag == "p")
+    lines = dict.fromkeys(named)
     lines |= dict.fromkeys(p for p in dict.fromkeys(blocks) if p.tag == "p" and _is_fixed_width(p))
     for first in [line for line in lines if line.getprevious() not in lines]:
         run = [first]
