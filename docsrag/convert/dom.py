@@ -20,6 +20,8 @@ _INVISIBLE = re.compile("[\u200b\ufeff\u00ad\ue000-\uf8ff]")
 
 
 def raw_text(element: Element) -> str:
+    if not len(element):  # far quicker than serialising it
+        return element.text or ""
     return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
 
 

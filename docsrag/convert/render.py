@@ -137,6 +137,8 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
             return code if code == " " else str(self.convert_code(element, code, tags))
         if tag == "verbatim":
             return element.text or ""
+        if tag == "span" and not len(element):  # the commonest by far
+            return self.process_text(element.text, tags)
         inner = tags | {tag}
         parts = [self.process_text(element.text, inner)]
         for child in element:

@@ -66,8 +66,10 @@ def _is_only_links(block: Element, text: str, inline: list[Element]) -> bool:
     if _THREE_WORDS.search(block.text or ""):
         return False
     links = [link for part in inline for link in part.iter("a") if link.get("href")]
+    if not links:
+        return False
     unlinked = _NO_LETTERS.sub(" ", _without(text, map(dom.raw_text, links))[:500])
-    return bool(links) and word_count(unlinked) < _FEWEST_UNLINKED_WORDS
+    return word_count(unlinked) < _FEWEST_UNLINKED_WORDS
 
 
 def _without(text: str, parts: Iterator[str]) -> str:

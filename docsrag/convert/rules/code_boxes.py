@@ -10,6 +10,7 @@ from docsrag.convert.roles import roles_of
 
 _KEEPS_SPACE = re.compile(r"white-space:\s*pre(-wrap)?\s*(;|$)")
 _NUMBERS = re.compile(r"[\d\s.:|]*")
+_CODE_TAGS = ("code", "tt", "samp")
 _NOT_CODE = (*dom.HEADINGS, "pre", "p", "ul", "ol", "table", "img")
 
 
@@ -18,15 +19,17 @@ def find_blocks(content: Content) -> None:
     for table in content.tags("table"):
         _unnumber_table(table)
     around_blocks = dom.with_ancestors(content.root.iter("pre"))
-    for code in list(content.root.iter("code", "tt", "samp")):
-        may_be_block = code.tag == "code" or (_has_inner_break(code) and not dom.inside(code, "td"))
+    broken = {code for br in content.root.iter("br") for code in br.iterancestors(*_CODE_TAGS)}
+    for code in list(content.root.iter(*_CODE_TAGS)):
+        has_lines = code in broken and _has_inner_break(code)
+        may_be_block = code.tag == "code" or (has_lines and not dom.inside(code, "td"))
         if code in around_blocks and not dom.inside(code, "pre"):
             code.tag = "div"
         elif may_be_block and _stands_as_block(code) and not dom.inside(code, "pre"):
             _make_pre(code)
-        elif len(code) and not dom.inside(code, "pre"):
+        elif has_lines and not dom.inside(code, "pre"):
             for line_break in code.iter("br"):
-                line_break.text = " " if _has_inner_break(code) else None
+                line_break.text = " "
     for element in _look_alikes(content):
         if not dom.inside(element, "pre") and not dom.has(element, *_NOT_CODE):
             _make_pre(element)

@@ -94,12 +94,14 @@ def _are_apart(left: Element, right: Element) -> bool:
     names = left.get("class", ""), right.get("class", "")
     if (left.tag, names[0]) == (right.tag, names[1]) and left.tag != "a":
         return False
+    before = dom.raw_text(left)
+    if not (before[-1:].isalnum() or (before.endswith(":") and _LABEL.search(before[-3:]))):
+        return False
     if not _MEANT_CLASS.search(" ".join(names)) and not left.tag == right.tag == "a":
         return False
-    before, after = dom.raw_text(left), dom.raw_text(right)
-    ends_word = before[-1:].isalnum() or bool(_LABEL.search(before[-3:]))
+    after = dom.raw_text(right)
     unspaced = before[-1:] >= "\u2e80" and after[:1] >= "\u2e80"
-    if not ends_word or unspaced or not (after[:1].isalnum() or after[:1] in tuple("{\"'‘“")):
+    if unspaced or not (after[:1].isalnum() or after[:1] in tuple("{\"'‘“")):
         return False
     # A first letter may be drawn larger, and code is exact.
     return len(before) > 1 and not dom.inside(left, *_LITERAL)

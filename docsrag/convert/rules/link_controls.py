@@ -21,6 +21,8 @@ def drop_controls(content: Content) -> None:
         return
     by_label: dict[str, list[Element]] = defaultdict(list)
     for link in content.root.iter("a"):
+        if len(link) and link[0].tag == "code":
+            continue  # a name
         ends_line = not (link.tail or "").strip(_SEPARATORS + "])")
         if (ends_line or _runs_script(link)) and (link.get("href") or link.get("onclick")):
             label = dom.text(link)

@@ -77,7 +77,7 @@ def _source(image: Element) -> str:
 
 
 def _target(content: Content, href: str) -> str:
-    href = re.sub("[\t\r\n]", "", href)
+    href = href.replace("\t", "").replace("\r", "").replace("\n", "")
     if (
         not content.keep_links
         or href in ("", "#")

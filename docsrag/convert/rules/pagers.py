@@ -46,8 +46,11 @@ def drop_repeated_bars(content: Content) -> None:
         return
     links = [link for link in content.root.iter("a") if link.get("href")]
     half = min(len(links) // 2, _MAX_BAR_LINKS)
-    tops = {_targets(line): line for line in _lines_of(links[:half])}
-    for foot in _lines_of(links[len(links) - half :]):
+    first, last = links[:half], links[len(links) - half :]
+    shared = {link.get("href") for link in first} & {link.get("href") for link in last}
+    first, last = ([link for link in end if link.get("href") in shared] for end in (first, last))
+    tops = {_targets(line): line for line in _lines_of(first)}
+    for foot in _lines_of(last):
         top = tops.get(_targets(foot))
         if top is None or top is foot or not _is_row_of_links(content, foot):
             continue
