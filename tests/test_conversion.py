@@ -1,3 +1,4 @@
+import gc
 import json
 import re
 from html import escape, unescape
@@ -5,6 +6,7 @@ from html import escape, unescape
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from lxml import etree
 from markdown_it import MarkdownIt
 
 from docsrag import api
@@ -215,3 +217,17 @@ def test_a_quarantined_page_has_one_row_and_its_markdown_is_kept(serve, crawl):
     assert result.errors == {"/": "NEEDS_REVIEW (BOT_CHALLENGE)"}
     assert "Checking" in (result.runs[0] / result.outcomes["/"]["file"]).read_text()
     assert result.outcomes["/ok"]["scores"]["evidence_coverage"] == 1
+
+
+def test_no_tree_waits_for_the_garbage_collector():
+    """A tree's memory is lxml's own, so Python would see no reason to collect it."""
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        for path in fixtures.INPUTS:
+            fixtures.convert(path)
+        gc.collect()
+        assert not [kept for kept in gc.garbage if isinstance(kept, etree._Element)]
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()

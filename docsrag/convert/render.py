@@ -1,7 +1,6 @@
 """Plain semantic HTML to Markdown, through markdownify."""
 
 import re
-from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field
 
@@ -144,10 +143,10 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
         for child in element:
             parts += self.process_tag(child, inner), self.process_text(child.tail, inner)
         text = "".join(parts)
-        convert: Callable[[Element, str, Tags], str] | None = (
-            self.get_conv_fn_cached(tag) if tag in _INLINE and tag not in tags else None
-        )
-        return convert(element, text, tags) if convert else text
+        if tag not in _INLINE or tag in tags:
+            return text
+        # markdownify's own lookup caches bound methods, a cycle that would keep the tree in memory.
+        return str(getattr(self, f"convert_{tag}")(element, text, tags))
 
     def process_text(self, text: str | None, tags: Tags) -> str:
         if not text or not text.strip(" \t\r\n"):
