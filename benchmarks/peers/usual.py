@@ -16,7 +16,10 @@ async def crawl(sitemap: str, output: str) -> None:
 
         async def page(url: str) -> tuple[str, str]:
             async with slots:
-                html = (await client.get(url)).text
+                try:
+                    html = (await client.get(url)).text
+                except httpx.ReadError:  # a kept connection is sometimes reset
+                    html = (await client.get(url)).text
             return url, trafilatura.extract(html, url, output_format="markdown", **STRUCTURE) or ""
 
         write(await asyncio.gather(*map(page, urls_in(sitemap))), output)
