@@ -158,6 +158,12 @@ def test_what_a_page_shows_in_an_unusual_way(html, markdown):
     assert shown(f"<main>{OPENING}{html}</main>") == f"{shown(OPENING)}\n\n{markdown}"
 
 
+def test_a_declaration_and_the_index_of_its_members_are_no_pager():
+    links = "".join(f"<a href=#{name}>{name}</a>; " for name in ("start", "end", "text"))
+    html = f'<h1>Part</h1><div class="signature">interface Part {{ {links}}}</div><h2>Index</h2><div>{links}</div>'
+    assert "interface Part { start; end; text; }" in shown(html)
+
+
 def test_short_lines_in_a_script_without_spaces_are_not_prose():
     lines = "\n".join(["設定の値"] * 900)
     assert shown(f"<pre>{lines}</pre>") == f"```\n{lines}\n```"

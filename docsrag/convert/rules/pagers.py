@@ -6,6 +6,7 @@ from itertools import islice
 from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
+from docsrag.convert.roles import roles_of
 from docsrag.convert.sentences import word_count
 
 _PAGING_RELATIONS = {"prev", "previous", "next", "up"}
@@ -52,7 +53,9 @@ def drop_repeated_bars(content: Content) -> None:
     tops = {_targets(line): line for line in _lines_of(first)}
     for foot in _lines_of(last):
         top = tops.get(_targets(foot))
-        if top is None or top is foot or not _is_row_of_links(content, foot):
+        if top is None or top is foot:
+            continue
+        if not _is_row_of_links(content, top) or not _is_row_of_links(content, foot):
             continue
         if not _has_sentences_beyond(content, top, foot):
             content.drop(top)
@@ -69,6 +72,8 @@ def _targets(line: Element) -> tuple[str, ...]:
 
 
 def _is_row_of_links(content: Content, line: Element) -> bool:
+    if roles_of(line) & {"code", "signature"}:
+        return False  # a declaration links to its members, as the index of them does
     return len(_targets(line)) > 2 and not content.has_sentences(line) and _is_labels(content, line)
 
 
