@@ -266,3 +266,9 @@ def test_mistakes_that_would_pass_unseen_are_told(serve, crawl):
     assert "content_css found no content" in crawl(site.origin, content_css=".typo").output
     crawl(site.origin, name="other")
     assert crawl.docsrag("refresh", "--all", "-O", "rows.jsonl").returncode == 2
+
+
+def test_the_older_feed_settings_of_scrapy_work(serve, crawl, tmp_path):
+    feed, site = tmp_path / "old.jsonl", serve({"/": page("Home")})
+    crawl.docsrag("crawl", site.origin, "-s", f"FEED_URI={feed}", "-s", "FEED_FORMAT=jsonl")
+    assert "All about Home" in feed.read_text()

@@ -41,7 +41,8 @@ def _check_files(settings: BaseSettings) -> None:
 class FeedsExtension(FeedExporter):
     def __init__(self, crawler: Crawler) -> None:
         context = context_of(crawler)
-        if context.source.arguments.dry_run or not crawler.settings.getdict("FEEDS"):
+        has_feeds = crawler.settings.getdict("FEEDS") or crawler.settings["FEED_URI"]
+        if context.source.arguments.dry_run or not has_feeds:
             raise NotConfigured
         _check_files(crawler.settings)
         try:
