@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import typer
 from typer.core import TyperCommand
 
+from docsrag.api.crawler_process import crawler_process, run_scrapy
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, chosen, emit
 from docsrag.core.errors import UsageProblem
 
@@ -52,7 +53,7 @@ def crawl(
 ) -> None:
     """Crawl sites into a corpus, or bring the corpus up to date."""
     urls, options = _split(words or [])
-    _run_spider(_command(options + [f"-aurls={' '.join(urls)}"] * bool(urls), output_dir, as_json))
+    run_scrapy(_command(options + [f"-aurls={' '.join(urls)}"] * bool(urls), output_dir, as_json))
 
 
 def refresh(
@@ -89,7 +90,7 @@ def reprocess(
     if len(names) != 1:
         raise UsageProblem("Name one corpus to reprocess.")
     (name,) = chosen(output_dir, names, everything=False)
-    _run_spider(_command([f"-aname={name}", *options], output_dir, as_json, "reprocess"))
+    run_scrapy(_command([f"-aname={name}", *options], output_dir, as_json, "reprocess"))
 
 
 def _refresh_on_nodes(
@@ -152,16 +153,7 @@ def _command(
     return ["scrapy", "crawl", spider, *options]
 
 
-def _run_spider(command: list[str]) -> None:
-    """Exits with the run's status."""
-    from docsrag.api.crawler_process import run_scrapy
-
-    run_scrapy(command)
-
-
 def _run_apart(command: list[str]) -> int:
-    from docsrag.api.crawler_process import crawler_process
-
     with crawler_process(command) as crawler:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda received, _: crawler.send_signal(received))

@@ -84,3 +84,8 @@ def code_of(line: Element) -> str:
 
 def _letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", unquote(text).lower())
+
+
+def has_plain_words(text: str) -> bool:
+    """Four words in a row, as prose has and a declaration has not."""
+    return bool(re.search(r"(?:\b[^\W\d_]{2,}+,? ){4}", text[:200]))

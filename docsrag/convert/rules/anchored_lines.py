@@ -12,7 +12,6 @@ from docsrag.convert.roles import roles_of
 from docsrag.convert.rules import objects
 from docsrag.convert.rules.signatures import NAME
 
-_MARKING_TAGS = ("a", "b", "strong", "code", "tt", "span")
 _LINES = ("p", "div", "summary", "pre")
 _NO_LINE_IN = ("pre", "td", "th", "dt", "blockquote", "figure", *dom.HEADINGS)
 # "Table 8.2. ", or a changelog's "[bug]"
@@ -149,7 +148,7 @@ def _head(line: Element) -> Element | None:
 def _declares(line: Element, text: str, anchor: str) -> bool:
     """It is code or a name, and not a paragraph that happens to have an anchor."""
     plain = [piece for piece in (line.text, *(part.tail for part in line)) if piece]
-    if any(re.search(r"(?:\b[^\W\d_]{2,}+,? ){4}", piece[:200]) for piece in plain):
+    if any(map(declarations.has_plain_words, plain)):
         return "code" in roles_of(line)
     return len(text) <= _MAX_NAME or declarations.is_signature(text, anchor)
 

@@ -1,6 +1,5 @@
 """A signature as a fence, where the site lays it out as a heading or a line of spans."""
 
-import re
 from collections import Counter
 
 from docsrag.convert import anchors, declarations, dom, grid
@@ -14,7 +13,7 @@ SIGNATURE = "data-docsrag-signature"
 NAME = "data-docsrag-name"
 _MARKS = {"(", ")", "{", "}", ";", "()", ");", "();", "=", "<", ">", "::", "->", "=>"}
 PUNCTUATION = {spaced for mark in _MARKS for spaced in (mark, f"{mark} ", f" {mark} ")}
-_PLAIN_WORDS = re.compile(r"(?:\b[^\W\d_]{2,}+,? ){4}")
+
 _SHORT_NOTE = 40
 
 
@@ -77,7 +76,7 @@ def _is_code_line(line: Element, punctuation: int) -> bool:
         return False
     text = dom.text(line)
     own = (piece for piece in (line.text, *(part.tail for part in line)) if piece)
-    if text.endswith((".", ":", "。")) or any(_PLAIN_WORDS.search(piece[:200]) for piece in own):
+    if text.endswith((".", ":", "。")) or any(map(declarations.has_plain_words, own)):
         return False
     tokens = any("token" in roles_of(part) for part in line.iter("span"))
     return punctuation > 1 or tokens or declarations.is_signature(text)
