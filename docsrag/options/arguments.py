@@ -3,7 +3,7 @@
 import json
 import re
 from typing import Annotated, Literal, Self
-from urllib.parse import urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -27,10 +27,15 @@ REMEMBERED = (
     "content_css", "remove_css", "links", "redact",
 )  # fmt: skip
 # A comma separates URLs only where what follows it begins one.
-NEXT_URL = re.compile(
+_NEXT_URL = re.compile(
     r"[,;]*\s+[,;\s]*|[,;]+$|^[,;]+"
     r"|[,;]+(?=\w+://|localhost\b|\[|\d+(?:\.\d+){3}\b"
     r"|(?:[\w-]+\.)+(?!(?:html?|php|aspx?|mdx?|txt|xml|json|pdf)\b)[a-z]{2,}(?:[/:,;\s]|$))",
+    re.I,
+)
+_CREDENTIALS = re.compile(
+    r"(?P<scheme>https?://|^)(?P<user>[^\s/:\[]{1,200}+):(?!//)(?P<password>(?:(?!://).){0,200}?)@"
+    r"(?=[\w.:\[\]-]+(?:[/?#,;\s]|$))",
     re.I,
 )
 
@@ -47,11 +52,32 @@ def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def split_urls(typed: str) -> list[str]:
+    return list(filter(None, _NEXT_URL.split(_with_escaped_passwords(typed))))
+
+
+def _with_escaped_passwords(typed: str) -> str:
+    """So that no piece of one is taken for a port, a path or the next URL, and shown as that."""
+
+    def escaped(found: re.Match[str]) -> str:
+        user, password = found["user"], found["password"]
+        if not re.match(r"\d+[/?#,;\s]", password):
+            return f"{found['scheme']}{user}:{quote(unquote(password), safe='')}@"
+        if "." in user or user == "localhost" or password.endswith("/") or " " in password:
+            return found[0]  # a host, its port, and a path that has an @
+        raise ValueError(
+            "a URL could have a password or a port; write / in a password as %2F, or @ in a "
+            "path as %40"
+        )
+
+    return _CREDENTIALS.sub(escaped, typed) if "@" in typed else typed
+
+
 def start_url(typed: str) -> str:
-    url = typed.strip().strip("\"'<>")
+    url = _with_escaped_passwords(typed.strip().strip("\"'<>"))
     url = url if re.match(r"[a-z][\w+.-]*:(?!\d|[^/]*@)", url, re.I) else f"https://{url}"
     if not web_url(url) or not re.fullmatch(r"[\w.:%-]+", urlsplit(url).hostname or ""):
-        shown = re.sub(r"[^/]*@", "", typed)
+        shown = re.sub(r"^(\w+://)?.*@", r"\1", typed, flags=re.S)
         raise ValueError(f"{shown!r} is not an http or https URL")
     return url
 
@@ -124,7 +150,7 @@ class Arguments(BaseModel):
     def _split_urls(cls, value: object) -> object:
         if isinstance(value, str) and value.startswith(('["', "[]")):  # as `api.crawl` sends them
             return json.loads(value)
-        return list(filter(None, NEXT_URL.split(value))) if isinstance(value, str) else value
+        return split_urls(value) if isinstance(value, str) else value
 
     @field_validator("name")
     @classmethod

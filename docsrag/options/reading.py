@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from docsrag.core.errors import UsageProblem
 from docsrag.core.urls import web_url
 from docsrag.options.apify import ApifyInput, read_input
-from docsrag.options.arguments import NEXT_URL, NO_URLS, Arguments, start_url
+from docsrag.options.arguments import NO_URLS, Arguments, split_urls, start_url
 from docsrag.options.validation import read_text, validated
 
 
@@ -45,7 +45,7 @@ def _urls_in(path: str) -> list[str]:
     for number, line in enumerate(read_text(path, "urls_file").splitlines(), 1):
         line = re.sub(r"(^|\s)#.*", "", line.strip().strip('"')).replace('"', " ")
         try:
-            for typed in filter(None, NEXT_URL.split(line)):
+            for typed in split_urls(line):
                 if not re.search(r"[.:]|localhost", typed):
                     raise ValueError(f"{typed!r} is not a URL")
                 urls.append(start_url(typed))

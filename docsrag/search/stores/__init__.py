@@ -18,11 +18,16 @@ _MODULES = {
     "postgres": "postgres",
     "pinecone": "pinecone",
 }
+# As it is typed, a password may hold any character, and a query may hold an @.
+_PASSWORD = re.compile(r"(://[^:/@]*):(?:([^?]*)|(?!\d+(?:[/?]|$))([^@]*))@")
+_PASSWORD_ADVICE = (
+    "check its address and password. In a password, write % as %25, a space as %20, / as %2F and "
+    "@ as %40."
+)
 
 
 def without_secrets(url: str) -> str:
-    # A password may hold any character unescaped, and a query may hold an @.
-    url = re.sub(r"(://[^:/@]*):(?!\d+(?:[/?]|$))(?:[^?]*|[^@]*)@", r"\1@", url, count=1)
+    url = _PASSWORD.sub(r"\1@", url, count=1)
     place, _, query = url.partition("?")
     kept = [
         pair for pair in query.split("&") if not re.match("(?i)[^=]*(pass|key|token|secret)", pair)
@@ -52,5 +57,20 @@ def reporting(url: str) -> Iterator[None]:
     except (UsageProblem, StorageProblem):
         raise
     except Exception as error:
-        said = " ".join(str(error).replace(url, without_secrets(url)).split())[:300]
+        said = _without_password(str(error).replace(url, without_secrets(url)), url)
+        said = " ".join(said.split())[:300]
         raise ServiceProblem(f"The store {without_secrets(url)} failed: {said}") from error
+
+
+def _without_password(message: str, url: str) -> str:
+    typed = _PASSWORD.search(url)
+    in_query = re.search(r"(?i)[?&][^=&]*(?:pass|key|token|secret)[^=&]*=([^&]+)", url)
+    passwords = [typed and (typed[2] or typed[3]), in_query and in_query[1]]
+    for password in filter(None, passwords):
+        pieces = re.findall(r"\w+", password)
+        # A client that misreads a password quotes pieces of it, as a port, a host or a token.
+        is_unescaped = re.search(r"[^\w.~-]", re.sub("%[0-9A-Fa-f]{2}", "", password))
+        if is_unescaped and any(piece in message for piece in pieces):
+            return _PASSWORD_ADVICE
+        message = re.sub(rf"(?<!\w){re.escape(password)}(?!\w)", "…", message)
+    return message
