@@ -30,6 +30,17 @@ def path_of(url):
     return parts.path + (f"?{parts.query}" if parts.query else "")
 
 
+def replayed(result):
+    """The rows that the change feeds of all the runs give."""
+    rows = {}
+    for change in (line for run in result.runs for line in json_lines(run / "changes.jsonl")):
+        if change.pop("op") == "upsert":
+            rows[change["chunkId"]] = change
+        else:
+            del rows[change["chunkId"]]
+    return sorted(rows.values(), key=lambda row: (row["sourceUrl"], row["chunkIndex"]))
+
+
 def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():

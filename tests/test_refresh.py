@@ -8,7 +8,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 from sqlalchemy import NullPool, create_engine
 
 from docsrag.corpus.schema import metadata, zstd
-from tests.crawling import Crawls, json_lines, path_of, wait_until
+from tests.crawling import Crawls, path_of, replayed, wait_until
 from tests.servers import Reply, Site, page, redirect, sitemap
 
 PATHS = [f"/p{n}" for n in range(8)]
@@ -49,16 +49,6 @@ def site(serve, crawl):
     site.first = crawl(site.origin)
     site.hits.clear()
     return site
-
-
-def replayed(result):
-    rows = {}
-    for change in (line for run in result.runs for line in json_lines(run / "changes.jsonl")):
-        if change.pop("op") == "upsert":
-            rows[change["chunkId"]] = change
-        else:
-            del rows[change["chunkId"]]
-    return sorted(rows.values(), key=lambda row: (row["sourceUrl"], row["chunkIndex"]))
 
 
 def changed(result):

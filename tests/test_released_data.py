@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.crawling import json_lines
+from tests.crawling import replayed
 from tests.servers import Reply, page
 
 ORIGIN = "http://docs.test"
@@ -64,12 +64,6 @@ def test_it_is_refreshed(released, serve, crawl, models):
     result = crawl()
     assert result.code == 0 and result.stored == ["/", "/copy", "/setup"]
     assert not site.paths(200)
-    rows = {}
-    for change in (line for run in result.runs for line in json_lines(run / "changes.jsonl")):
-        if change.pop("op") == "upsert":
-            rows[change["chunkId"]] = change
-        else:
-            del rows[change["chunkId"]]
-    assert rows == {row["chunkId"]: row for row in result.chunks}
+    assert replayed(result) == result.chunks
     assert crawl.json("index")["embedded"] == 0
     assert crawl.search("trim the wick", "--mode", "dense")[0] == "/copy"

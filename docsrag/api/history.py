@@ -23,23 +23,26 @@ class CorpusInfo:
 
 
 def corpora(*, output_dir: Folder = None) -> list[CorpusInfo]:
-    """Every corpus, with its size and its last run."""
+    """Every corpus, with its size and its last run. A first crawl that failed makes none."""
     from docsrag.corpus import upkeep
     from docsrag.corpus.database import StateLocation
     from docsrag.corpus.history import History
     from docsrag.corpus.state import Corpus
 
     location = StateLocation(folder_of(output_dir))
-    found = [CorpusInfo(name) for name in location.names()]
-    for info in found:
+    found = []
+    for info in map(CorpusInfo, location.names()):
         try:
             with Corpus.open(location, info.name) as corpus:
+                if not corpus.has_had_pages():
+                    continue
                 last = History(corpus).last_summary()
                 info.pages, info.chunks = upkeep.totals(corpus).values()
                 info.urls = corpus.definition().get("urls", [])
                 info.last_run, info.status = last.get("started", ""), last.get("status", "")
         except StorageProblem as problem:
             info.status = str(problem)
+        found.append(info)
     return found
 
 

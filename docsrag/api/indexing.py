@@ -51,6 +51,8 @@ def index(
     embedder = os.environ.get("DOCSRAG_EMBEDDER", "") if embedder is None else embedder
     with open_library(output_dir, store) as library:
         chosen = library.choose([corpus.name for corpus in local])
+        for corpus in chosen:
+            corpus.mend_keywords()
         # Keyword search works for them all while the first is being embedded.
         updated = [corpus.catch_up() for corpus in chosen]
         results = [

@@ -43,12 +43,13 @@ def emit(text: str, end: str = "\n") -> None:
 
 def chosen(output_dir: Path, names: list[str], everything: bool) -> list[str]:
     """The corpora that a command is to work on."""
+    from docsrag import api
     from docsrag.corpus.database import StateLocation
 
     if not names and not everything:
         raise UsageProblem("Name a corpus, or give --all.")
     for name in names:
         StateLocation(output_dir).check(name)
-    if not (names := names or StateLocation(output_dir).names()):
+    if not (names := names or [corpus.name for corpus in api.corpora(output_dir=output_dir)]):
         raise UsageProblem(f"There is no corpus in {output_dir}; run docsrag crawl URL first.")
     return names

@@ -2,12 +2,14 @@
 
 import json
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, emit
-from docsrag.core.errors import UsageProblem
+from docsrag.core.errors import DamagedFile, UsageProblem
+from docsrag.corpus.layout import INDEX_FILE
 from docsrag.terminal import counted
 
 Name = Annotated[str, typer.Argument(help="The corpus.")]
@@ -96,10 +98,8 @@ def remove(
     as_json: AsJson = False,
 ) -> None:
     """Delete a corpus with its files and history."""
+    from docsrag.corpus import upkeep
     from docsrag.corpus.database import StateLocation
-    from docsrag.corpus.files import remove_folder
-    from docsrag.corpus.history import History
-    from docsrag.corpus.state import Corpus
     from docsrag.search.collection import Collection
     from docsrag.search.library import IndexedCorpus
 
@@ -113,12 +113,13 @@ def remove(
         confirm(what := f"{name} from {collection}")
         collection.drop()
         return emit(json.dumps({"removed": name}) if as_json else f"Removed {what}.")
-    with Corpus.open(StateLocation(output_dir), name, write=True) as corpus:
-        confirm(f"{corpus.folder}, with {counted(corpus.count(), 'page')}")
-        indexed, runs = IndexedCorpus(output_dir, name, ""), History(corpus).run_ids()
-        outside = indexed.is_local and indexed.keywords.fact("store")
-        corpus.erase()
-    remove_folder(corpus.folder, runs)
+    location, folder, outside = StateLocation(output_dir), output_dir / name, ""
+    location.check(name)
+    confirm(f"{folder}, with its pages and history")
+    with suppress(DamagedFile):
+        if (folder / INDEX_FILE).exists():
+            outside = IndexedCorpus(output_dir, name, "").keywords.fact("store")
+    upkeep.remove(location, name)
     if outside:  # other machines may be searching it
         print(f"A store still has it: docsrag remove {name} --store {outside}", file=sys.stderr)
-    return emit(json.dumps({"removed": name}) if as_json else f"Removed {corpus.folder}.")
+    return emit(json.dumps({"removed": name}) if as_json else f"Removed {folder}.")

@@ -106,6 +106,10 @@ class StorageProblem(Exception):
     """The corpus or a feed cannot be read or written, told in one sentence."""
 
 
+class DamagedFile(StorageProblem):
+    """A state or an index is there, and cannot be read as one."""
+
+
 class ServiceProblem(StorageProblem):
     """A store, model or endpoint failed."""
 

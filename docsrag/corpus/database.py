@@ -9,12 +9,23 @@ from hashlib import sha256
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, create_engine, func, insert, inspect, make_url, select
+from sqlalchemy import (
+    URL,
+    Connection,
+    create_engine,
+    event,
+    func,
+    insert,
+    inspect,
+    make_url,
+    select,
+)
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
-from docsrag.core.errors import StorageProblem, UsageProblem, did_you_mean
+from docsrag.core.errors import DamagedFile, StorageProblem, UsageProblem, did_you_mean
 from docsrag.core.extras import require
 from docsrag.corpus import schema
+from docsrag.corpus.layout import CHUNKS_FILE, has_own_rows, is_damage
 
 STATE_FILE = "state.sqlite"
 
@@ -27,8 +38,21 @@ def storing(what: object) -> Iterator[None]:
     except OSError as error:
         raise StorageProblem(f"Cannot write {what}: {error.strerror or error}.") from error
     except (SQLAlchemyError, sqlite3.Error) as error:
-        cause = str(getattr(error, "orig", None) or error).partition("\n")[0]
-        raise StorageProblem(f"Cannot use the state of {what}: {cause}.") from error
+        raise _state_problem(what, getattr(error, "orig", None) or error) from error
+
+
+def _state_problem(folder: object, error: BaseException) -> StorageProblem:
+    cause = str(error).partition("\n")[0]
+    if is_damage(error) or isinstance(error, ValueError):
+        return _damaged(folder, cause)
+    return StorageProblem(f"Cannot use the state of {folder}: {cause}.")
+
+
+def _damaged(folder: object, cause: str) -> DamagedFile:
+    return DamagedFile(
+        f"The state of {folder} is damaged ({cause}). Restore {STATE_FILE} from a backup, or "
+        f"delete it and refresh the corpus, which takes its pages back from {CHUNKS_FILE}."
+    )
 
 
 @dataclass(frozen=True)
@@ -42,7 +66,11 @@ class StateLocation:
 
     def names(self) -> list[str]:
         if not self.state_url:
-            return sorted(state.parent.name for state in self.output_dir.glob(f"*/{STATE_FILE}"))
+            return sorted(
+                folder.name
+                for folder in self.output_dir.glob("*/")
+                if (folder / STATE_FILE).exists() or has_own_rows(folder)
+            )
         with self.connect("", write=False) as connection:
             return sorted(connection.scalars(select(schema.corpora.c.corpus)))
 
@@ -69,8 +97,16 @@ class StateLocation:
                     url, connect_args={"timeout" if embedded else "connect_timeout": 30}
                 )
                 stack.callback(engine.dispose)
+                event.listen(
+                    engine,
+                    "handle_error",
+                    lambda context: _state_problem(folder, context.original_exception),
+                    retval=True,
+                )
                 connection = stack.enter_context(engine.connect())
                 is_new = not _has_tables(connection, folder)
+                if embedded and write:
+                    _check_whole(connection, folder)
                 if embedded and (write or is_new):
                     # These make a commit for each page cheap, and a crash still cuts no page.
                     connection.exec_driver_sql("PRAGMA journal_mode = WAL")
@@ -135,6 +171,12 @@ def _has_tables(connection: Connection, folder: Path) -> bool:
             f"{schema.FORMAT_VERSION}; upgrade docsrag to open it."
         )
     return bool(version)
+
+
+def _check_whole(connection: Connection, folder: Path) -> None:
+    """A part of a state must never be written out as if it were the corpus."""
+    if connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
+        raise _damaged(folder, "SQLite's check failed")
 
 
 def _create(connection: Connection, embedded: bool) -> None:

@@ -17,8 +17,16 @@ from docsrag.core.errors import UsageProblem
 from docsrag.core.pages import LIVE
 from docsrag.core.urls import page_key, path_of
 from docsrag.corpus.database import STATE_FILE, storing
-from docsrag.corpus.history import History
-from docsrag.corpus.layout import CHUNKS_FILE, INDEX_FILE, VECTORS_FOLDER
+from docsrag.corpus.history import RUN_ID, History
+from docsrag.corpus.layout import (
+    CHUNKS_FILE,
+    COLLECTION_PREFIX,
+    INDEX_FILE,
+    REPORT_FILE,
+    VECTORS_FOLDER,
+    has_own_rows,
+    opening_of,
+)
 from docsrag.corpus.rows import json_line
 from docsrag.corpus.state import Corpus
 
@@ -80,6 +88,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_corpus(corpus: Corpus) -> None:
+    if not corpus.has_had_pages():
+        return
     names = file_names(page.url for page in corpus.listing(state=LIVE))
     folder = corpus.folder / "pages"
     with storing(corpus.folder), replacing(corpus.folder / CHUNKS_FILE) as chunks:
@@ -125,42 +135,70 @@ def write_run(corpus: Corpus, run: str) -> None:
 
 
 def check_folder(folder: Path) -> None:
-    """A new corpus must not write over a user's own pages."""
-    if (folder / CHUNKS_FILE).exists() or (folder / STATE_FILE).exists():
+    """A corpus must not write over a user's own files."""
+    if opening_of(folder / STATE_FILE) or has_own_rows(folder):
         return
-    if not all(map(_is_page_file, (folder / "pages").rglob("*.md"))):
-        raise UsageProblem(f"{folder} has pages that docsrag did not write; choose another name.")
+    foreign = {
+        f"a {CHUNKS_FILE}": opening_of(folder / CHUNKS_FILE),
+        f"a {REPORT_FILE}": (folder / REPORT_FILE).exists() and not _has_own_report(folder),
+        f"an {INDEX_FILE}": opening_of(folder / INDEX_FILE) and not _has_own_index(folder),
+        "pages": not all(map(_is_page_file, (folder / "pages").rglob("*.md"))),
+    }
+    for what in filter(foreign.get, foreign):
+        raise UsageProblem(f"{folder} has {what} that docsrag did not write; choose another name.")
+
+
+def remove_keyword_index(path: Path) -> None:
+    with storing(path):
+        _remove_database(path)
+
+
+def remove_vectors(folder: Path) -> None:
+    """Those in the corpus's own folder, where a user may keep others."""
+    with storing(folder):
+        for table in (folder / VECTORS_FOLDER).glob(f"{COLLECTION_PREFIX}*"):
+            shutil.rmtree(table) if table.is_dir() else table.unlink()
+    with suppress(OSError):
+        (folder / VECTORS_FOLDER).rmdir()
 
 
 def remove_indexes(folder: Path) -> None:
     """They are made again from chunks.jsonl."""
-    with storing(folder):
-        for path in folder.glob(f"{INDEX_FILE}*"):
-            path.unlink()
-        if (folder / VECTORS_FOLDER).exists():
-            shutil.rmtree(folder / VECTORS_FOLDER)
+    remove_keyword_index(folder / INDEX_FILE)
+    remove_vectors(folder)
 
 
-def remove_folder(folder: Path, runs: list[str]) -> None:
+def remove_folder(folder: Path) -> None:
     """Whatever else a user keeps there stays."""
     with storing(folder):
         _sweep(folder / "pages", set())
         remove_indexes(folder)
-        for run in runs:
-            shutil.rmtree(folder / "runs" / run, ignore_errors=True)
-        for pattern in (CHUNKS_FILE, "report.html", f"{STATE_FILE}*", ".lock"):
-            for path in folder.glob(pattern):
-                path.unlink()
+        for run in folder.glob("runs/*"):
+            if RUN_ID.fullmatch(run.name):
+                shutil.rmtree(run)
+        for name in (CHUNKS_FILE, REPORT_FILE, ".lock"):
+            (folder / name).unlink(missing_ok=True)
+        _remove_database(folder / STATE_FILE)
         for own in (folder / "pages", folder / "runs", folder):
             with suppress(OSError):
                 own.rmdir()
 
 
+def _remove_database(path: Path) -> None:
+    for ending in ("", "-wal", "-shm", "-journal"):
+        path.with_name(path.name + ending).unlink(missing_ok=True)
+
+
+def _has_own_report(folder: Path) -> bool:
+    return b": docsrag report</title>" in opening_of(folder / REPORT_FILE)
+
+
+def _has_own_index(folder: Path) -> bool:
+    return b"CREATE TABLE facts" in opening_of(folder / INDEX_FILE)
+
+
 def _is_page_file(path: Path) -> bool:
-    if path.suffix != ".md" or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(_OPENING)) == _OPENING
+    return path.suffix == ".md" and opening_of(path).startswith(_OPENING)
 
 
 def _sweep(folder: Path, names: set[str]) -> None:

@@ -1,5 +1,6 @@
 """A corpus's runs: what each did with every page, and what it changed."""
 
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -10,6 +11,7 @@ from docsrag.core.pages import LIVE, StoredPage
 from docsrag.corpus.schema import changes, outcomes, runs
 from docsrag.corpus.state import Corpus
 
+RUN_ID = re.compile(r"\d{8}T\d{6}\.\d{6}Z")
 _ID_FORMAT = "%Y%m%dT%H%M%S.%fZ"
 
 

@@ -12,6 +12,7 @@ from docsrag.core.pages import LIVE
 from docsrag.corpus.database import storing
 from docsrag.corpus.files import file_names, quarantine_names, replacing
 from docsrag.corpus.history import History
+from docsrag.corpus.layout import REPORT_FILE
 from docsrag.corpus.state import Corpus
 
 _BARS = 10
@@ -55,7 +56,7 @@ def write_report(corpus: Corpus, run: str) -> None:
             for page in live
         ),
     )
-    with storing(corpus.folder), replacing(corpus.folder / "report.html") as file:
+    with storing(corpus.folder), replacing(corpus.folder / REPORT_FILE) as file:
         file.writelines(map(str.encode, parts))
 
 

@@ -38,7 +38,10 @@ class Packed(TypeDecorator[Any]):
         return zstd.compress(self.encode(value), 1)
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
-        return None if value is None else self.decode(zstd.decompress(value))
+        try:
+            return None if value is None else self.decode(zstd.decompress(value))
+        except zstd.ZstdError as error:
+            raise ValueError("a value cannot be unpacked") from error
 
     def encode(self, value: Any) -> bytes:
         return bytes(value)

@@ -22,8 +22,10 @@ from sqlalchemy import (
 )
 
 from docsrag.core.bodies import Body
+from docsrag.core.errors import DamagedFile
 from docsrag.core.pages import LIVE, StoredPage
 from docsrag.corpus.database import StateLocation, storing
+from docsrag.corpus.layout import CHUNKS_FILE, has_own_rows
 from docsrag.corpus.rows import json_line
 from docsrag.corpus.schema import bodies, changes, corpora, metadata, pages, removed
 
@@ -60,11 +62,21 @@ class Corpus:
         if not create:
             location.check(name)
         with location.connect(name, write=write or create) as connection:
-            corpus = cls(connection, location.output_dir / name)
-            if not location.state_url:
-                # The file holds one corpus, under the name that its folder first had.
-                corpus.name = connection.scalar(select(corpora.c.corpus)) or name
+            corpus = cls.at(connection, location, name)
+            if not create and corpus.has_lost_state(location):
+                raise DamagedFile(
+                    f"The state of {corpus.folder} is missing or empty. To make it again from "
+                    f"{CHUNKS_FILE}, refresh the corpus."
+                )
             yield corpus
+
+    @classmethod
+    def at(cls, connection: Connection, location: StateLocation, name: str) -> Self:
+        corpus = cls(connection, location.output_dir / name)
+        if not location.state_url:
+            # The file holds one corpus, under the name that its folder first had.
+            corpus.name = connection.scalar(select(corpora.c.corpus)) or name
+        return corpus
 
     @classmethod
     @contextmanager
@@ -83,6 +95,20 @@ class Corpus:
             except BaseException:
                 self.connection.rollback()
                 raise
+
+    def has_lost_state(self, location: StateLocation) -> bool:
+        """The folder of a corpus in a shared state is only a copy, and may be out of date."""
+        return not location.state_url and not self.definition() and has_own_rows(self.folder)
+
+    def has_had_pages(self) -> bool:
+        """If not, there is only the record of a first crawl that failed."""
+        return any(
+            self.connection.scalar(query.limit(1))
+            for query in (
+                self.select(pages, "url").where(pages.c.state == LIVE),
+                self.select(removed, "url"),
+            )
+        )
 
     def erase_leftovers(self) -> None:
         """SQLite keeps deleted data in its file until it is told to rebuild it."""

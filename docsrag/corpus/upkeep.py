@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -9,9 +10,10 @@ from typing import Any
 from sqlalchemy import update
 
 from docsrag.convert.untrusted import redact
-from docsrag.core.errors import StorageProblem
+from docsrag.core.errors import DamagedFile, StorageProblem
 from docsrag.core.pages import LIVE
 from docsrag.corpus import files
+from docsrag.corpus.database import StateLocation
 from docsrag.corpus.history import History
 from docsrag.corpus.report import write_report
 from docsrag.corpus.rows import json_line, rehashed, timestamp
@@ -25,7 +27,7 @@ def begin_run(
     history = History(corpus)
     earlier = history.run_ids()
     newly_redacted = set(definition["redact"]) - set(corpus.definition().get("redact", ()))
-    scrubs = bool(newly_redacted and earlier)
+    scrubs = bool(newly_redacted and (earlier or corpus.count()))
     with corpus.transaction():
         history.put_summary(run, summary)
         if not keep_bodies:
@@ -37,10 +39,17 @@ def begin_run(
     if scrubs:
         corpus.erase_leftovers()
         files.remove_indexes(corpus.folder)
-    # A run that was killed has its changes in the state, and no files yet.
-    for other in earlier:
-        if scrubs or not (files.run_folder(corpus, other) / "run.json").exists():
-            files.write_run(corpus, other)
+    _write_runs(corpus, earlier, again=scrubs)
+
+
+def _write_runs(corpus: Corpus, runs: list[str], *, again: bool = False) -> None:
+    """A run that was killed has its changes in the state, and no files yet.
+
+    They must be there before a later run's, which a consumer would take for the next.
+    """
+    for run in runs:
+        if again or not (files.run_folder(corpus, run) / "run.json").exists():
+            files.write_run(corpus, run)
 
 
 def end_run(corpus: Corpus, run: str, summary: dict[str, Any], keep_runs: int = 0) -> None:
@@ -59,9 +68,17 @@ def end_run(corpus: Corpus, run: str, summary: dict[str, Any], keep_runs: int = 
 def export(corpus: Corpus) -> None:
     runs = History(corpus).run_ids()
     files.write_corpus(corpus)
-    for run in runs:
-        files.write_run(corpus, run)
-    write_report(corpus, runs[-1])
+    _write_runs(corpus, runs, again=True)
+    if runs:
+        write_report(corpus, runs[-1])
+
+
+def remove(location: StateLocation, name: str) -> None:
+    """Delete a corpus, also one whose state is damaged or lost."""
+    location.check(name)
+    with suppress(DamagedFile), Corpus.open(location, name, write=True) as corpus:
+        corpus.erase()
+    files.remove_folder(location.output_dir / name)
 
 
 def totals(corpus: Corpus) -> dict[str, int]:
@@ -92,6 +109,7 @@ def prune(corpus: Corpus, days: float, *, allow_shrink: bool) -> dict[str, Any]:
             f"Removing {len(keys)} of {corpus.count()} pages would leave less than half of the "
             "corpus, so none was removed. To go ahead, add --allow-shrink."
         )
+    _write_runs(corpus, history.run_ids())
     run, deletes = history.new_id(), 0
     summary: dict[str, Any] = {"id": run, "name": corpus.name, "started": timestamp()}
     with corpus.transaction():

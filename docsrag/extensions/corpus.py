@@ -11,7 +11,7 @@ from scrapy.exceptions import CloseSpider
 
 from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.core.pages import StoredPage
-from docsrag.corpus import files, upkeep
+from docsrag.corpus import files, recovery, upkeep
 from docsrag.corpus.database import StateLocation
 from docsrag.corpus.history import History
 from docsrag.corpus.state import Corpus
@@ -19,6 +19,7 @@ from docsrag.corpus.writer import CorpusWriter
 from docsrag.extensions.feeds import FeedsExtension
 from docsrag.run.context import Component, RunContext, extension_of
 from docsrag.run.summary import COMPLETE, status_of, summarise
+from docsrag.terminal import counted
 
 if TYPE_CHECKING:
     from docsrag.search.crawl_sync import CrawlSync
@@ -88,6 +89,12 @@ class CorpusExtension(Component):
         opened = Corpus.open(location, source.arguments.name, create=True)
         self.corpus = corpus = self._resources.enter_context(opened)
         self._run_id = History(corpus).new_id()
+        if corpus.has_lost_state(location):
+            count = recovery.recover(corpus, self._run_id, dict(source.earlier))
+            self._context.counts.warn(
+                f"The state was missing or empty, so {counted(count, 'page')} came back from "
+                "chunks.jsonl. Raw bodies and the history of runs are lost."
+            )
         if config.store:
             from docsrag.search.crawl_sync import CrawlSync
 

@@ -15,6 +15,7 @@ from docsrag.convert import CONVERSION_VERSION
 from docsrag.convert.options import ConvertOptions
 from docsrag.core.errors import UsageProblem
 from docsrag.core.urls import origin, web_url
+from docsrag.corpus import recovery
 from docsrag.corpus.database import StateLocation
 from docsrag.corpus.state import Corpus
 from docsrag.discovery.scope import site_of
@@ -100,8 +101,13 @@ def _own_page_pipelines(settings: BaseSettings) -> list[str]:
 def _stored_definition(location: StateLocation, name: str) -> dict[str, Any]:
     if name not in location.names():
         return {}
-    with Corpus.open(location, name) as corpus:
-        return corpus.definition()
+    folder = location.output_dir / name
+    with location.connect(name, write=False) as connection:
+        corpus = Corpus.at(connection, location, name)
+        if not corpus.has_lost_state(location):
+            return corpus.definition()
+    options = recovery.last_options(folder)
+    return {name: options[name] for name in (*DEFINING, *REMEMBERED) if name in options}
 
 
 def _move_passwords_to_headers(urls: list[str], config: Config) -> None:

@@ -11,12 +11,12 @@ from docsrag.convert.parsing import parse
 from docsrag.core.bodies import kind_of, text_of
 from docsrag.core.errors import UsageProblem
 from docsrag.core.pages import LIVE
-from docsrag.corpus.layout import CHUNKS_FILE
+from docsrag.corpus.layout import CHUNKS_FILE, pages_in
 from docsrag.corpus.rows import json_line
 from docsrag.corpus.state import Corpus
 from docsrag.search.keywords import row_digest
 from docsrag.search.library import IndexedCorpus
-from docsrag.search.sync import Sync, pages_in
+from docsrag.search.sync import Sync
 
 
 def baseline_corpus(corpus: Corpus, scratch: Path, model: str) -> IndexedCorpus:

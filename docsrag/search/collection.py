@@ -8,13 +8,13 @@ from dataclasses import asdict, dataclass
 from hashlib import sha256
 
 from docsrag.core.errors import StorageProblem
+from docsrag.corpus.layout import COLLECTION_PREFIX
 from docsrag.search.embedders import Vector
 from docsrag.search.stores import open_store, reporting, without_secrets
 from docsrag.search.stores.base import Record, Store, batched
 
 FORMAT_VERSION = 1
 
-_PREFIX = "docsrag_vectors_"
 _MANIFEST = "manifest"
 _BATCH = 256
 _URLS_IN_A_FILTER = 2000
@@ -37,7 +37,11 @@ def record_id(chunk_id: str, passage: int) -> str:
 def stored_corpora(url: str) -> list[str]:
     store = open_store(url)
     with reporting(url):
-        found = (_manifest(store, name) for name in store.collections() if name.startswith(_PREFIX))
+        found = (
+            _manifest(store, name)
+            for name in store.collections()
+            if name.startswith(COLLECTION_PREFIX)
+        )
         return sorted(manifest.corpus for manifest in found if manifest)
 
 
@@ -55,7 +59,7 @@ class Collection:
         self._store = open_store(url)
         # Stores differ in the names that they take, and none may confuse two corpora.
         readable = re.sub("[^a-z0-9]+", "_", corpus.lower())[:32]
-        self._name = f"{_PREFIX}{readable}_{sha256(corpus.encode()).hexdigest()[:12]}"
+        self._name = f"{COLLECTION_PREFIX}{readable}_{sha256(corpus.encode()).hexdigest()[:12]}"
 
     def __str__(self) -> str:
         return without_secrets(self.url)
@@ -67,6 +71,13 @@ class Collection:
                 if self._name in self._store.collections()
                 else None
             )
+
+    def check(self) -> None:
+        """Read every column, so that damage shows as a `ServiceProblem`."""
+        if manifest := self.manifest():
+            ids = [id for page in self.holdings().values() for id in page]
+            self.nearest([1.0] * manifest.dimensions, 1, None)
+            list(self.rows(ids[:1] + ids[-1:]))
 
     def create(self, manifest: Manifest) -> None:
         with reporting(self.url):

@@ -1,21 +1,19 @@
 """With DOCSRAG_STORE set, the crawl keeps that store in step, a page at a time."""
 
 import asyncio
-import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from docsrag.core.pages import LIVE, StoredPage
-from docsrag.core.syntax import without_section_line
+from docsrag.core.pages import StoredPage
 from docsrag.core.urls import page_key
-from docsrag.corpus.layout import CHUNKS_FILE
+from docsrag.corpus.layout import CHUNKS_FILE, pages_in
+from docsrag.corpus.recovery import record_from_rows
 from docsrag.corpus.state import Corpus
-from docsrag.items import Row
 from docsrag.options.config import Config
 from docsrag.search.collection import Collection
 from docsrag.search.indexing import remember_store
 from docsrag.search.library import IndexedCorpus
-from docsrag.search.sync import Sync, pages_in
+from docsrag.search.sync import Sync
 
 
 class CrawlSync:
@@ -38,7 +36,7 @@ class CrawlSync:
             if page_key(url) not in known and (lines := list(self._collection.rows(records))):
                 known.add(page_key(url))
                 with corpus.transaction():
-                    corpus.save(run, _record(url, lines), None)
+                    corpus.save(run, record_from_rows(url, lines), None)
 
     async def put(self, record: StoredPage) -> None:
         lines = record.rows.decode().split("\n")[:-1]
@@ -67,29 +65,9 @@ class CrawlSync:
         )
         sync.finish(removed)
         indexed = IndexedCorpus(folder.parent, folder.name, self._config.store)
+        indexed.mend_keywords()
         remember_store(indexed)
         indexed.catch_up()
 
     async def _in_thread(self, work: Callable[[], None]) -> None:
         await asyncio.get_running_loop().run_in_executor(self._thread, work)
-
-
-def _record(url: str, lines: list[str]) -> StoredPage:
-    """With no hashes, so that the page is converted when it is next fetched."""
-    lines.sort(key=lambda line: json.loads(line)["chunkIndex"])
-    rows = [Row(**json.loads(line)) for line in lines]
-    text = "\n\n".join(without_section_line(row.markdownChunk) for row in rows)
-    return StoredPage(
-        page_key(url),
-        url,
-        LIVE,
-        fingerprint="",
-        settings_hash="",
-        content_hash=url,
-        title=rows[0].pageTitle,
-        strategy=rows[0].extractionStrategy,
-        confirmed_at=max(row.scrapedAt for row in rows),
-        sizes=[row.estimatedTokens for row in rows],
-        rows="".join(f"{line}\n" for line in lines).encode(),
-        markdown=f"---\nsource: {json.dumps(url)}\n---\n\n{text}\n",
-    )

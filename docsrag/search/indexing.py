@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from docsrag.corpus.layout import CHUNKS_FILE
+from docsrag.corpus.layout import CHUNKS_FILE, pages_in
 from docsrag.corpus.state import Corpus
 from docsrag.search.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL
 from docsrag.search.library import IndexedCorpus
 from docsrag.search.stores import without_secrets
-from docsrag.search.sync import Passage, Sync, pages_in
+from docsrag.search.sync import Passage, Sync
 
 # Called with the total length of the text to embed. What it returns is called after each batch.
 Progress = Callable[[int], Callable[[int], object]]
@@ -19,7 +19,9 @@ Progress = Callable[[int], Callable[[int], object]]
 def index_vectors(
     indexed: IndexedCorpus, corpus: Corpus, model: str, progress: Progress, *, rebuild: bool
 ) -> Sync:
-    sync = Sync(indexed.collection, model, indexed.folder.parent, rebuild=rebuild)
+    lost_model = indexed.mend_vectors()
+    sync = Sync(indexed.collection, model or lost_model, indexed.folder.parent, rebuild=rebuild)
+    indexed.keywords.put_fact("model", sync.embedder.name)
     remember_store(indexed)
 
     def stale() -> Iterator[Passage]:

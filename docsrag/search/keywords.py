@@ -8,8 +8,10 @@ from contextlib import contextmanager
 from hashlib import sha256
 from itertools import islice, pairwise
 from pathlib import Path
+from typing import Any
 
-from docsrag.core.errors import StorageProblem
+from docsrag.core.errors import DamagedFile, StorageProblem
+from docsrag.corpus.layout import is_damage
 from docsrag.search.text import RowFields, body_of, indexed, terms
 
 FORMAT_VERSION = 1
@@ -60,12 +62,27 @@ class KeywordIndex:
     def _using(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, sqlite3.Error) as error:
+        except (OSError, sqlite3.Error, UnicodeError) as error:
+            if is_damage(error) or isinstance(error, UnicodeError) or "no such table" in str(error):
+                raise self._damaged() from error
             raise StorageProblem(f"Cannot use the index {self._path}: {error}.") from error
 
+    def _damaged(self) -> DamagedFile:
+        return DamagedFile(f"The index {self._path} is damaged; docsrag index makes it again.")
+
+    def _select(self, query: str, values: Any = ()) -> list[Any]:
+        with self._using():
+            return self._db.execute(query, values).fetchall()
+
+    def check(self) -> None:
+        """Read all of the file, and raise `DamagedFile` if a part of it is."""
+        if self._select("PRAGMA quick_check(1)") != [("ok",)]:
+            raise self._damaged()
+        self.count()
+
     def fact(self, name: str) -> str:
-        found = self._db.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
-        return str(found[0]) if found else ""
+        found = self._select("SELECT value FROM facts WHERE name = ?", [name])
+        return str(found[0][0]) if found else ""
 
     def put_fact(self, name: str, value: str) -> None:
         with self._using(), self._db:
@@ -129,29 +146,27 @@ class KeywordIndex:
             "low": url_prefix,
             "high": url_prefix + _LAST,
         }
-        return dict(self._db.execute(query, values)) if expression else {}
+        return dict(self._select(query, values)) if expression else {}
 
     def rows(self, ids: Iterable[str], limit: int) -> dict[str, RowFields]:
         """The first of these that there are, in the same order."""
-        found = (
-            self._db.execute("SELECT id, row FROM chunks WHERE id = ?", [id]).fetchone()
-            for id in ids
-        )
-        return {id: json.loads(row) for id, row in islice(filter(None, found), limit)}
+        query = "SELECT id, row FROM chunks WHERE id = ?"
+        found = (row for id in ids for row in self._select(query, [id]))
+        return {id: json.loads(row) for id, row in islice(found, limit)}
 
     def urls(self, prefix: str = "") -> list[str]:
         query = "SELECT DISTINCT url FROM chunks WHERE url >= ? AND url < ? ORDER BY url"
-        return [url for (url,) in self._db.execute(query, [prefix, prefix + _LAST])]
+        return [url for (url,) in self._select(query, [prefix, prefix + _LAST])]
 
     def page(self, url: str) -> list[RowFields]:
         rows = (
             json.loads(row)
-            for (row,) in self._db.execute("SELECT row FROM chunks WHERE url = ?", [url])
+            for (row,) in self._select("SELECT row FROM chunks WHERE url = ?", [url])
         )
         return sorted(rows, key=lambda row: row["chunkIndex"])
 
     def count(self) -> int:
-        return int(self._db.execute("SELECT count(*) FROM chunks").fetchone()[0])
+        return int(self._select("SELECT count(*) FROM chunks")[0][0])
 
     def close(self) -> None:
         self._db.close()

@@ -1,17 +1,21 @@
 """The corpora that can be searched: those in the output folder, and those that a store holds."""
 
+import logging
 from collections.abc import Iterator
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from docsrag.core.errors import UsageProblem, did_you_mean
-from docsrag.corpus.layout import CHUNKS_FILE, INDEX_FILE, VECTORS_FOLDER
+from docsrag.core.errors import DamagedFile, ServiceProblem, UsageProblem, did_you_mean
+from docsrag.corpus.layout import CHUNKS_FILE, INDEX_FILE, VECTORS_FOLDER, has_own_rows
 from docsrag.search.keywords import KeywordIndex
 
 if TYPE_CHECKING:
     from docsrag.search.collection import Collection, Manifest
     from docsrag.search.embedders import Embedder
+
+logger = logging.getLogger(__name__)
 
 
 class IndexedCorpus:
@@ -26,10 +30,45 @@ class IndexedCorpus:
             / ".stores"
             / f"{sha256(f'{store_url} {name}'.encode()).hexdigest()[:24]}.sqlite"
         )
-        self.keywords = KeywordIndex(self.folder / INDEX_FILE if self.is_local else mirror)
+        self._index_file = self.folder / INDEX_FILE if self.is_local else mirror
         self._store_url = store_url
         self._opened: Collection | None = None
         self._embedders: dict[str, Embedder] = {}
+
+    @cached_property
+    def keywords(self) -> KeywordIndex:
+        return KeywordIndex(self._index_file)
+
+    def mend_keywords(self) -> None:
+        """Throw the keyword index away if it is damaged, for `catch_up` to make it again."""
+        from docsrag.corpus.files import remove_keyword_index
+
+        try:
+            self.keywords.check()
+        except DamagedFile:
+            logger.warning("The keyword index of %s is damaged, and is made again.", self.name)
+            if opened := vars(self).pop("keywords", None):
+                opened.close()
+            remove_keyword_index(self._index_file)
+
+    def mend_vectors(self) -> str:
+        """Throw the vectors in the corpus's own folder away if they are damaged.
+
+        Gives the name of the model that made them, if that is known.
+        """
+        from docsrag.corpus.files import remove_vectors
+
+        if self.store_url != self.default_store or not (self.folder / VECTORS_FOLDER).exists():
+            return ""
+        try:
+            self._opened = None  # an open table would answer from its cache
+            self.collection.check()
+        except ServiceProblem:
+            logger.warning("The vectors of %s are damaged, and are made again.", self.name)
+            self._opened = None
+            remove_vectors(self.folder)
+            return self.keywords.fact("model")
+        return ""
 
     @property
     def default_store(self) -> str:
@@ -96,7 +135,10 @@ class Library:
         self._corpora: dict[str, IndexedCorpus] = {}
 
     def local_names(self) -> list[str]:
-        return sorted(file.parent.name for file in self._output_dir.glob(f"*/{CHUNKS_FILE}"))
+        files = self._output_dir.glob(f"*/{CHUNKS_FILE}")
+        return sorted(
+            file.parent.name for file in files if has_own_rows(file.parent) or _is_empty(file)
+        )
 
     def names(self) -> list[str]:
         from docsrag.search.collection import stored_corpora
@@ -118,15 +160,14 @@ class Library:
         for name in names:
             if name not in known:
                 raise UsageProblem(f"There is no corpus {name!r}{did_you_mean(name, known)}")
-        if not names and not everything:
-            # A first crawl that failed leaves an empty corpus.
-            empty = [n for n in local if not (self._output_dir / n / CHUNKS_FILE).stat().st_size]
+        if not names:
+            empty = [name for name in local if _is_empty(self._output_dir / name / CHUNKS_FILE)]
             known = [name for name in known if name not in empty] or known
-            if len(known) > 1:
-                raise UsageProblem(
-                    f"Name a corpus: {', '.join(known)}.",
-                    for_commands=f"Choose a corpus with --name, or give --all: {', '.join(known)}.",
-                )
+        if not names and not everything and len(known) > 1:
+            raise UsageProblem(
+                f"Name a corpus: {', '.join(known)}.",
+                for_commands=f"Choose a corpus with --name, or give --all: {', '.join(known)}.",
+            )
         return [self._indexed(name, name in local) for name in dict.fromkeys(names or known)]
 
     def _indexed(self, name: str, is_local: bool) -> IndexedCorpus:
@@ -135,3 +176,7 @@ class Library:
         if not indexed or indexed.is_local != is_local or replaced:
             indexed = self._corpora[name] = IndexedCorpus(self._output_dir, name, self._store_url)
         return indexed
+
+
+def _is_empty(file: Path) -> bool:
+    return not file.stat().st_size

@@ -1,9 +1,8 @@
 """Bringing a store to what a corpus holds, by comparing each page with what the store has."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,13 +22,6 @@ class Passage(NamedTuple):
     digest: str  # of its text, a colon, and of its row
     row: str
     text: str
-
-
-def pages_in(chunks_file: Path) -> Iterator[tuple[str, list[str]]]:
-    with chunks_file.open(encoding="utf-8", newline="\n") as file:
-        lines = (line.rstrip("\n") for line in file)
-        for url, rows in groupby(lines, lambda line: json.loads(line)["sourceUrl"]):
-            yield url, list(rows)
 
 
 class Sync:
