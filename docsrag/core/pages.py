@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from docsrag.core.urls import without_ref
+
 # A live page is in the corpus. A duplicate is kept in case its equal goes, and a skipped one for
 # its links.
 LIVE, DUPLICATE, SKIPPED = "live", "duplicate", "skipped"
@@ -18,7 +20,14 @@ class Relations:
     versions: list[str] = field(default_factory=list)  # a version selector's links, chosen first
     language: str = ""
     version: str = ""
+    version_is_of_docs: bool = False  # and not, for all we know, of this page or of a build
     outdated: bool = False
+    robots: str = ""  # what its robots tag says
+
+
+def original_of(url: str, relations: Relations) -> str:
+    """The URL that wins over this one if both have the same content, or nothing."""
+    return relations.canonical or (without_ref(url) if "ref=" in url else "")
 
 
 @dataclass
@@ -45,3 +54,11 @@ class StoredPage:
     relations: Relations = field(default_factory=Relations, repr=False)
     rows: bytes = field(default=b"", repr=False)  # JSON lines
     markdown: str = field(default="", repr=False)  # its file under pages/
+
+    @property
+    def text(self) -> str:
+        return without_front_matter(self.markdown)
+
+
+def without_front_matter(page_file: str) -> str:
+    return page_file.partition("\n---\n\n")[2]

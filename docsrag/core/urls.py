@@ -8,7 +8,7 @@ from w3lib.url import safe_url_string
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 _TRACKING = re.compile(
-    r"(utm_\w+|[gfd]b?clid|msclkid|yclid|mc_[ce]id|_ga|_gl|_hs\w+|igshid|ref|ref_src|highlight"
+    r"(utm_\w+|[gfd]b?clid|msclkid|yclid|mc_[ce]id|_ga|_gl|_hs\w+|igshid|ref_src|highlight"
     r"|phpsessid|jsessionid)(=|$)",
     re.I,
 )
@@ -19,6 +19,8 @@ _PLAIN = re.compile(
     re.A,
 )
 _INDEX = re.compile(r"/(index(\.html?|\.php)?|[Dd]efault\.(htm|aspx))$")  # not Index.html, a class
+_SESSION = re.compile(r";jsessionid=[^/?#;]*", re.I)
+_ROUTE = re.compile(r"/?#!?/")
 _TWIN = re.compile(r"((?<=/)(index|readme))?\.mdx?$", re.I)
 
 
@@ -37,7 +39,7 @@ def resolve(base: str, href: str) -> str:
 @lru_cache(maxsize=4096)
 def _join(base: str, target: str) -> str:
     try:
-        return urljoin(base, target)
+        return _SESSION.sub("", urljoin(base, target))
     except ValueError:
         return ""
 
@@ -48,7 +50,7 @@ def web_url(url: str) -> str:
     if _PLAIN.fullmatch(url):
         return url
     try:
-        parts = urlsplit(safe_url_string(url.partition("#")[0]))
+        parts = urlsplit(safe_url_string(_SESSION.sub("", url.partition("#")[0])))
         if parts.scheme not in DEFAULT_PORTS or not parts.hostname or parts.port == 0:
             return ""
     except ValueError:
@@ -71,6 +73,19 @@ def path_of(url: str) -> str:
     return unquote(urlsplit(url).path) or "/"
 
 
+def route_of(url: str) -> str:
+    """The `#/guide` or `#!/guide` by which an application in the browser names a page."""
+    fragment = url.partition("#")[2]
+    return f"#{fragment}" if fragment.startswith(("/", "!/")) else ""
+
+
+def without_ref(url: str) -> str:
+    """`?ref=` names a branch on some sites, and where a visitor came from on others."""
+    place, _, query = url.partition("?")
+    kept = [pair for pair in query.split("&") if pair and not pair.lower().startswith("ref=")]
+    return f"{place}?{'&'.join(kept)}".removesuffix("?")
+
+
 def is_markdown_url(url: str) -> bool:
     return bool(_TWIN.search(urlsplit(url).path))
 
@@ -84,7 +99,7 @@ def page_of_twin(url: str) -> str:
 @lru_cache(maxsize=4096)
 def page_key(url: str) -> str:
     """What the spellings of one page, and its Markdown twin, have in common. Never requested."""
-    parts = urlsplit(page_of_twin(url.replace("/#/", "/", 1)))  # a Docsify route is a path
+    parts = urlsplit(page_of_twin(_ROUTE.sub("/", _SESSION.sub("", url), count=1)))
     path = re.sub(r"%[0-9A-Fa-f]{2}", _plain_escape, parts.path)
     path = _INDEX.sub("", re.sub("//+", "/", path)).rstrip("/")
     query = sorted(pair for pair in parts.query.split("&") if pair and not _TRACKING.match(pair))
@@ -104,4 +119,4 @@ def twin_of_page(url: str) -> str:
 
 def at_anchor(url: str, anchor: str) -> str:
     fragment = quote(anchor, safe="!$&'*+,;=:@/?%")
-    return url + ("?id=" if "/#/" in url else "#") + fragment if fragment else url
+    return url + ("?id=" if route_of(url) else "#") + fragment if fragment else url

@@ -13,6 +13,7 @@ from sqlalchemy import (
     URL,
     Connection,
     create_engine,
+    delete,
     event,
     func,
     insert,
@@ -26,6 +27,7 @@ from docsrag.core.errors import DamagedFile, StorageProblem, UsageProblem, did_y
 from docsrag.core.extras import require
 from docsrag.corpus import schema
 from docsrag.corpus.layout import CHUNKS_FILE, has_own_rows, is_damage
+from docsrag.corpus.migrations import migrate
 
 STATE_FILE = "state.sqlite"
 
@@ -104,17 +106,17 @@ class StateLocation:
                     retval=True,
                 )
                 connection = stack.enter_context(engine.connect())
-                is_new = not _has_tables(connection, folder)
+                version = _format_of(connection, folder)
                 if embedded and write:
                     _check_whole(connection, folder)
-                if embedded and (write or is_new):
+                if embedded and (write or not version):
                     # These make a commit for each page cheap, and a crash still cuts no page.
                     connection.exec_driver_sql("PRAGMA journal_mode = WAL")
                     connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
                 elif write:
                     _lock_in_database(connection, name)
-                if is_new:
-                    _create(connection, embedded)
+                if not version or (write and version < schema.FORMAT_VERSION):
+                    _create_or_migrate(connection, embedded)
             yield connection
 
     def _url(self, folder: Path) -> URL:
@@ -160,17 +162,17 @@ def _lock_number(what: str) -> int:
     return int.from_bytes(sha256(f"docsrag {what}".encode()).digest()[:8], signed=True)
 
 
-def _has_tables(connection: Connection, folder: Path) -> bool:
+def _format_of(connection: Connection, folder: Path) -> int:
     """The version is stamped last, so a state that has one is whole."""
     if not inspect(connection).has_table(schema.formats.name):
-        return False
+        return 0
     version = connection.scalar(select(schema.formats.c.version)) or 0
     if version > schema.FORMAT_VERSION:
         raise StorageProblem(
             f"The state of {folder} has format {version}, newer than this docsrag's "
             f"{schema.FORMAT_VERSION}; upgrade docsrag to open it."
         )
-    return bool(version)
+    return int(version)
 
 
 def _check_whole(connection: Connection, folder: Path) -> None:
@@ -179,13 +181,15 @@ def _check_whole(connection: Connection, folder: Path) -> None:
         raise _damaged(folder, "SQLite's check failed")
 
 
-def _create(connection: Connection, embedded: bool) -> None:
+def _create_or_migrate(connection: Connection, embedded: bool) -> None:
     """One process at a time."""
     if embedded:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
     else:
         connection.execute(select(func.pg_advisory_xact_lock(_lock_number("tables"))))
     schema.metadata.create_all(connection)
-    if connection.scalar(select(schema.formats.c.version)) is None:
-        connection.execute(insert(schema.formats), {"version": schema.FORMAT_VERSION})
+    if version := connection.scalar(select(schema.formats.c.version)):
+        migrate(connection, version)
+    connection.execute(delete(schema.formats))
+    connection.execute(insert(schema.formats), {"version": schema.FORMAT_VERSION})
     connection.commit()

@@ -127,6 +127,9 @@ def write_run(corpus: Corpus, run: str) -> None:
                     with replacing(folder / line["file"]) as kept:
                         kept.write(markdown.encode() + b"\n")
                 file.write(json_line(line))
+        if left_out := history.left_out(run):
+            with replacing(folder / "left_out.jsonl") as file:
+                file.writelines(map(json_line, left_out))
         # Last, so that a folder with this file is whole.
         with replacing(folder / "run.json") as file:
             file.write(

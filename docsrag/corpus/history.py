@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import select
 
 from docsrag.core.pages import LIVE, StoredPage
-from docsrag.corpus.schema import changes, outcomes, runs
+from docsrag.corpus.schema import changes, left_out, outcomes, runs
 from docsrag.corpus.state import Corpus
 
 RUN_ID = re.compile(r"\d{8}T\d{6}\.\d{6}Z")
@@ -41,6 +41,17 @@ class History:
     def put_summary(self, run: str, summary: dict[str, Any]) -> None:
         self._corpus.delete(runs, runs.c.run == run)
         self._corpus.insert(runs, run=run, summary=summary)
+
+    def put_left_out(self, run: str, urls: dict[str, list[str]]) -> None:
+        self._corpus.delete(left_out, left_out.c.run == run)
+        self._corpus.insert(left_out, run=run, urls=urls)
+
+    def left_out(self, run: str) -> list[dict[str, str]]:
+        """The lines of left_out.jsonl."""
+        query = self._corpus.select(left_out, "urls").where(left_out.c.run == run)
+        found = self._connection.scalar(query) or {}
+        pairs = sorted((url, reason) for reason, urls in found.items() for url in urls)
+        return [{"url": url, "reason": reason} for url, reason in pairs]
 
     def put_outcome(
         self,
@@ -78,5 +89,5 @@ class History:
             yield self._connection.execute(select(changes).where(changes.c.id == number)).one()
 
     def forget(self, run: str) -> None:
-        for table in (changes, outcomes, runs):
+        for table in (changes, left_out, outcomes, runs):
             self._corpus.delete(table, table.c.run == run)

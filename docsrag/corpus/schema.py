@@ -25,7 +25,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Packed(TypeDecorator[Any]):
@@ -60,6 +60,16 @@ class PackedText(Packed):
         return data.decode()
 
 
+class PackedJson(Packed):
+    cache_ok = True
+
+    def encode(self, value: Any) -> bytes:
+        return json.dumps(value).encode()
+
+    def decode(self, data: bytes) -> Any:
+        return json.loads(data)
+
+
 class PackedRelations(Packed):
     cache_ok = True
 
@@ -79,6 +89,15 @@ corpora = Table(
     metadata,
     Column("corpus", Text, primary_key=True),
     Column("definition", JSON, nullable=False),
+)
+
+# What crawls have learnt of a corpus's sites, each under a name.
+facts = Table(
+    "docsrag_facts",
+    metadata,
+    Column("corpus", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("value", PackedJson, nullable=False),
 )
 
 pages = Table(
@@ -130,6 +149,15 @@ runs = Table(
     Column("corpus", Text, primary_key=True),
     Column("run", Text, primary_key=True),
     Column("summary", JSON, nullable=False),
+)
+
+# For each run, the URLs that it left out, by reason.
+left_out = Table(
+    "docsrag_left_out",
+    metadata,
+    Column("corpus", Text, primary_key=True),
+    Column("run", Text, primary_key=True),
+    Column("urls", PackedJson, nullable=False),
 )
 
 outcomes = Table(

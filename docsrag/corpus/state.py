@@ -23,17 +23,18 @@ from sqlalchemy import (
 
 from docsrag.core.bodies import Body
 from docsrag.core.errors import DamagedFile
-from docsrag.core.pages import LIVE, StoredPage
+from docsrag.core.pages import LIVE, StoredPage, without_front_matter
 from docsrag.corpus.database import StateLocation, storing
 from docsrag.corpus.layout import CHUNKS_FILE, has_own_rows
 from docsrag.corpus.rows import json_line
-from docsrag.corpus.schema import bodies, changes, corpora, metadata, pages, removed
+from docsrag.corpus.schema import bodies, changes, corpora, facts, metadata, pages, removed
 
 # Statements that run for every page are built once.
 _PAGE = (pages.c.corpus == bindparam("of"), pages.c.key == bindparam("page"))
 _BODY = (bodies.c.corpus == bindparam("of"), bodies.c.url == bindparam("at"))
 _READ_PAGE = select(*(pages.c[field.name] for field in fields(StoredPage))).where(*_PAGE)
 _READ_CONTENT = select(pages.c.url, pages.c.rows, pages.c.markdown).where(*_PAGE)
+_READ_TEXT = select(pages.c.markdown).where(*_PAGE)
 _UPDATE_PAGE = update(pages).where(*_PAGE)
 _DELETE_PAGE = delete(pages).where(*_PAGE)
 _READ_BODY = select(*(c for c in bodies.c if c.name not in ("corpus", "size"))).where(*_BODY)
@@ -140,6 +141,18 @@ class Corpus:
         self.delete(corpora)
         self.insert(corpora, definition=definition)
 
+    def fact(self, name: str) -> Any:
+        """What an earlier run has learnt and stored under this name, or None."""
+        return self.connection.scalar(self.select(facts, "value").where(facts.c.name == name))
+
+    def put_fact(self, name: str, value: Any) -> None:
+        """In a transaction of its own."""
+        if (value or None) != self.fact(name):
+            with self.transaction():
+                self.delete(facts, facts.c.name == name)
+                if value:
+                    self.insert(facts, name=name, value=value)
+
     def listing(self, *columns: str, state: str = "") -> list[Any]:
         """Some columns of each page, by URL."""
         query = self.select(pages, "url", *columns)
@@ -153,6 +166,12 @@ class Corpus:
     def record(self, key: str) -> StoredPage | None:
         found = self.connection.execute(_READ_PAGE, {"of": self.name, "page": key}).first()
         return StoredPage(*found) if found else None
+
+    def text(self, key: str) -> str:
+        """A page's Markdown, without the front matter."""
+        return without_front_matter(
+            self.connection.scalar(_READ_TEXT, {"of": self.name, "page": key}) or ""
+        )
 
     def contents(self) -> Iterator[Any]:
         """The `url`, `rows` and `markdown` of each page, by URL, one in memory at a time."""
