@@ -45,13 +45,15 @@ class Browser:
         self._tabs = asyncio.Semaphore(self._config.render_pages)
         self._assets: dict[str, Any] = {}
 
-    async def render(self, shell: Body, is_ready: Callable[[Body], Awaitable[bool]]) -> Body:
+    async def render(
+        self, url: str, shell: Body, is_ready: Callable[[Body], Awaitable[bool]]
+    ) -> Body:
         """The page once `is_ready` accepts it, or once it has stopped changing."""
         async with self._tabs:
             await self._start()
             from playwright.async_api import Error
 
-            visit = Visit(self._crawler, self._config, shell, is_ready, self._assets)
+            visit = Visit(self._crawler, self._config, url, shell, is_ready, self._assets)
             seconds = self._config.render_timeout
             try:
                 async with asyncio.timeout(seconds):

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from importlib.resources import files
 from typing import Any
 
 from scrapy import Request
@@ -25,15 +26,7 @@ _POLL = 0.15
 # Seconds that the text must not change: before it is judged, and before we stop waiting for more.
 _SETTLED, _IDLE = 0.3, 5.0
 _NO_PEERS = "delete window.RTCPeerConnection; delete window.webkitRTCPeerConnection;"
-_TEXT_LENGTH = "() => document.body ? document.body.textContent.length : 0"
-# A script may have changed the address, which the page's links are relative to.
-_SNAPSHOT = """limit => {
-    const copy = document.documentElement.cloneNode(true), base = document.createElement("base");
-    base.href = document.baseURI;
-    (copy.querySelector("head") || copy).prepend(base);
-    for (const script of copy.querySelectorAll("script:not([type^=math])")) script.textContent = "";
-    return copy.outerHTML.slice(0, limit + 1);
-}"""
+_FUNCTIONS = files(__package__).joinpath("page.js").read_text("utf-8")
 
 
 class Visit:
@@ -41,11 +34,13 @@ class Visit:
         self,
         crawler: Crawler,
         config: Config,
+        url: str,
         shell: Body,
         is_ready: Callable[[Body], Awaitable[bool]],
         assets: dict[str, Response],
     ) -> None:
         self._crawler, self._config = crawler, config
+        self._url = url  # the shell's, with any route
         self._shell, self._is_ready, self._assets = shell, is_ready, assets
         self._page: Any = None
         self._loading: set[object] = set()
@@ -61,16 +56,22 @@ class Visit:
         page.on("requestfinished", lambda sent: self._loading.discard(sent))
         page.on("requestfailed", lambda sent: self._loading.discard(sent))
         page.on("popup", lambda popup: popup.close())
-        await page.goto(self._shell.url, wait_until="domcontentloaded", timeout=0)
-        return await self._wait_for_content()
+        await page.goto(self._url, wait_until="domcontentloaded", timeout=0)
+        length, unscrolled = await self._wait_for_content()
+        # Some pages take away what has scrolled out of sight.
+        if await self._evaluate("scroll") and (await self._wait_for_content())[0] < length:
+            return unscrolled
+        await self._evaluate("openTabs")
+        return await self._snapshot()
 
-    async def _wait_for_content(self) -> Body:
+    async def _wait_for_content(self) -> tuple[int, Body]:
+        """The length of the text once it stands still, and the page."""
         length, judged = -1, -1
         changed = busy = time.monotonic()
         while True:
             await asyncio.sleep(_POLL)
             now = time.monotonic()
-            if (current := await self._evaluate(_TEXT_LENGTH)) != length:
+            if (current := await self._evaluate("textLength")) != length:
                 length, changed = current, now
             busy = now if self._loading else busy
             settled = now - max(changed, busy) >= _SETTLED
@@ -83,15 +84,18 @@ class Visit:
         # If its data failed to load, the page shows an error or a part of its text.
         if self._failure:
             raise self._failure
-        return body
+        return length, body
 
-    async def _evaluate(self, script: str, argument: object = None) -> Any:
+    async def _evaluate(self, function: str, argument: object = None) -> Any:
+        """Call one of those in page.js."""
         try:
-            return await self._page.evaluate(script, argument)
+            return await self._page.evaluate(
+                f"value => (\n{_FUNCTIONS}).{function}(value)", argument
+            )
         except Exception as error:
             if "context was destroyed" not in str(error):
                 raise
-            return await self._evaluate(script, argument)  # the page has navigated
+            return await self._evaluate(function, argument)  # the page has navigated
 
     async def _snapshot(self) -> Body:
         if not web_url(self._page.url) or origin(web_url(self._page.url)) != origin(
@@ -99,10 +103,10 @@ class Visit:
         ):
             raise PageError(Code.REDIRECT_OUT_OF_SCOPE)
         limit = self._config.max_page_bytes
-        html = str(await self._evaluate(_SNAPSHOT, limit)).encode(errors="replace")
+        html = str(await self._evaluate("snapshot", limit)).encode(errors="replace")
         if len(html) > limit:
             raise PageError(Code.PAGE_TOO_LARGE, f"over {limit} bytes")
-        return Body(self._shell.url + RENDERED, "text/html; charset=utf-8", html)
+        return Body(self._url + RENDERED, "text/html; charset=utf-8", html)
 
     async def _route(self, route: Any) -> None:
         sent, url = route.request, web_url(route.request.url)

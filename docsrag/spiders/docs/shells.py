@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 from docsrag.core.bodies import Body, kind_of
 from docsrag.core.errors import Code, PageError, Stopped
 from docsrag.core.outcomes import Failed
-from docsrag.core.urls import twin_of_page
+from docsrag.core.urls import route_of, twin_of_page
 from docsrag.extensions.workers import workers_of
 from docsrag.items import Page
 from docsrag.rendering.browser import Browser
@@ -50,7 +50,8 @@ class ShellFiller:
 
         # The corpus keeps what was rendered, since an unchanged shell says nothing of its content.
         assert page.body
-        page.body, page.twin = await self._browser.render(page.body, has_content), None
+        url = page.body.url + route_of(page.url)
+        page.body, page.twin = await self._browser.render(url, page.body, has_content), None
         self._counts.rendered += 1
 
     async def _read(self, page: Page, body: Body) -> Reading:
