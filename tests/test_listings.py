@@ -32,7 +32,7 @@ def full_file(marker, *bodies):
 @pytest.mark.parametrize("marker", MARKERS)
 def test_pages_split_at_markers_outside_code(marker, newline):
     code = "````md\n```sh\nls\n```\n" + marker.format(title="No", home=HOME, path="/no") + "````"
-    cited = "A claim.\n\nSource: https://journal.example.com/paper\n\nMore."
+    cited = f"A claim.\n\nSource: https://journal.example.com/paper\n\nMore.\n\nSource: {HOME}/pricing\n\nEnd."
     text = full_file(marker, code, cited, "Last.").replace("\n", newline)
     entries = split_pages(text, f"{HOME}/llms-full.txt")
     assert [entry.url for entry in entries] == [f"{HOME}/p{n}" for n in range(3)]
@@ -110,6 +110,9 @@ def test_spellings_share_a_key_and_pages_do_not():
         "**URL:** /api/users",
         "---\n\nSource: https://example.com/paper",
         "Source: https://a.example/2",
+        "Source: https://a.example/pricing",
+        "---\n\nSource: https://a.example/pricing",
+        "Source: https://a.example/x\n\nOr\n\nSource: https://a.example/y\n\nOr\n\nURL: https://a.example/z",
     ],
 )
 def test_a_line_that_only_looks_like_a_marker_stays_in_its_page(line):

@@ -53,7 +53,7 @@ def is_full_file(url: str) -> bool:
 
 def split_pages(text: str, url: str) -> list[FullFilePage]:
     lines = re.split(r"\r\n?|\n", text)
-    boundaries = _of_one_shape(_boundaries(lines))
+    boundaries = _of_one_shape(_boundaries(lines), lines)
     entries = []
     for boundary, following in zip(boundaries, [*boundaries[1:], None], strict=False):
         end = following.start if following else len(lines)
@@ -99,24 +99,46 @@ def _boundary(lines: list[str], number: int, line: str) -> _Boundary | None:
     return None
 
 
-def _of_one_shape(boundaries: list[_Boundary]) -> list[_Boundary]:
+def _of_one_shape(boundaries: list[_Boundary], lines: list[str]) -> list[_Boundary]:
     """A marker unlike the file's others is a page's own words: a citation, or an endpoint."""
     if not boundaries:
         return []
     formal = [b for b in boundaries if b.shape != "bare"] or boundaries
     host = Counter(urlsplit(b.url).netloc for b in formal).most_common(1)[0][0]
     at_home = [b for b in boundaries if urlsplit(b.url).netloc == host]
-    shape = Counter(b.shape for b in at_home).most_common(1)[0][0]
+    shape = _usual_shape(at_home, lines)
     pages = {b.url for b in at_home if b.shape == shape}
+    opening = [b for b in at_home if b.shape == shape and _opens_a_page(b, lines)]
+    needs_opening = 2 * len(opening) > len(pages)
 
     def is_page(boundary: _Boundary) -> bool:
         own = urlsplit(boundary.url).netloc
         if boundary.shape == "front matter" or (boundary.shape == "titled" and own):
             return True
-        another = boundary.shape != "in title" and bool(own) and boundary.url not in pages
-        return own == host and (boundary.shape == shape or another)
+        if boundary.shape == shape and (shape != "bare" or not needs_opening):
+            return own == host
+        is_new = bool(own) and (boundary.shape == shape or boundary.url not in pages)
+        return (
+            own == host
+            and is_new
+            and boundary.shape != "in title"
+            and _opens_a_page(boundary, lines)
+        )
 
     return list(filter(is_page, boundaries))
+
+
+def _usual_shape(boundaries: list[_Boundary], lines: list[str]) -> str:
+    """However many sources a page cites, those lines open no page."""
+    likely = [b for b in boundaries if b.shape != "bare" or _opens_a_page(b, lines)]
+    return Counter(b.shape for b in (likely if likely[1:] else boundaries)).most_common(1)[0][0]
+
+
+def _opens_a_page(boundary: _Boundary, lines: list[str]) -> bool:
+    """Whether a title, front matter or an import comes next, or a wide gap comes before."""
+    following = "\n".join(lines[boundary.body : boundary.body + 8]).lstrip()
+    has_gap = not "".join(lines[max(boundary.start - 2, 0) : boundary.start]).strip()
+    return has_gap or bool(re.match(r"# |import .* from |---\n[\w-]+:", following))
 
 
 def _code_lines(lines: list[str]) -> list[bool]:
