@@ -10,10 +10,12 @@ from docsrag.core.document import About
 
 _AUTHORS = etree.XPath("//@itemprop[. = 'author']/..")
 _MARKS_AUTHOR = re.compile(r"""itemprop=["']?author""")
+# These name a version of all the docs. The other tags may name a page's revision, or a build.
+DOCS_VERSION_TAGS = ("docsearch:version", "docusaurus_version", "readthedocs-version-slug")
 _META = {
     "version": (
-        "docsearch:version", "docusaurus_version", "readthedocs-version-slug", "docs-version",
-        "docs_version", "doc-version", "page-version", "version",
+        *DOCS_VERSION_TAGS, "docs-version", "docs_version", "doc-version", "page-version",
+        "version",
     ),
     "author": ("author", "article:author", "dc.creator"),
     "published": ("article:published_time", "date", "dc.date", "datepublished"),

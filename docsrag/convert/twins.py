@@ -1,19 +1,24 @@
 """Choosing between a page and its Markdown twin."""
 
-import re
 from collections import defaultdict, deque
 from dataclasses import fields, replace
 
+from docsrag.convert.agreement import compare
 from docsrag.core.document import About, Document
-from docsrag.core.syntax import LINK_TARGET
+from docsrag.core.text import without_targets, words_in
+
+TWIN_UNRELATED = "TWIN_UNRELATED"
 
 # Pages repeat labels and captions that twins leave out, so equals are not quite equal.
 _ENOUGH = 0.8
 
 
-def better_of(page: Document, twin: Document) -> Document:
-    """The twin, with what only the page can tell, unless it is plainly the poorer."""
-    if _words(twin) < _ENOUGH * _words(page) or _fences(twin) < _ENOUGH * _fences(page):
+def better_of(page: Document, html: str, twin: Document, markdown: str) -> Document:
+    """The twin, with what only the page can tell, unless it lacks something that the page has."""
+    differences = compare(page, html, twin, markdown)
+    if differences.is_unrelated:
+        return replace(page, reasons=[*page.reasons, TWIN_UNRELATED])
+    if differences.lacking or is_shorter(twin, page):
         return replace(page, reasons=[*page.reasons, "TWIN_POORER"])
     anchors: dict[str, deque[str]] = defaultdict(deque)
     for path, anchor in dict.fromkeys((s.path, s.anchor) for s in page.sections if s.path):
@@ -32,8 +37,12 @@ def better_of(page: Document, twin: Document) -> Document:
     return replace(twin, sections=sections, about=About(**declared), platform=page.platform)
 
 
+def is_shorter(copy: Document, page: Document) -> bool:
+    return _words(copy) < _ENOUGH * _words(page) or _fences(copy) < _ENOUGH * _fences(page)
+
+
 def _words(document: Document) -> int:
-    return len(re.findall(r"[\u3040-\u9fff]|\w+", LINK_TARGET.sub("", document.markdown)))
+    return len(words_in(without_targets(document.markdown)))
 
 
 def _fences(document: Document) -> int:

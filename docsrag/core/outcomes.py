@@ -47,14 +47,22 @@ class Alias:
     """Its address leads to another page of this run."""
 
 
-Outcome = Changed | Unchanged | Gone | Failed | Skipped | Alias
+@dataclass(frozen=True)
+class Held:
+    """Only the run's other pages can tell whether to take it. It comes again after them."""
+
+
+Outcome = Changed | Unchanged | Gone | Failed | Skipped | Alias | Held
 
 # Reasons for skipping a page that also remove it from the corpus.
 EXCLUDED = "excluded"
 DROPPED = "dropped by a pipeline"
 LANGUAGE = "another language"
 OTHER_VERSION = "another version"
-REMOVING = (EXCLUDED, DROPPED, LANGUAGE, OTHER_VERSION)
+NOINDEX = "marked noindex"
+INDEX = "generated index"
+COMPILATION = "repeats many other pages"
+REMOVING = (EXCLUDED, DROPPED, LANGUAGE, OTHER_VERSION, NOINDEX, INDEX, COMPILATION)
 # This one does not, since the page was not seen.
 FILTERED = "filtered by a Scrapy component"
 

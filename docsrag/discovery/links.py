@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from html import unescape
 
 from docsrag.convert import dom
-from docsrag.convert.about import read_about
+from docsrag.convert.about import DOCS_VERSION_TAGS, meta_tags, read_about
 from docsrag.convert.dom import Element
 from docsrag.convert.parsing import base_of
 from docsrag.core.pages import Relations
 from docsrag.core.syntax import CODE_SPAN, prose_lines
-from docsrag.core.urls import resolve, web_url
+from docsrag.core.urls import origin, page_key, resolve, route_of, web_url
 from docsrag.discovery.scope import VERSION
 
 _MARKDOWN_LINK = re.compile(
@@ -23,6 +23,12 @@ _MARKDOWN_LINK = re.compile(
     re.X | re.M,
 )
 _HOST_FIRST = re.compile(r"([\w-]+\.)+(com|org|net|io|dev|app|ai|co|sh)/")
+_MENU_SCRIPT = re.compile(
+    r"""<script\b[^<>]{0,200}?\bsrc=["']?((?:[^\s"'<>]{0,200}/)?
+        (?:navtreedata|menudata|toc|nav|navigation|sidebar)(?:[-.][\da-f]{6,})?\.js)\b""",
+    re.I | re.X,
+)
+_PAGE_IN_SCRIPT = re.compile(r"""["'](\w[\w./%~-]{0,300}\.html?)\\?["'#]""")
 _SELECTOR = re.compile("version|dropdown", re.I)
 _OUTDATED = "boolean(//div[contains(@class, 'theme-doc-version-banner')])"
 
@@ -43,7 +49,15 @@ def in_html(tree: Element, url: str) -> Relations:
     hrefs = tree.xpath(
         "//a/@href | //area/@href | //frame/@src | //iframe/@src", smart_strings=False
     )
-    relations = Relations(language=about.language, version=about.version)
+    meta = meta_tags(tree)
+    relations = Relations(
+        language=about.language,
+        version=about.version,
+        version_is_of_docs=any(map(meta.get, DOCS_VERSION_TAGS)),
+        robots=re.sub(
+            r"(?<![:\w])none\b", "noindex,nofollow", meta.get("robots", "").lower()[:100]
+        ),
+    )
     for link in tree.iter("link"):
         kinds, href = link.get("rel", "").lower().split(), link.get("href", "")
         if not (target := web_url(resolve(base, href))):
@@ -64,6 +78,28 @@ def in_html(tree: Element, url: str) -> Relations:
     relations.versions = _absolute(base, _version_links(tree))
     relations.outdated = bool(about.version) and bool(tree.xpath(_OUTDATED))
     return relations
+
+
+def routes_in(tree: Element, url: str) -> list[str]:
+    """The links to the other routes of the application that a browser has shown."""
+    base, app = base_of(tree, url).partition("#")[0], web_url(url)
+    hrefs = tree.xpath("//a/@href[contains(., '#/') or contains(., '#!/')]", smart_strings=False)
+    targets = dict.fromkeys(resolve(base, href) for href in hrefs)
+    own = (target for target in targets if page_key(web_url(target) or app) == page_key(app))
+    return [app + route_of(target).partition("?")[0] for target in own if route_of(target)]
+
+
+def menu_scripts(html: str, url: str) -> list[str]:
+    """The site's own scripts that hold its menu, as those of Doxygen and mdBook do."""
+    found = _absolute(url, map(unescape, _MENU_SCRIPT.findall(html)))
+    return [script for script in found if origin(script) == origin(url)]
+
+
+def in_script(text: str, url: str) -> list[str]:
+    """The pages that a menu's script names, and the scripts in which Doxygen's menu goes on."""
+    index = re.search(r"NAVTREEINDEX\s*=\s*\[([^\]]*)", text)
+    parts = range(index[1].count(",") + 1) if index else ()
+    return _absolute(url, [*_PAGE_IN_SCRIPT.findall(text), *(f"navtreeindex{n}.js" for n in parts)])
 
 
 def _absolute(base: str, hrefs: Iterable[str]) -> list[str]:

@@ -1,12 +1,10 @@
 """A converted page as the record that the corpus keeps."""
 
-import re
 from dataclasses import replace
 from hashlib import sha256
 
 from docsrag.core.document import Document
 from docsrag.core.pages import LIVE, SKIPPED, StoredPage
-from docsrag.core.urls import origin
 from docsrag.corpus.files import page_text
 from docsrag.corpus.rows import from_json_lines, json_line, to_rows
 from docsrag.items import Page, Row
@@ -44,7 +42,7 @@ def make_record(page: Page, document: Document, settings_hash: str) -> tuple[Sto
         record,
         state=LIVE,
         # Of the page as it was converted: no edit by a pipeline makes two pages duplicates.
-        content_hash=_content_hash(page.document or document),
+        content_hash=(page.document or document).content_hash,
         title=document.about.title,
         platform=document.platform,
         strategy=document.strategy,
@@ -54,10 +52,3 @@ def make_record(page: Page, document: Document, settings_hash: str) -> tuple[Sto
         rows=b"".join(map(json_line, rows)),
         markdown=page_text(document),
     ), rows
-
-
-def _content_hash(document: Document) -> str:
-    """Equal for one page under two URLs, though its relative links then resolve differently."""
-    text = document.markdown.replace(f"]({document.url}#", "](#")
-    text = re.sub(rf"\]\({re.escape(origin(document.url))}[^\s()#]*/(?=[^\s()#/])", "](", text)
-    return sha256(text.encode()).hexdigest()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from docsrag.convert.agreement import Differences, compare
 from docsrag.convert.explanation import Explanation
 from docsrag.convert.html import convert_html
 from docsrag.convert.options import ConvertOptions
@@ -11,8 +12,12 @@ from docsrag.convert.untrusted import redact, redacted
 from docsrag.core.bodies import Body, is_binary, kind_of, text_of
 from docsrag.core.document import Document
 from docsrag.core.errors import Code, NeedsReview, PageError, UsageProblem
+from docsrag.core.outcomes import INDEX
 from docsrag.core.pages import Relations
+from docsrag.core.urls import route_of
 from docsrag.discovery import generated, links
+from docsrag.discovery.indexes import is_index
+from docsrag.workers.identity import content_hash
 
 
 @dataclass
@@ -23,14 +28,21 @@ class Reading:
     left_out: str = ""
 
 
+@dataclass
+class Comparison:
+    links: list[str] = field(default_factory=list)  # the page's
+    differences: Differences | None = None  # nothing, if the page cannot be read
+    is_gone: bool = False
+
+
 def read_page(
     url: str, body: Body | None, twin: Body | None, options: ConvertOptions, named: bool = True
 ) -> Reading:
     page = _read(url, body, options, named) if body else None
     other = _read(url, twin, options, named) if twin and not (page and page.left_out) else None
-    if page and other and other.document and twin:
+    if body and twin and page and other and other.document:
         if page.document:
-            other.document = better_of(page.document, other.document)
+            other.document = better_of(page.document, text_of(body), other.document, text_of(twin))
         elif page.error and page.error.is_gone:
             other.document = replace(other.document, url=twin.url)
         page = Reading(page.relations, other.document)
@@ -42,7 +54,20 @@ def read_page(
         reading = replace(
             reading, document=reading.document and redacted(reading.document, options.redact)
         )
+    if reading.document:
+        reading.document.content_hash = content_hash(
+            reading.document, [*filter(None, (body, twin))]
+        )
     return reading
+
+
+def compare_with_entry(body: Body, entry: Body, options: ConvertOptions) -> Comparison:
+    """How a page's entry in llms-full.txt differs from the page."""
+    page, copy = (_read(body.url, part, options, named=True) for part in (body, entry))
+    if not page.document or not copy.document:
+        return Comparison(page.relations.links, is_gone=bool(page.error and page.error.is_gone))
+    differences = compare(page.document, text_of(body), copy.document, text_of(entry))
+    return Comparison(page.relations.links, differences=differences)
 
 
 def read_relations(url: str, body: Body, options: ConvertOptions) -> Relations:
@@ -84,6 +109,8 @@ def _read(url: str, body: Body, options: ConvertOptions, named: bool) -> Reading
         reading.error = PageError(Code.HTML_TOO_DEEP)
     if not named and not reading.left_out and generated.is_search_form(url, reading.document):
         return Reading(reading.relations, left_out=generated.SEARCH)
+    if not named and reading.document and is_index(reading.document):
+        return Reading(reading.relations, left_out=INDEX)
     return reading
 
 
@@ -93,9 +120,13 @@ def _read_html(
     text = _text(body)
     tree = parse(text, options)
     reading.relations = links.in_html(tree, url)
+    if body.is_rendered:
+        reading.relations.links += links.routes_in(tree, url)
     reading.left_out = "" if named else generated.by_markup(url, tree)
     if not reading.left_out:
         reading.document = convert_html(text, url, options, tree)
+    if reading.document and route_of(url):  # a route leaves no place for an anchor
+        reading.document.sections = [replace(s, anchor="") for s in reading.document.sections]
 
 
 def _read_markdown(
