@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from docsrag.core.bodies import Body
 from docsrag.core.document import Chunk, Document
-from docsrag.core.outcomes import Outcome
+from docsrag.core.outcomes import Changed, Outcome, Unchanged
 from docsrag.core.pages import Relations, StoredPage
 
 
@@ -43,10 +43,16 @@ class Page:
 
     # From whichever of them knows it first.
     outcome: Outcome | None = None
+    was_held: bool = False  # it passes the pipelines a second time, with its outcome
 
     @property
     def bodies(self) -> list[Body]:
         return [body for body in (self.body, self.twin) if body]
+
+    @property
+    def record(self) -> StoredPage | None:
+        """What the corpus is to keep of it, if it has rows."""
+        return self.outcome.record if isinstance(self.outcome, Changed | Unchanged) else None
 
     def __repr__(self) -> str:
         return f"<Page {self.url}>"

@@ -6,7 +6,7 @@ from docsrag.convert import dom
 from docsrag.convert.dom import Element
 from docsrag.convert.sentences import is_sentence
 from docsrag.core.document import Document
-from docsrag.core.errors import EMPTY_SHELL, NOT_FOUND_PAGE
+from docsrag.core.errors import BOT_CHALLENGE, EMPTY_SHELL, LOGIN_WALL, NOT_FOUND_PAGE
 from docsrag.core.syntax import HEADING_LINE, LINK_TARGET
 
 _FLAGS = re.I | re.X
@@ -100,14 +100,14 @@ def recognise(document: Document, title: str, html: str, *, has_login_form: bool
     names = [name for name in names if len(name) < _LONGEST_NAME]
     terse = len(text.split()) <= _FEW_WORDS
     if any(map(_CHALLENGE.fullmatch, names)) and (terse or _CHALLENGE_MARKS.search(html)):
-        return "BOT_CHALLENGE"
+        return BOT_CHALLENGE
     said = [part for line in body for part in re.split(r"(?<=[.!?]) ", line) if is_sentence(part)]
     named_login = any(map(_LOGIN.fullmatch, names))
     advises = any(not _ASKS_TO_LOG_IN.search(sentence) for sentence in said)
     if has_login_form and (named_login or not body) and (terse or not advises):
-        return "LOGIN_WALL"
+        return LOGIN_WALL
     if named_login and terse and _SENDS_AWAY.search(text) and not advises:
-        return "LOGIN_WALL"
+        return LOGIN_WALL
     if any(map(_NOT_FOUND.fullmatch, names)) and not _EXPLANATION.search(" ".join(body)):
         english = any(re.search("found|exist|find", name, re.I) for name in names)
         about_itself = any(map(_NOT_FOUND_HERE.search, body[:2]))

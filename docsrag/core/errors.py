@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from enum import Enum
 
-# The two reasons for a review that the crawl acts on.
+# The reasons for a review that the crawl acts on.
 NOT_FOUND_PAGE, EMPTY_SHELL = "NOT_FOUND_PAGE", "EMPTY_SHELL"
+LOGIN_WALL, BOT_CHALLENGE = "LOGIN_WALL", "BOT_CHALLENGE"
 
 
 class Code(Enum):
@@ -25,6 +26,10 @@ class Code(Enum):
     TOO_MANY_REDIRECTS = "the redirects do not end"
     REDIRECT_OUT_OF_SCOPE = "add the redirect's target to the start URLs to follow it"
     TEMPORARY_REDIRECT = "a stored page now redirects, though not for good; its rows are kept"
+    NOTICE = (
+        "a stored page now shows a notice, so its rows are kept; if that is its real text, run "
+        "again with allow_shrink=true"
+    )
     BAD_ENCODING = "the compressed body is corrupt"
     PAGE_TOO_LARGE = "raise DOCSRAG_MAX_PAGE_BYTES, or DOWNLOAD_MAXSIZE if you set that"
     XML_TOO_LARGE = "raise DOCSRAG_MAX_XML_BYTES"
@@ -63,6 +68,7 @@ class PageError(Exception):
     def __init__(self, code: Code, detail: str = "") -> None:
         super().__init__(code, detail)
         self.code, self.detail = code, detail
+        self.is_wall = code is Code.NOTICE  # the site shows something else in the page's place
         self.is_transient = code in (Code.TIMEOUT, Code.CONNECTION_ERROR)
 
     def __str__(self) -> str:
@@ -87,6 +93,7 @@ class NeedsReview(PageError):
         self.args = (reasons, "")  # to unpickle it, after which its attributes are put back
         self.markdown = markdown
         self.is_gone, self.is_empty_shell = NOT_FOUND_PAGE in reasons, EMPTY_SHELL in reasons
+        self.is_wall = LOGIN_WALL in reasons or BOT_CHALLENGE in reasons
 
 
 class Stopped(Exception):
