@@ -23,11 +23,12 @@ DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"
 # Here it also checks `scrapy fetch`, `scrapy shell` and the project's other spiders.
 DOWNLOADER_MIDDLEWARES = {"docsrag.middlewares.guard.AddressGuardMiddleware": 20}
 
-# A pipeline of yours between 200 and 300 may edit a page's chunks. One after 500 gets rows.
+# A pipeline of yours from 200 to 499 may edit a page's chunks. One after 500 gets rows.
 ITEM_PIPELINES = {
     "docsrag.pipelines.convert.ConvertPipeline": 100,
     "docsrag.pipelines.chunks.ChunkPipeline": 200,
     "docsrag.pipelines.chunks.HashPipeline": 300,
+    "docsrag.pipelines.holding.HoldPipeline": 350,
     "docsrag.pipelines.dedupe.DedupePipeline": 400,
     "docsrag.pipelines.export.ExportPipeline": 500,
 }

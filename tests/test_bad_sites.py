@@ -89,7 +89,9 @@ def test_no_page_holds_a_worker_beyond_the_time_limit(serve, crawl):
 
 
 def test_a_cut_full_file_loses_no_page(serve, crawl):
-    entries = "".join(f"# P\nSource: ORIGIN/p{n}\n\n{f'Entry {n}. ' * 50}\n\n" for n in range(5))
+    entries = "".join(
+        f"# P\nSource: ORIGIN/p{n}\n\nAll about /p{n}.\n\nEntry{'.' * 450}\n\n" for n in range(5)
+    )
     site = serve(many(5) | {"/llms-full.txt": entries})
     result = crawl(site.origin, DOCSRAG_MAX_LLMS_BYTES=1300)
     assert result.pages == sorted(many(5)) and "LLMS_TOO_LARGE" in result.output

@@ -21,7 +21,7 @@ def test_auto_takes_the_union_each_page_once(serve, crawl):
     assert result.pages == ["/", "/a", "/b.html", "/c", "/d?utm_source=x"]
     assert not result.errors and result.code == 0
     assert "from the twin" in result.text("/b.html")
-    assert not {"/", "/a", "/a/", "/a.md"} & set(site.paths())
+    assert not {"/a/", "/a.md"} & set(site.paths())
     assert len(site.paths()) == len(set(site.paths()))
 
 

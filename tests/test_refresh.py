@@ -258,6 +258,20 @@ def test_a_second_run_is_refused_and_a_killed_one_is_finished_by_the_next(serve,
     assert json.loads((result.runs[0] / "run.json").read_text())["status"] == "interrupted"
 
 
+STAND_INS = {
+    "outage": Reply(status=500),
+    "notice": lambda request: page("Wartung", f"<p>Gleich wieder da. Nr. {id(request)}</p>"),
+    "login wall": LOGIN,
+}
+STALE = {
+    "/sitemap.xml": sitemap("/p1", "/deleted"),
+    "/llms-full.txt": "".join(
+        f"# {path}\nSource: ORIGIN{path}\n\nWhat this page said a year ago.\n\n"
+        for path in ["/", *PATHS, "/deleted"]
+    ),
+}
+
+
 def test_after_anything_one_clean_run_equals_a_crawl_from_scratch(tmp_path_factory, crawl):
     def edits(kind):
         return st.dictionaries(st.sampled_from(PATHS), kind, max_size=4)
@@ -272,26 +286,39 @@ def test_after_anything_one_clean_run_equals_a_crawl_from_scratch(tmp_path_facto
             self.crawl.variables = crawl.variables
             self.crawl.docsrag("remove", "site")  # what the last example left in a shared state
             self.crawl(self.site.origin)
+            self.is_settled = True  # the files are as the state is
 
         @rule(
             changes=edits(texts | st.none()),
             errors=edits(st.sampled_from([401, 403])),
+            stand_in=st.sampled_from([None, *STAND_INS]),
+            struck=st.sets(st.sampled_from(["/", *PATHS]), min_size=4),
+            stale_listing=st.sampled_from(["", "/sitemap.xml", "/llms-full.txt"]),
             cap=st.none() | st.integers(1, 8),
             kill_at=st.none() | st.integers(1, 16),
         )
-        def night(self, changes, errors, cap, kill_at):
+        def night(self, changes, errors, stand_in, struck, stale_listing, cap, kill_at):
             for path, parts in changes.items():
                 body = "".join(f"<h2>S{n}</h2><p>{'Word. ' * 300 * n}End.</p>" for n in parts or ())
                 self.site.pages[path] = page(path, body) if parts else Reply(status=404)
             good = self.site.pages
             self.site.pages = good | {path: Reply(status=code) for path, code in errors.items()}
+            self.site.pages |= dict.fromkeys(struck if stand_in else (), STAND_INS.get(stand_in))
+            self.site.pages |= {stale_listing: STALE.get(stale_listing)}
             self.site.hits.clear()
-            process = self.crawl.start(self.site.origin, max_pages=cap)
+            before = self.crawl.look() if self.is_settled else None
+            process = self.crawl.start(self.site.origin, max_pages=cap, RETRY_TIMES=0)
             if kill_at:
                 wait_until(lambda: len(self.site.hits) >= kill_at or process.poll() is not None)
                 process.kill()
-            self.crawl.finish(process)
-            self.site.pages = good
+            after = self.crawl.finish(process)
+            self.site.pages, self.is_settled = good, not kill_at
+            if before and stand_in and not (cap or kill_at) and len(struck & {*before.stored}) > 1:
+                kept = (
+                    [row for row in result.chunks if path_of(row["sourceUrl"]) in struck]
+                    for result in (before, after)
+                )
+                assert next(kept) == next(kept)
 
         def teardown(self):
             if hasattr(self, "site"):
@@ -303,7 +330,7 @@ def test_after_anything_one_clean_run_equals_a_crawl_from_scratch(tmp_path_facto
                 assert next(undated) == next(undated)
 
     quick = settings(
-        max_examples=4,
+        max_examples=6,
         stateful_step_count=5,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),

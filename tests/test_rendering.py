@@ -145,3 +145,47 @@ def test_a_page_that_loops_or_crashes_costs_one_row(serve, crawl):
     )
     assert result.pages == sorted(CONTENT)
     assert result.errors == {"/loop": "RENDER_TIMEOUT (over 20 s)", "/crash": "RENDER_FAILED"}
+
+
+def application(script):
+    return f'<!doctype html><title>Lantern</title><div id="app"></div><script>{script}</script>'
+
+
+@pytest.mark.service
+def test_the_routes_of_an_application_are_pages(serve, crawl):
+    script = """
+        const pages = {"": "Welcome", "#/install": "Unpack it", "#!/backup": "Copy it"};
+        const menu = '<nav><a href="#/install">1</a><a href="#!/backup">2</a></nav>';
+        app.innerHTML = `${menu}<main><h1 id=top>Lantern</h1><p>${pages[location.hash]}.</p></main>`;
+    """
+    site = serve({"/": application(script)})
+    for _ in range(2):
+        result = crawl(site.origin)
+        texts = {
+            row["anchorUrl"].removeprefix(site.origin): row["markdownChunk"] for row in result.rows
+        }
+        assert set(texts) == {"/#top", "/#/install", "/#!/backup"}
+        assert "Copy it." in texts["/#!/backup"]
+    assert not result.changes
+
+
+@pytest.mark.service
+def test_shadow_trees_late_parts_and_closed_tabs_are_read(serve, crawl):
+    script = """
+        app.innerHTML = `<main><h1>Set-up</h1><tip-box>the wick</tip-box><div id=tabs></div>
+            <div style="height: 5000px"></div><div id=late>.</div></main>`;
+        document.querySelector("tip-box").attachShadow({mode: "open"}).innerHTML =
+            "<p>Always trim <slot></slot> first.</p>";
+        function show(chosen) {
+            const tab = name => `<button role=tab onmousedown="show('${name}')">${name}</button>`;
+            tabs.innerHTML = `<div role=tablist>${["apt", "brew"].map(tab).join("")}</div>
+                <div role=tabpanel><pre>${chosen} install lantern</pre></div>`;
+        }
+        show("apt");
+        new IntersectionObserver(([seen]) => {
+            if (seen.isIntersecting) late.innerHTML = "<p>Then light it.</p>";
+        }).observe(late);
+    """
+    text = crawl(serve({"/": application(script)}).origin).text("/")
+    assert "Always trim the wick first." in text and "Then light it." in text
+    assert "**apt**\n\n```\napt install lantern\n```\n\n**brew**\n\n```\nbrew install" in text

@@ -47,7 +47,7 @@ def test_refresh_starts_from_every_url_that_the_corpus_was_given(serve, crawl):
 
 
 def test_pages_wait_for_a_full_file_that_fails(serve, crawl):
-    full = "# Home\nSource: ORIGIN/\n\nFrom the file.\n"
+    full = "# Home\nSource: ORIGIN/\n\nAll about Home.\n"
     site = serve({"/": page("Home"), "/llms-full.txt": full})
     first = crawl(site.origin)
     site.pages["/llms-full.txt"] = Reply(status=500)

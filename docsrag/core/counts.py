@@ -1,10 +1,18 @@
 """The counts of a run, and whether they make it a failure."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+
+from docsrag.core.left_out import LeftOut
 
 SUCCESSES = ("new", "changed", "unchanged", "duplicate")
 OUTCOMES = (*SUCCESSES, "moved", "removed", "failed", "quarantined", "skipped")
+
+
+def some_of(urls: Sequence[str]) -> str:
+    """The pages that a message is about."""
+    return ", ".join(urls[:3]) + (f" and {len(urls) - 3:,} more" if urls[3:] else "")
 
 
 @dataclass
@@ -15,17 +23,18 @@ class RunCounts:
     planned: list[tuple[str, str]] = field(default_factory=list)  # a dry run's URLs and sources
     warnings: list[str] = field(default_factory=list)
     sources: Counter[str] = field(default_factory=Counter)  # how the pages were found
-    left_out: dict[str, set[str]] = field(default_factory=dict)  # page keys, by reason
+    left_out: LeftOut = field(default_factory=LeftOut)
     pages_done: int = 0
     pages_found: int = 0
     pages_cut: bool = False
     fetches: int = 0
-    unfetched: int = 0  # 404 and 410 aside
+    # The URLs that gave an error, a wall or a notice in place of their page. 404 and 410 aside.
+    unfetched: list[str] = field(default_factory=list)
     converted: int = 0
     validated: int = 0
     rendered: int = 0
-    truncated: int = 0
-    unselected: int = 0  # HTML pages on which content_css matched no content
+    truncated: list[str] = field(default_factory=list)  # by URL
+    unselected: list[str] = field(default_factory=list)  # content_css matched nothing on them
     rows: int = 0
     chunks: int = 0
     rows_cut: bool = False
@@ -44,8 +53,11 @@ class RunCounts:
         cut_before_any = self.pages_cut and not self.errors and not self.outcomes
         if not succeeded and not cut_before_any:
             found.append("No page succeeded.")
-        elif 5 * self.unfetched > self.fetches:
-            found.append(f"{self.unfetched} of {self.fetches} pages could not be fetched.")
+        elif 5 * len(self.unfetched) > self.fetches:
+            found.append(
+                f"{len(self.unfetched)} of {self.fetches} pages could not be fetched: "
+                f"{some_of(self.unfetched)}."
+            )
         if self.held_back:
             found.append(
                 f"Removing {self.held_back} pages would leave less than half of the corpus, so "
@@ -54,11 +66,12 @@ class RunCounts:
         return found
 
     def totals(self) -> dict[str, int]:
-        names = ("rows", "chunks", "converted", "truncated", "upserts", "deletes", "held_back")
+        names = ("rows", "chunks", "converted", "upserts", "deletes", "held_back")
         return (
             {"pages": len(self.planned) or sum(self.outcomes[outcome] for outcome in SUCCESSES[:3])}
             | {outcome: self.outcomes[outcome] for outcome in OUTCOMES}
             | {name: getattr(self, name) for name in names}
+            | {"truncated": len(self.truncated)}
         )
 
     def rates(self) -> dict[str, float | None]:
@@ -66,7 +79,7 @@ class RunCounts:
             return round(part / whole, 4) if whole else None
 
         return {
-            "fetch_success_rate": share(self.fetches - self.unfetched, self.fetches),
+            "fetch_success_rate": share(self.fetches - len(self.unfetched), self.fetches),
             "validation_pass_rate": share(self.validated, self.converted),
             "render_fallback_rate": share(self.rendered, self.fetches),
             "conversion_ms_per_page": share(1000 * self.conversion_seconds, self.converted),

@@ -1,6 +1,7 @@
 """What each outcome does to the corpus. Only evidence about a page removes it."""
 
 import logging
+import re
 from dataclasses import dataclass, replace
 
 from docsrag.core.counts import RunCounts
@@ -17,8 +18,8 @@ from docsrag.core.outcomes import (
     Skipped,
     Unchanged,
 )
-from docsrag.core.pages import DUPLICATE, LIVE, SKIPPED, StoredPage
-from docsrag.core.urls import page_key
+from docsrag.core.pages import DUPLICATE, LIVE, SKIPPED, StoredPage, original_of
+from docsrag.core.urls import page_key, path_of
 from docsrag.corpus.history import History
 from docsrag.corpus.rows import error_row, from_json_lines, timestamp
 from docsrag.corpus.state import Corpus
@@ -26,6 +27,9 @@ from docsrag.items import Move, Page, Row
 
 # For a page that was never stored, these do not count as failed fetches.
 _NO_PAGE = (Code.REDIRECT_OUT_OF_SCOPE, Code.NOT_A_DOCUMENT, Code.REQUEST_CANCELLED)
+# These do for a stored page, since the site has shown something else in its place.
+_NOT_ITSELF = (Code.NO_CONTENT, Code.NEEDS_JAVASCRIPT)
+_SIGN_IN_PAGE = re.compile(r"log.?(in|on)|sign.?(in|on|up)|register|account|auth|sso", re.I)
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +38,7 @@ logger = logging.getLogger(__name__)
 class Removal:
     reason: str
     moved_to: str = ""  # the key of a page that has to be stored first
-    # The new version of a page that now equals another. It is published if that one goes.
+    # What is stored in its place. If it now equals another page, it is published if that one goes.
     pending: StoredPage | None = None
 
 
@@ -49,10 +53,18 @@ class CorpusWriter:
         self._pages_before = corpus.count()
         self._removals: dict[str, Removal] = {}
         self._outcomes: dict[str, str] = {}  # by URL
+        self._walls: dict[str, PageError] = {}  # the pages that are walls or notices, by key
+        self._redirected: dict[
+            str, str
+        ] = {}  # for URLs that have no outcome yet, their target's key
         self._in_feed: set[str] = set()  # the keys of the pages whose rows this run has given
 
     def remove_later(self, key: str, reason: str) -> None:
         self._removals[key] = Removal(reason)
+
+    def leave_out_later(self, record: StoredPage) -> None:
+        """Keep this record, which has no rows, in the place of a page in the corpus."""
+        self._removals[record.key] = Removal(record.reasons[0], pending=record)
 
     def has_winning_equal(self, record: StoredPage) -> bool:
         """Whether a page in the corpus has this content, and does not call this its original."""
@@ -61,8 +73,8 @@ class CorpusWriter:
                 continue
             other = self._corpus.record(key)
             assert other
-            yields = page_key(other.relations.canonical) == record.key
-            if not yields or page_key(record.relations.canonical) == key:
+            yields = page_key(original_of(other.url, other.relations)) == record.key
+            if not yields or page_key(original_of(record.url, record.relations)) == key:
                 return True
             self._removals[key] = Removal(DUPLICATE, pending=other)
         return False
@@ -77,6 +89,8 @@ class CorpusWriter:
                 case Unchanged(record):
                     rows += self._store(page, record, [])
                 case Gone() | Failed() as failure:
+                    if failure.error.is_wall:
+                        self._walls[page.key] = failure.error
                     rows += self._fail(page.url, page.stored, failure, fetched=bool(page.bodies))
                 case Skipped() as skipped:
                     rows += self._skip(page, skipped)
@@ -89,6 +103,8 @@ class CorpusWriter:
 
         Gives the pages that are in the corpus and not yet in the feeds.
         """
+        with self._corpus.transaction():
+            self._fail_moves_to_walls()
         with self._corpus.transaction():
             due = [
                 key for key, removal in self._removals.items() if self._is_due(key, removal, capped)
@@ -110,6 +126,12 @@ class CorpusWriter:
         live += (record for record in kept if record and record.state == LIVE)
         return [record for record in live if record.key not in self._in_feed]
 
+    def _fail_moves_to_walls(self) -> None:
+        """A page that redirects to a wall or a notice has failed, as that one has."""
+        for url, target in self._redirected.items():
+            if error := self._walls.get(target):
+                self._fail(url, None, Failed(error), fetched=False)
+
     def _why(self, record: StoredPage) -> str:
         return self._removals[record.key].reason if record.key in self._removals else ""
 
@@ -125,7 +147,12 @@ class CorpusWriter:
         for key in sorted(due, key=lambda key: bool(self._removals[key].pending)):
             if not (old := corpus.record(key)):
                 continue
-            if pending := self._removals[key].pending:
+            pending = self._removals[key].pending
+            if pending and pending.state == SKIPPED:
+                if pending.fingerprint != old.fingerprint:
+                    corpus.drop_bodies({old.body_url, old.twin_url})
+                done.append((old, "removed", corpus.save(self._run, pending, old)))
+            elif pending:
                 new = replace(pending, state=DUPLICATE if corpus.live_equals(pending) else LIVE)
                 if new.fingerprint != old.fingerprint:
                     corpus.drop_bodies({old.body_url, old.twin_url})
@@ -151,6 +178,8 @@ class CorpusWriter:
 
     def _old_address(self, page: Page, move: Move) -> list[Row]:
         old = self._corpus.record(move.old_key)
+        if not old or not (move.is_temporary and old.state == LIVE):
+            self._redirected[old.url if old else move.old_key] = page.key
         if not old:
             return []
         if move.is_temporary and old.state == LIVE:
@@ -167,8 +196,8 @@ class CorpusWriter:
         error = failure.error
         last_good = stored.rows if stored and stored.state == LIVE else b""
         self._counts.fetches += 1
-        is_no_page = error.code in _NO_PAGE and not last_good
-        self._counts.unfetched += not (fetched or error.is_gone or is_no_page)
+        if _is_unfetched(url, error, has_body=fetched, is_stored=bool(last_good)):
+            self._counts.unfetched.append(url)
         self._counts.errors[str(error)] += 1
         logger.warning("%s: %s", url, error)
         markdown = error.markdown or "(no text)" if isinstance(error, NeedsReview) else ""
@@ -181,7 +210,9 @@ class CorpusWriter:
     def _skip(self, page: Page, skipped: Skipped) -> list[Row]:
         stored = page.stored
         if stored and (stored.state == LIVE or skipped.reason == DROPPED):
-            if skipped.reason in REMOVING:
+            if skipped.record and not skipped.record.rows and skipped.reason in REMOVING:
+                self.leave_out_later(skipped.record)
+            elif skipped.reason in REMOVING:
                 self.remove_later(stored.key, skipped.reason)
             elif skipped.reason != FILTERED:
                 return from_json_lines(stored.rows)
@@ -197,15 +228,19 @@ class CorpusWriter:
         self._counts.platforms[record.platform] += (
             record.platform != "generic" or record.strategy != "markdown"
         )
-        self._counts.truncated += record.truncated
-        self._counts.unselected += record.strategy not in ("content_css", "markdown", "pdf")
+        if record.truncated:
+            self._counts.truncated.append(record.url)
+        if record.strategy not in ("content_css", "markdown", "pdf"):
+            self._counts.unselected.append(record.url)
         self._removals.pop(record.key, None)
         if record.state == DUPLICATE and was_live:
             self._removals[record.key] = Removal(DUPLICATE, pending=record)
         else:
             self._save(page, record)
         if record.state == DUPLICATE:
-            self._note(record.url, "duplicate", record)
+            equals = filter(None, map(self._corpus.record, self._corpus.live_equals(record)))
+            why = next((f"the same as {equal.url}" for equal in equals), "")
+            self._note(record.url, "duplicate", record, why)
             return []
         same = stored is not None and stored.rows == record.rows
         self._note(record.url, ("unchanged" if same else "changed") if was_live else "new", record)
@@ -236,3 +271,14 @@ class CorpusWriter:
         self._outcomes[url] = outcome
         self._counts.outcomes[outcome] += 1
         self._history.put_outcome(self._run, url, outcome, record, why, markdown)
+
+
+def _is_unfetched(url: str, error: PageError, *, has_body: bool, is_stored: bool) -> bool:
+    """Whether the error counts toward the failure of the run."""
+    if error.is_gone:
+        return False
+    if error.is_wall:  # a site's own sign-in page is what a link to it promises
+        return is_stored or not _SIGN_IN_PAGE.search(path_of(url))
+    if is_stored:
+        return not has_body or error.code in _NOT_ITSELF or error.is_empty_shell
+    return not has_body and error.code not in _NO_PAGE

@@ -1,11 +1,13 @@
 """The pages that are still to do: each once, in the order found."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from docsrag.core.bodies import Body
-from docsrag.core.urls import is_markdown_url, page_key, page_of_twin, web_url
-from docsrag.discovery.rules import ENDLESS, TOO_DEEP, Rules
+from docsrag.core.urls import is_markdown_url, page_key, page_of_twin, route_of, web_url
+from docsrag.discovery.endless import is_loop
+from docsrag.discovery.rules import ENDLESS, OVER_CAP, TOO_DEEP, Rules
 from docsrag.discovery.scope import Scope
 
 # Some of the queued pages turn out to be no pages, and do not count against the cap.
@@ -27,7 +29,6 @@ class Target:
     follow_links: bool = True
     lastmod: str = ""
     depth: int = 0  # links that led here
-    variant_depth: int = 0  # of those, the ones that changed only the query
     batch: int = 0  # the number of pages whose links had been added when it was found
     temporary_redirect: bool = False
 
@@ -73,20 +74,31 @@ class Frontier:
     def has_any(self, scopes: list[Scope]) -> bool:
         return any(scope.holds(key) for key in self._seen for scope in scopes)
 
-    def add_links(self, links: list[str], linking: Target, url: str) -> None:
-        """Queue what the page at `url` links to."""
+    def new_links(self, links: list[str]) -> list[str]:
+        """Those that lead to pages of the site that have not been found."""
+        # Most links are the same menu again, or lead to other sites.
+        unread = (link for link in links if link not in self._linked)
+        own = (self.rules.at_home(link) for link in unread if self.rules.is_on_site(link))
+        return [
+            url for url in own if page_key(url) not in self._seen and not self.rules.refusal(url)
+        ]
+
+    def add_links(self, links: Iterable[str], linking: Target) -> None:
+        """Queue what a page links to."""
         if len(self._linked) > _MAX_REMEMBERED:
             self._linked.clear()
         self._batch += 1
-        variant = url.partition("?")[0] + "?"
         for link in links:
-            # Most links are the same menu again, or lead to other sites.
             if link not in self._linked:
                 self._linked.add(link)
-                if not self.rules.is_on_site(link):
-                    continue
-                variant_depth = linking.variant_depth + 1 if link.startswith(variant) else 0
-                self.add(link, "links", depth=linking.depth + 1, variant_depth=variant_depth)
+                if self.rules.is_on_site(link):
+                    self.add(link, "links", depth=linking.depth + 1)
+
+    def add_under_key(self, url: str, key: str, source: str) -> None:
+        """Queue a page whose key is not the one that its address would give."""
+        if key not in self._seen and self._admits(url, source, 0):
+            self._seen.add(key)
+            self._queue[key] = Target(url, key, source, batch=self._batch)
 
     def add(
         self,
@@ -97,28 +109,26 @@ class Frontier:
         entry: Body | None = None,
         lastmod: str = "",
         depth: int = 0,
-        variant_depth: int = 0,
     ) -> Target | None:
         """Queue a page, or tell a queued one what this source knows. Gives what is queued.
 
-        An address that is taken `as_written` keeps its origin, and any route after `#`.
+        An address that is taken `as_written` keeps its origin.
         """
         as_written = as_written or source == "start"
-        route = url[url.index("#/") :] if as_written and "/#/" in url else ""
+        route = route_of(url) if as_written or source in ("links", "known") else ""
         if not (url := web_url(url) and web_url(url) + route):
             return None
-        url = url if as_written else self.rules.at_home(url)
+        url = url if as_written or route else self.rules.at_home(url)
         twin = url if is_markdown_url(url) and source not in ("start", "known") else ""
         url = page_of_twin(url) if twin else url
         key = self._key(url, is_twin=bool(twin))
-        if key not in self._seen and self._admits(twin or url, source, depth, variant_depth):
+        if key not in self._seen and self._admits(twin or url, source, depth):
             self._seen.add(key)
             self._queue[key] = Target(
                 self.stored_urls.get(key, url),
                 key,
                 source,
                 depth=depth,
-                variant_depth=variant_depth,
                 batch=self._batch,
             )
             if twin:
@@ -138,6 +148,10 @@ class Frontier:
         self.attempted += 1
         self.sources[target.source] += 1
         return target
+
+    def leave_out_the_rest(self) -> None:
+        for target in self._queue.values():
+            self.rules.leave_out(target.url, OVER_CAP)
 
     def claim(self, key: str) -> bool:
         """Whether a page that a redirect led to is new, so that no other target will give it."""
@@ -159,17 +173,18 @@ class Frontier:
             return key + ".html"
         return key.removesuffix(".html") if key.removesuffix(".html") in self._from_twins else key
 
-    def _admits(self, url: str, source: str, depth: int, variant_depth: int) -> bool:
-        reason = self.rules.refusal(url, listed=source != "links", named=source == "start")
-        if not reason and source == "links" and self.rules.is_endless(url, variant_depth):
+    def _admits(self, url: str, source: str, depth: int) -> bool:
+        reason = self.rules.refusal(url, named=source == "start")
+        if not reason and source == "links" and is_loop(url):
             reason = ENDLESS
         if not reason and 0 < self._max_depth < depth:
             reason = TOO_DEEP
+        if not reason and self.attempted + len(self._queue) >= self._max_pages + _SPARE:
+            self.overflowed, reason = True, OVER_CAP
         if reason:
             self.rules.leave_out(url, reason)
-        elif self.attempted + len(self._queue) >= self._max_pages + _SPARE:
-            self.overflowed = True
-            return False
+        else:
+            self.rules.left_out.take_back(page_key(url))
         return not reason
 
     def _add_spelling(self, target: Target, url: str, twin: str) -> None:

@@ -9,11 +9,11 @@ from docsrag.convert import dom
 from docsrag.convert.about import meta_tags
 from docsrag.convert.dom import Element
 from docsrag.core.document import Document
+from docsrag.core.outcomes import INDEX
 from docsrag.core.urls import path_of
 
 NOT_A_DOCUMENT = "not a document"
 UNREAD_PDF = "PDF"
-INDEX = "generated index"
 SEARCH = "search page"
 PRINT = "print view"
 SOURCE = "source viewer"
@@ -31,7 +31,7 @@ _BY_PATH = {
     SOURCE: r"/_sources/|/_modules/|/src-html/|_8\w{1,10}_source\.html$|/src/.*\.rs\.html$",
 }
 _PATHS = {reason: re.compile(pattern, re.I | re.X) for reason, pattern in _BY_PATH.items()}
-# Where a site lists one of these as a page, it is one: `/guides/node.js`.
+# A link to one of these is to a page only if it gives HTML, as `/guides/node.js` may.
 _FILE = re.compile(
     r"\.(m?js|ts|css|json|ya?ml|toml|xml|csv|txt|rst|py|ipynb|sh|c|h|cpp|go|rs|java|sql|patch|diff"
     r"|bin|inv|map|rss|atom)$",
@@ -53,11 +53,9 @@ def is_file(url: str) -> bool:
     return bool(_FILE.search(urlsplit(url).path))
 
 
-def by_url(url: str, *, listed: bool) -> str:
+def by_url(url: str) -> str:
     """Why the address is no page, or nothing."""
     parts = urlsplit(url)
-    if not listed and is_file(url):
-        return NOT_A_DOCUMENT
     if parts.path.lower().endswith(".pdf") and not reads_pdfs():
         return UNREAD_PDF
     found = [reason for reason, pattern in _PATHS.items() if pattern.search(parts.path)]

@@ -1,11 +1,10 @@
 """Whether an address is part of this crawl, and a count of those that are not."""
 
 import re
-from collections import Counter, defaultdict
 from fnmatch import fnmatchcase
-from urllib.parse import urlsplit
 
-from docsrag.core.outcomes import EXCLUDED
+from docsrag.core.left_out import LeftOut
+from docsrag.core.outcomes import EXCLUDED, NOINDEX
 from docsrag.core.pages import Relations
 from docsrag.core.urls import origin, page_key, path_of
 from docsrag.discovery import generated
@@ -18,25 +17,18 @@ OUT_OF_SCOPE = "out of scope"
 NOT_INCLUDED = "not included"
 ENDLESS = "endless URL variants"
 TOO_DEEP = "beyond DEPTH_LIMIT"
+OVER_CAP = "beyond max_pages"
 ROBOTS = "forbidden by robots.txt"
 
 _MAX_URL = 2083
-_MAX_VARIANT_DEPTH = 5
-_MAX_VARIANTS = 20
-_NAMES_A_PAGE = re.compile(
-    r"(id|p|pageid)=[^&]+|(title|page|topic|doc|article|path|slug)=[^&\d][^&]*"
-)
-_MAX_COUNTED = 100_000
 
 
 class Rules:
-    def __init__(self, arguments: Arguments) -> None:
-        self._arguments = arguments
+    def __init__(self, arguments: Arguments, left_out: LeftOut) -> None:
+        self._arguments, self.left_out = arguments, left_out
         self.scopes: dict[Scope, Variants] = {}
         self.strays: set[str] = set()  # the keys of stored pages that are in no scope
         self._origins: dict[str, str] = {}
-        self._query_variants: Counter[str] = Counter()
-        self.left_out: dict[str, set[str]] = defaultdict(set)
 
     def add_scope(self, scope: Scope, variants: Variants) -> None:
         self.scopes.setdefault(scope, variants)
@@ -64,7 +56,7 @@ class Rules:
             path = path.rpartition("/")[0]
         return scope
 
-    def refusal(self, url: str, *, listed: bool = True, named: bool = False) -> str:
+    def refusal(self, url: str, *, named: bool = False) -> str:
         """Why the URL is left out, or nothing."""
         key = page_key(url)
         scope = self.scope_of(key)
@@ -80,45 +72,32 @@ class Rules:
             return ENDLESS
         if self._arguments.variants == "start" and (reason := self.scopes[scope].by_address(key)):
             return reason
-        return generated.by_url(url, listed=listed)
+        return generated.by_url(url)
 
-    def refusal_by_metadata(self, url: str, relations: Relations) -> str:
-        """Why a fetched page is left out; one that is kept may tell of more variants."""
-        scope = self.scope_of(page_key(url))
-        if not scope or self._arguments.variants == "all":
+    def refusal_by_metadata(self, url: str, relations: Relations, earlier: Relations | None) -> str:
+        """Why a fetched page is left out; one that is kept may tell of more variants.
+
+        `earlier` is what the page said when these rules last took it in.
+        """
+        if not (scope := self.scope_of(page_key(url))):
             return ""
-        reason = self.scopes[scope].by_metadata(url, relations)
+        variants = self.scopes[scope]
+        if variants.is_unlisted(relations):
+            return NOINDEX
+        if self._arguments.variants == "all":
+            return ""
+        reason = variants.by_metadata(url, relations, earlier)
         if not reason:
-            self.scopes[scope].learn(url, relations)
+            variants.learn(url, relations)
         return reason
 
     def learn_from_listing(self, url: str, relations: Relations) -> None:
         if scope := self.scope_of(page_key(url)):
             self.scopes[scope].learn_from_listing(url, relations)
 
-    def is_endless(self, url: str, depth: int) -> bool:
-        """Whether a new link is one of a calendar's, a filter's or a relative loop's."""
-        parts = urlsplit(page_key(url))
-        segments = Counter(parts.path.split("/")[1:])
-        if segments.total() > 20 or max(segments.values(), default=0) > 3:
-            return True
-        if not parts.query or _NAMES_A_PAGE.fullmatch(parts.query):
-            return depth > 10 * _MAX_VARIANT_DEPTH
-        self._query_variants[parts.path] += 1
-        return depth > _MAX_VARIANT_DEPTH or self._query_variants[parts.path] > _MAX_VARIANTS
-
     def leave_out(self, url: str, reason: str) -> None:
-        if reason == OUT_OF_SCOPE and generated.by_url(url, listed=False):
-            return
-        if reason != ELSEWHERE and len(self.left_out[reason]) < _MAX_COUNTED:
-            self.left_out[reason].add(page_key(url))
-
-    def wider_start(self) -> str:
-        """The nearest folder above the first scope that holds much of what the scope left out."""
-        outside = self.left_out[OUT_OF_SCOPE]
-        folders = next(iter(self.scopes)).folders()
-        held = {folder: sum(map(Scope.of(folder).holds, outside)) for folder in folders}
-        return next((folder for folder in folders if 4 * held[folder] >= len(outside)), folders[-1])
+        if reason != ELSEWHERE:
+            self.left_out.add(url, reason)
 
 
 def _matches(url: str, globs: list[str]) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -19,6 +20,7 @@ _LANGUAGE = re.compile(
     r"|ru|sk|sl|sr|sv|th|tr|uk|vi|zh)([-_][a-z]{2,4})?",
     re.I,
 )
+_PAGE_FILE = re.compile(r"\.([sx]?html?|php|aspx?|jsp)$", re.I)
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,11 @@ class Scope:
     def of_folder(cls, url: str) -> Self:
         return cls.of(origin(url) + urlsplit(url).path.rpartition("/")[0])
 
+    @classmethod
+    def of_start(cls, url: str) -> Self:
+        """A page that is a file has nothing below it, so it stands for its folder."""
+        return cls.of_folder(url) if _PAGE_FILE.search(urlsplit(url).path) else cls.of(url)
+
     def __str__(self) -> str:
         return f"{self.origin}{self.path}/"
 
@@ -41,10 +48,13 @@ class Scope:
         prefix = self.origin + self.path
         return key.startswith(prefix) and key[len(prefix) : len(prefix) + 1] in ("", "/", "?")
 
+    def covers(self, other: "Scope") -> bool:
+        return self.holds(other.origin + other.path)
+
     def folders(self) -> list[str]:
         """Where a site's files may be, nearest first: the prefix, its parents and the root."""
         parts = self.path.split("/")
-        parts = parts[:-1] if re.search(r"\.(html?|php|aspx?)$", parts[-1]) else parts
+        parts = parts[:-1] if _PAGE_FILE.search(parts[-1]) else parts
         return [self.origin + "/".join(parts[:n]) + "/" for n in range(len(parts), 0, -1)]
 
     def after_redirect(self, url: str) -> list["Scope"]:
@@ -58,7 +68,8 @@ class Scope:
                     break
                 folder += "/" + part
             return [Scope(own.origin, folder)]
-        return [own] if target.holds(own.origin + own.path) else [own, target]
+        narrower = (scope for scope in (Scope.of_start(url), target) if not scope.covers(own))
+        return [own, *islice(narrower, 1)]
 
 
 def site_of(url: str) -> str:

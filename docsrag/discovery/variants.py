@@ -13,10 +13,11 @@ class Variants:
     """What differs from one start page."""
 
     def __init__(self, start: str, supplied: set[str]) -> None:
-        """`supplied` has the keys of llms-full.txt's pages, if the start page is one of them."""
+        """`supplied` will have the keys of the pages that llms-full.txt holds."""
         self._start, self._supplied = page_key(start), supplied
         self._language = self._version = ""
         self._outdated = False
+        self._heeds_noindex = False
         self._folders: dict[Scope, str] = {}  # why each is left out; empty for the start page's
         self._pages: set[str] = set()
 
@@ -28,6 +29,13 @@ class Variants:
         self._language = next(own, relations.language or self._language)
         self._version, self._outdated = relations.version, relations.outdated
         self.learn(url, relations)
+
+    def heed_noindex(self) -> None:
+        """The start page does not say it, as every page of a staging site would."""
+        self._heeds_noindex = True
+
+    def is_unlisted(self, relations: Relations) -> bool:
+        return self._heeds_noindex and "noindex" in relations.robots
 
     def learn_from_listing(self, url: str, relations: Relations) -> None:
         """A sitemap's alternates name the start page's language, should the page not be fetched."""
@@ -56,7 +64,7 @@ class Variants:
                 folder = _language_folder(other, tag)
                 if folder and not any(map(folder.holds, own)):
                     self._folders[folder] = LANGUAGE
-                elif _differ(tag, self._language):
+                elif languages_differ(tag, self._language):
                     self._pages.add(page_key(other))
         folders = [_folder(link, VERSION) for link in relations.versions]
         # From a page that belongs to no version, the selector's chosen or first one is ours.
@@ -71,24 +79,54 @@ class Variants:
             return LANGUAGE
         return next((why for folder, why in self._folders.items() if why and folder.holds(key)), "")
 
-    def by_metadata(self, url: str, relations: Relations) -> str:
-        if self._supplied and relations.language and not self._language:
-            folder = _language_folder(url, relations.language)
-            if folder and not any(map(folder.holds, self._supplied)):
-                return LANGUAGE
-        if self._language and relations.language and _differ(relations.language, self._language):
+    def by_metadata(self, url: str, relations: Relations, earlier: Relations | None) -> str:
+        """A page that was taken in stays when the start page changes, or changes before it does."""
+        if self._is_other_language(url, relations) and (
+            not earlier or earlier.language != relations.language
+        ):
             return LANGUAGE
-        if self._version and relations.version:
-            return OTHER_VERSION if relations.version != self._version else ""
-        return OTHER_VERSION if relations.outdated and not self._outdated else ""
+        if not self._version or not relations.version:
+            return OTHER_VERSION if relations.outdated and not self._outdated else ""
+        if relations.version == self._version:
+            return ""
+        by_tag = relations.version_is_of_docs and _release(relations.version) != _release(
+            self._version
+        )
+        is_other = (by_tag and not earlier) or self._is_in_its_folder(url, relations.version)
+        return OTHER_VERSION if is_other else ""
+
+    def _is_other_language(self, url: str, relations: Relations) -> bool:
+        if not relations.language:
+            return False
+        if self._language:
+            return languages_differ(relations.language, self._language)
+        folder = _language_folder(url, relations.language)
+        is_covered = not folder or any(map(folder.holds, self._supplied))
+        return self._start in self._supplied and not is_covered
+
+    def _is_in_its_folder(self, url: str, version: str) -> bool:
+        """Whether a folder of the page's, and of no start page's, is named after this version."""
+        own = set(urlsplit(url).path.split("/")[:-1])
+        folders = filter(VERSION.fullmatch, own - set(urlsplit(self._start).path.split("/")))
+        return any(_names(name, version) and not _names(name, self._version) for name in folders)
+
+
+def _release(version: str) -> list[str]:
+    """Its first two numbers, or else its name."""
+    return re.findall(r"\d+", version)[:2] or [version.lower()]
+
+
+def _names(folder: str, version: str) -> bool:
+    """As `v1` and `1.4` name 1.4.2."""
+    return _release(version)[: len(_release(folder))] == _release(folder)
 
 
 def _primary(tag: str) -> str:
     return re.split("[-_]", tag.lower())[0]
 
 
-def _differ(one: str, other: str) -> bool:
-    return _primary(one) != _primary(other)
+def languages_differ(one: str, other: str) -> bool:
+    return bool(one and other) and _primary(one) != _primary(other)
 
 
 def _language_folder(url: str, tag: str) -> Scope | None:

@@ -13,6 +13,7 @@ from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.core.pages import StoredPage
 from docsrag.corpus import files, recovery, upkeep
 from docsrag.corpus.database import StateLocation
+from docsrag.corpus.held import HeldPages
 from docsrag.corpus.history import History
 from docsrag.corpus.state import Corpus
 from docsrag.corpus.writer import CorpusWriter
@@ -49,6 +50,8 @@ class CorpusExtension(Component):
             keeps_bodies=source.keeps_bodies,
             may_shrink=source.arguments.allow_shrink,
         )
+        self.held = HeldPages(self.corpus, doubts_notices=not source.arguments.allow_shrink)
+        self._resources.callback(self.held.close)
         crawler.signals.connect(self._give_close_reason, signals.spider_idle)
         crawler.signals.connect(self._spider_closed, signals.spider_closed)
 
@@ -77,6 +80,9 @@ class CorpusExtension(Component):
             try:
                 self.summary = self._summarise()
                 if not self._is_dry:
+                    with self.corpus.transaction():
+                        left_out = self._context.counts.left_out.urls()
+                        History(self.corpus).put_left_out(self._run_id, left_out)
                     keep_runs = self._context.source.config.keep_runs
                     upkeep.end_run(self.corpus, self._run_id, self.summary, keep_runs)
             except StorageProblem as problem:
@@ -115,11 +121,12 @@ class CorpusExtension(Component):
 
     def _summarise(self) -> dict[str, Any]:
         stored: dict[str, int] = self.store.totals() if self.store else {}
+        stale = []
         if not self._is_dry and not self._context.stop.problem:
             stale = upkeep.unconfirmed(self.corpus, self._context.source.config.stale_days)
             stored |= upkeep.totals(self.corpus) | {"unconfirmed": len(stale)}
         return summarise(
-            self._context, self._run_id, self._started, stored, is_finished=self._is_finished
+            self._context, self._run_id, self._started, stored, stale, is_finished=self._is_finished
         )
 
     def _give_close_reason(self) -> None:

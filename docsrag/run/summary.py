@@ -6,6 +6,7 @@ from typing import Any
 
 from docsrag import __version__
 from docsrag.convert import CONVERSION_VERSION
+from docsrag.core.counts import some_of
 from docsrag.corpus.rows import timestamp
 from docsrag.run.context import RunContext
 
@@ -28,6 +29,7 @@ def summarise(
     run_id: str,
     started: datetime,
     stored: dict[str, int],
+    unconfirmed: list[str],
     *,
     is_finished: bool,
 ) -> dict[str, Any]:
@@ -38,21 +40,21 @@ def summarise(
         "name": arguments.name,
         "status": status_of(context, is_finished=is_finished),
         "problems": [problem] if problem else counts.failures() if is_finished else [],
-        "warnings": [*counts.warnings, *_advice(context, stored)],
+        "warnings": [*counts.warnings, *_advice(context, unconfirmed)],
         "started": timestamp(started),
         "seconds": round((datetime.now(UTC) - started).total_seconds(), 2),
         "platform": next((name for name, _ in counts.platforms.most_common()), ""),
         "counts": counts.totals() | stored,
         "sources": dict(+counts.sources),
         "errors": dict(counts.errors.most_common()),
-        "left_out": {why: len(keys) for why, keys in counts.left_out.items() if keys},
+        "left_out": counts.left_out.counts(),
         "rates": counts.rates(),
         "options": arguments.model_dump(exclude={"urls_file", "input"}),
         "versions": {"docsrag": __version__, "conversion": CONVERSION_VERSION},
     }
 
 
-def _advice(context: RunContext, stored: dict[str, int]) -> Iterator[str]:
+def _advice(context: RunContext, unconfirmed: list[str]) -> Iterator[str]:
     counts, arguments = context.counts, context.source.arguments
     if missing := set(context.source.earlier.get("pipelines", ())) - set(context.source.pipelines):
         yield f"The last run's pages passed {', '.join(sorted(missing))}, and this run's did not."
@@ -60,14 +62,19 @@ def _advice(context: RunContext, stored: dict[str, int]) -> Iterator[str]:
         yield f"max_items={arguments.max_items} cut the run. Leave it out to get every row."
     if arguments.content_css and counts.unselected:
         yield (
-            f"content_css found no content on {counts.unselected} pages, "
-            "which were read without it."
+            f"content_css found no content on {len(counts.unselected)} pages, which were read "
+            f"without it: {some_of(counts.unselected)}."
         )
     if counts.truncated:
-        yield f"{counts.truncated} pages were cut short; their rows are flagged truncated."
-    if stored.get("unconfirmed"):
         yield (
-            f"{stored['unconfirmed']} pages have not been confirmed for "
-            f"{context.source.config.stale_days:g} days. "
+            f"{len(counts.truncated)} pages were cut short, and their rows are flagged "
+            f"truncated: {some_of(counts.truncated)}. For the whole of them, raise "
+            "DOCSRAG_MAX_PAGE_BYTES, or DOWNLOAD_TIMEOUT if the site is slow."
+        )
+    if unconfirmed:
+        yield (
+            f"{len(unconfirmed)} pages have not been confirmed for "
+            f"{context.source.config.stale_days:g} days (DOCSRAG_STALE_DAYS): "
+            f"{some_of(unconfirmed)}. "
             f"To remove them: docsrag prune {arguments.name}"
         )

@@ -2,7 +2,7 @@
 
 import asyncio
 import inspect
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
 from typing import Any, Self
 
@@ -14,8 +14,9 @@ from scrapy_spider_metadata import Args  # type: ignore[attr-defined]
 
 from docsrag import signals
 from docsrag.core.errors import Code, PageError, Stopped, StorageProblem, UsageProblem
-from docsrag.core.outcomes import EXCLUDED, FILTERED, Failed, Outcome, Skipped
+from docsrag.core.outcomes import COMPILATION, EXCLUDED, FILTERED, Failed, Outcome, Skipped
 from docsrag.core.pages import StoredPage
+from docsrag.corpus.held import as_left_out
 from docsrag.corpus.rows import from_json_lines
 from docsrag.discovery.rules import Rules
 from docsrag.extensions.corpus import CorpusExtension, corpus_of, writer_of
@@ -49,8 +50,8 @@ class CorpusSpider(Args[Arguments], Spider):
         source = read_source(arguments, crawler.settings)
         spider = super().from_crawler(crawler, *args, **own)
         spider.args, spider.context = source.arguments, RunContext(source)
-        spider.rules, spider._open_pages, spider._lost = Rules(source.arguments), {}, set()
-        spider.context.counts.left_out = spider.rules.left_out
+        spider.rules = Rules(source.arguments, spider.context.counts.left_out)
+        spider._open_pages, spider._lost = {}, set()
         # Without its add-on the spider would fetch with no address guard.
         addons = crawler.settings.getdict("ADDONS")
         addons = {key: at for key, at in addons.items() if not _is_our_addon(key)}
@@ -99,25 +100,17 @@ class CorpusSpider(Args[Arguments], Spider):
         )
 
     async def start(self) -> AsyncIterator[Request]:
-        order, stop = self.context.order, self.context.stop
-        # Pages being fetched or converted: beyond this many, the site waits for the workers.
-        most = self.settings.getint("CONCURRENT_REQUESTS") + 2 * self.context.source.config.workers
+        stop = self.context.stop
         self._watch = asyncio.ensure_future(self._watch_engine())
         try:
             self._remove_excluded()
             async with extension_of(self.crawler, CorpusExtension).in_use:
                 await stop.unless_set(self.discover())
-            while True:
-                order.changed.clear()
-                may_begin = not stop.is_set() and not engine.is_closing(self.crawler)
-                if may_begin and order.has_room(most) and (request := self.next_request()):
-                    self._is_yielding = True
-                    yield request
-                    self._is_yielding = False
-                elif order.is_empty:
-                    break
-                else:
-                    await order.changed.wait()
+            async for request in self._paced(self.next_request):
+                yield request
+            released = extension_of(self.crawler, CorpusExtension).held.released()
+            async for request in self._paced(lambda: self._request_again(next(released, None))):
+                yield request
             if not engine.is_closing(self.crawler):
                 await self._finish()
         except Stopped:
@@ -127,14 +120,43 @@ class CorpusSpider(Args[Arguments], Spider):
         finally:
             stop.set()
 
+    async def _paced(self, next_request: Callable[[], Request | None]) -> AsyncIterator[Request]:
+        """Each request once there is room for it. Ends when all their pages are committed."""
+        order, stop = self.context.order, self.context.stop
+        # Pages being fetched or converted: beyond this many, the site waits for the workers.
+        most = self.settings.getint("CONCURRENT_REQUESTS") + 2 * self.context.source.config.workers
+        while True:
+            order.changed.clear()
+            may_begin = not stop.is_set() and not engine.is_closing(self.crawler)
+            if may_begin and order.has_room(most) and (request := next_request()):
+                self._is_yielding = True
+                yield request
+                self._is_yielding = False
+            elif order.is_empty:
+                return
+            else:
+                await order.changed.wait()
+
+    def _request_again(self, page: Page | None) -> Request | None:
+        """For a page that was held, and now has its outcome."""
+        if not page:
+            return None
+        page.number, page.was_held = self.context.order.open(), True
+        self._open_pages[page.number] = page
+        return self.local_request(page)
+
     def _remove_excluded(self) -> None:
         for page in corpus_of(self.crawler).listing("key") if self.args.exclude else ():
             if self.rules.refusal(page.url, named=True) == EXCLUDED:
                 writer_of(self.crawler).remove_later(page.key, EXCLUDED)
 
     async def _finish(self) -> None:
+        extension = extension_of(self.crawler, CorpusExtension)
+        for record in extension.held.committed_compilations():
+            extension.writer.leave_out_later(as_left_out(record))
+            self.rules.leave_out(record.url, COMPILATION)
         self.pages_ended()
-        if late := await extension_of(self.crawler, CorpusExtension).finish():
+        if late := await extension.finish():
             options = {"meta": {engine.LOCAL: True}, "cb_kwargs": {"late": late}}
             request = Request(late[0].url, self._yield_late_rows, dont_filter=True, **options)  # type: ignore[arg-type]
             self.crawler.engine.crawl(request)
@@ -149,8 +171,9 @@ class CorpusSpider(Args[Arguments], Spider):
     def _on_page_read(self, page: Page) -> None:
         self._open_pages.pop(page.number, None)
         self._lost.discard(page.number)
-        self.context.counts.pages_done += 1
-        self.page_read(page)
+        if not page.was_held:
+            self.context.counts.pages_done += 1
+            self.page_read(page)
         if isinstance(page.outcome, Skipped):
             self.rules.leave_out(page.url, page.outcome.reason)
 

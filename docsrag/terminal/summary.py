@@ -66,10 +66,10 @@ def _dry_facts(counts: RunCounts) -> Iterator[tuple[str, str]]:
         yield "Folder", f"{folder}: {_listed(Counter(source for _, source in pages))}"
         yield from (("", f"  {url}") for url, _ in pages)
     yield from _failures(dict(counts.errors.most_common()))
-    for why, keys in counts.left_out.items():
-        yield "Left out", f"{len(keys):,} {why}" * bool(keys)
-        yield from (("", f"  {key}") for key in sorted(keys)[:10])
-        yield "", f"  and {len(keys) - 10:,} more" * (len(keys) > 10)
+    for why, urls in counts.left_out.urls().items():
+        yield "Left out", f"{len(urls):,} {why}"
+        yield from (("", f"  {url}") for url in urls[:10])
+        yield "", f"  and {len(urls) - 10:,} more" * (len(urls) > 10)
 
 
 def _failures(errors: Mapping[str, int]) -> Iterator[tuple[str, str]]:

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
+from docsrag.core.counts import some_of
 from docsrag.core.errors import Code
-from docsrag.core.outcomes import LANGUAGE, OTHER_VERSION
+from docsrag.core.outcomes import COMPILATION, LANGUAGE, OTHER_VERSION
+from docsrag.core.urls import page_key
 from docsrag.discovery.frontier import Frontier
-from docsrag.discovery.generated import UNREAD_PDF
+from docsrag.discovery.generated import UNREAD_PDF, by_url, is_file
 from docsrag.discovery.rules import OUT_OF_SCOPE
+from docsrag.discovery.scope import Scope
 
 
 def cap_advice(frontier: Frontier, max_pages: int) -> str:
@@ -19,14 +22,32 @@ def cap_advice(frontier: Frontier, max_pages: int) -> str:
 
 
 def left_out_advice(frontier: Frontier) -> Iterator[str]:
-    rules, left_out = frontier.rules, frontier.rules.left_out
-    outside = len(left_out.get(OUT_OF_SCOPE, ()))
-    if rules.scopes and outside >= max(frontier.attempted + frontier.waiting, 1):
+    left_out = frontier.rules.left_out.urls()
+    outside = [
+        url for url in left_out.get(OUT_OF_SCOPE, ()) if not by_url(url) and not is_file(url)
+    ]
+    scope = next(iter(frontier.rules.scopes), None)
+    if scope and len(outside) >= max(frontier.attempted + frontier.waiting, 1):
         yield (
-            f"The scope {next(iter(rules.scopes))} left out {outside} of the site's links. "
-            f"To take them in, start from {rules.wider_start()}"
+            f"The scope {scope} left out {len(outside)} of the site's links, such as "
+            f"{outside[0]}. To take them in, start from {_wider_start(scope, outside)}"
         )
-    if variants := sum(len(left_out.get(why, ())) for why in (LANGUAGE, OTHER_VERSION)):
-        yield f"{variants} pages are in other languages or versions; variants=all takes them in."
-    if left_out.get(UNREAD_PDF):
-        yield f"{len(left_out[UNREAD_PDF])} were left out, as {Code.PDF_NOT_SUPPORTED.value}."
+    if variants := [url for why in (LANGUAGE, OTHER_VERSION) for url in left_out.get(why, ())]:
+        yield (
+            f"{len(variants)} pages are in other languages or versions: {some_of(variants)}. "
+            "variants=all takes them in."
+        )
+    if pdfs := left_out.get(UNREAD_PDF):
+        yield f"These were left out, as {Code.PDF_NOT_SUPPORTED.value}: {some_of(pdfs)}."
+    if whole := left_out.get(COMPILATION):
+        yield (
+            f"These pages only repeat many others, and were left out: {some_of(whole)}. "
+            "To take one in, name it in urls."
+        )
+
+
+def _wider_start(scope: Scope, outside: list[str]) -> str:
+    """The nearest folder above the scope that holds much of what it left out."""
+    keys, folders = list(map(page_key, outside)), scope.folders()
+    held = {folder: sum(map(Scope.of(folder).holds, keys)) for folder in folders}
+    return next((folder for folder in folders if 4 * held[folder] >= len(keys)), folders[-1])

@@ -27,12 +27,14 @@ from docsrag.run.engine import download
 logger = logging.getLogger(__name__)
 
 MAX_FILES = 32
+_MAX_SCRIPTS = 1000
 _AT_ONCE = 4
 _LIMITS = (Code.XML_TOO_LARGE, Code.LLMS_TOO_LARGE, Code.XML_HAS_DTD)
 
 
 @dataclass
 class LlmsFile:
+    url: str
     entries: dict[str, Body] = field(default_factory=dict)  # by page key
     links: list[str] = field(default_factory=list)
 
@@ -42,7 +44,7 @@ class Listings:
         self._crawler, self._corpus, self._frontier = crawler, corpus_of(crawler), frontier
         self._source, self._counts, self._stop = context.source, context.counts, context.stop
         self._asked: set[str] = set()
-        self.missed_full_file = False  # an llms-full.txt timed out or answered 5xx
+        self.missed_full_file = ""  # the URL of an llms-full.txt that timed out or answered 5xx
         self._robots: dict[str, Response] = {}  # by origin
         crawler.signals.connect(self._note_robots, signals.response_received)
 
@@ -63,7 +65,8 @@ class Listings:
             return result
         if not self._stop.is_set():
             self.report(url, result)
-            self.missed_full_file |= llms.is_full_file(url) and result.is_transient
+            if llms.is_full_file(url) and result.is_transient:
+                self.missed_full_file = url
         return None
 
     def keep(self, body: Body) -> None:
@@ -83,6 +86,16 @@ class Listings:
         body = await self.probe(url, "page")
         return sitemaps.in_robots(body.data, url) if body else []
 
+    async def named_in_scripts(self, scripts: list[str]) -> list[str]:
+        """The pages in a menu that these scripts build."""
+        queue, pages = deque(scripts), list[str]()
+        async for body in self._bodies(queue, "xml", _MAX_SCRIPTS):
+            if kind_of(body) != "html":
+                self.keep(body)
+                for url in links.in_script(text_of(body), body.url):
+                    (queue if url.endswith(".js") else pages).append(url)
+        return pages
+
     def _note_robots(self, response: Response, request: Request) -> None:
         """Scrapy's middleware fetches the file, so it need not be fetched again."""
         first = request.meta.get("redirect_urls", [request.url])[0]
@@ -101,7 +114,8 @@ class Listings:
         while queue and not self._frontier.overflowed and not self._stop.is_set():
             if limit <= 0:
                 self._counts.warn(
-                    f"Only {MAX_FILES} listing files a prefix are read; {queue[0]} was not."
+                    f"Only {MAX_FILES} listing files are read for each start URL, so {queue[0]} "
+                    "was not. To read it, name it in urls."
                 )
                 return
             batch: list[str] = []
@@ -144,12 +158,13 @@ class Listings:
         entries = llms.split_pages(text, body.url)
         if body.cut:
             self._counts.warn(
-                f"{body.url} was cut short: {body.cut}. Its other pages come from other sources."
+                f"{body.url} was cut short: {body.cut}; {body.cut.code.value}. Its other pages "
+                "come from other sources."
             )
             entries, text = entries[:-1], text.rpartition("\n")[0]
         if not llms.is_full_file(body.url) and len(entries) < 2:
             entries = []
-        file = LlmsFile(links=[] if entries else links.in_markdown(text, body.url))
+        file = LlmsFile(body.url, links=[] if entries else links.in_markdown(text, body.url))
         for url, entry in zip(
             at_home(origin(body.url), (e.url for e in entries)), entries, strict=True
         ):

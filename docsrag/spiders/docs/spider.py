@@ -1,6 +1,7 @@
 """The frontier's targets become requests, responses become pages, and pages give new targets."""
 
 import re
+from dataclasses import replace
 from typing import ClassVar
 
 from parsel import Selector
@@ -13,7 +14,7 @@ from docsrag.core.bodies import Body, kind_of, text_of
 from docsrag.core.errors import Code, PageError, Stopped
 from docsrag.core.outcomes import FILTERED, Alias, Failed, Gone, Skipped, Unchanged, outcome_of
 from docsrag.core.pages import StoredPage
-from docsrag.core.urls import origin, page_key, resolve, web_url
+from docsrag.core.urls import origin, page_key, resolve, route_of, web_url
 from docsrag.discovery import generated, llms
 from docsrag.discovery.frontier import Frontier, Target
 from docsrag.discovery.rules import ROBOTS
@@ -29,6 +30,7 @@ from docsrag.middlewares.fetching import (
     error_of,
     has_temporary_redirect,
 )
+from docsrag.pipelines.records import bare_record
 from docsrag.run.engine import PAGE_NUMBER
 from docsrag.spiders.base import CorpusSpider
 from docsrag.spiders.docs.advice import cap_advice, left_out_advice
@@ -39,6 +41,7 @@ from docsrag.spiders.docs.shells import ShellFiller
 
 # A discovered page that robots.txt or a middleware blocks is skipped, with this reason.
 _LEFT_OUT = {Code.ROBOTS_DISALLOWED: ROBOTS, Code.REQUEST_CANCELLED: FILTERED}
+_NAMED = "pages that were named"  # a fact of the corpus: their keys
 
 
 class DocsSpider(CorpusSpider):
@@ -62,18 +65,27 @@ class DocsSpider(CorpusSpider):
         self._targets: dict[int, Target] = {}  # by page number
         self._listings = Listings(self.crawler, self.context, self.frontier)
         self._explorer = Explorer(self.crawler, self.context, self.frontier, self._listings)
-        self._follower = LinkFollower(self.context, self.frontier)
+        self._follower = LinkFollower(self.context, self.frontier, corpus_of(self.crawler))
         self._shells = ShellFiller(self.crawler, self.context, self._listings)
         self.crawler.signals.connect(self._shells.fill, signals.empty_shell_found)
         await self._explorer.explore()
+        self._remember_named()
+
+    def _remember_named(self) -> None:
+        """A page that is left out unless named stays once it has been."""
+        corpus = corpus_of(self.crawler)
+        self._once_named = {*(corpus.fact(_NAMED) or ()), *map(page_key, self.args.urls)}
+        corpus.put_fact(_NAMED, sorted(self._once_named))
 
     def next_request(self) -> Request | None:
         if not (target := self.frontier.take()):
             return None
         found = self.frontier.attempted + self.frontier.waiting
         self.context.counts.pages_found = min(found, self.args.max_pages)
-        page = self.open_page(target.key, target.url, named=target.named, revision=target.lastmod)
+        page = self.open_page(target.key, target.url, revision=target.lastmod)
         page.stored = self._stored(target.key)
+        is_stored = page.stored is not None and bool(page.stored.rows)
+        page.named = target.named or (is_stored and target.key in self._once_named)
         self._targets[page.number] = target
         return self._as_request(self._begin(page, target))
 
@@ -82,7 +94,9 @@ class DocsSpider(CorpusSpider):
 
     def pages_ended(self) -> None:
         counts = self.context.counts
+        self._follower.finish()
         if self.frontier.is_capped and not counts.rows_cut:
+            self.frontier.leave_out_the_rest()
             counts.pages_cut = True
             counts.warn(cap_advice(self.frontier, self.args.max_pages))
         for advice in left_out_advice(self.frontier):
@@ -118,7 +132,7 @@ class DocsSpider(CorpusSpider):
         return self._request(page, target.url, reusable=reusable)
 
     def _request(self, page: Page, url: str, *, reusable: bool = False) -> Request:
-        follows = "anywhere" if page.named else "scope"
+        follows = "anywhere" if self._targets[page.number].named else "scope"
         meta = {PAGE_NUMBER: page.number, FOLLOWS: follows, REUSABLE: reusable}
         return Request(
             url,
@@ -173,6 +187,9 @@ class DocsSpider(CorpusSpider):
                 return page
         elif result.is_gone and target.spellings:
             return self._request(page, target.spellings.pop(0))
+        elif self._may_be_a_file(page, target):
+            page.outcome = Skipped(generated.NOT_A_DOCUMENT)
+            return page
         elif result.code in _LEFT_OUT:
             is_failure = target.named or (page.stored and result.code is Code.ROBOTS_DISALLOWED)
             page.outcome = Failed(result) if is_failure else Skipped(_LEFT_OUT[result.code])
@@ -196,18 +213,43 @@ class DocsSpider(CorpusSpider):
         )
 
     def _take_body(self, page: Page, target: Target, body: Body) -> None:
-        self._arrive_at(page, body.url)
+        route = route_of(target.url)
+        if body.url + route != target.url or page.url != target.url:
+            self._arrive_at(page, body.url + route)
         if page.key != target.key and self.frontier.is_known(page.key):
             page.outcome = Alias()
-        elif not kind_of(body) and not target.named:
-            page.outcome = Skipped(generated.NOT_A_DOCUMENT)
+        elif not self._is_page(page, target, body):
+            page.outcome = self._skipped_file(page, body)
         elif page.stored and self._waits_for_full_file(page, target):
-            self.context.counts.warn("llms-full.txt failed, so its pages were kept as they were.")
+            self.context.counts.warn(
+                f"{self._listings.missed_full_file} failed, so its pages were kept as they were. "
+                "source=html reads the pages instead."
+            )
             page.outcome, page.confirmed = Unchanged(page.stored), False
         else:
             page.body = body
-            page.needs_browser = self.args.render == "always" and kind_of(body) == "html"
+            page.needs_browser = kind_of(body) == "html" and (
+                self.args.render == "always" or bool(route)
+            )
             target.twin = target.twin or self._declared_twin(body)
+
+    def _is_page(self, page: Page, target: Target, body: Body) -> bool:
+        if self._may_be_a_file(page, target):
+            return kind_of(body) == "html"
+        return target.named or bool(kind_of(body))
+
+    def _may_be_a_file(self, page: Page, target: Target) -> bool:
+        """Only a link names it, and it is called like a file: `/guides/node.js`."""
+        is_page = page.stored is not None and bool(page.stored.rows)
+        return generated.is_file(target.url) and target.source in ("links", "known") and not is_page
+
+    def _skipped_file(self, page: Page, body: Body) -> Skipped:
+        """Its validators are kept, so that it is not downloaded again."""
+        page.body = replace(body, data=b"")
+        record = bare_record(page, self.context.source.settings_hash)
+        return Skipped(
+            generated.NOT_A_DOCUMENT, replace(record, reasons=[generated.NOT_A_DOCUMENT])
+        )
 
     def _waits_for_full_file(self, page: Page, target: Target) -> bool:
         """Its rows came from that file; its HTML would change them all until the file is back."""
