@@ -10,11 +10,17 @@ from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.evidence import Outside
 from docsrag.convert.explanation import Explanation, watching
+from docsrag.convert.frame.applying import (
+    find_frame,
+    is_own_sentence,
+    names_the_site,
+    without_site_name,
+)
 from docsrag.convert.options import ConvertOptions
-from docsrag.convert.parsing import base_of, parse
+from docsrag.convert.parsing import base_of, parse, prepared_body
 from docsrag.convert.platforms import PLATFORMS, Platform, detect
 from docsrag.convert.rewriting import to_document
-from docsrag.convert.styles import apply_style_sheets
+from docsrag.convert.sentences import find_sentences
 from docsrag.core.document import About, Document
 from docsrag.core.errors import EMPTY_SHELL, Code, NeedsReview, PageError
 
@@ -40,9 +46,9 @@ def convert_html(
     """`tree`, if the page is already parsed, is used up. `explanation` records the work."""
     tree = parse(html, options) if tree is None else tree
     platform = PLATFORMS[options.platform] if options.platform else detect(tree, html)
-    page = _Page(
-        html, url, base_of(tree, url), read_about(tree, html), platform, options, explanation
-    )
+    about = read_about(tree, html)
+    about.title = without_site_name(about.title, options.frames)
+    page = _Page(html, url, base_of(tree, url), about, platform, options, explanation)
     has_login_form = impostors.has_login_form(tree)
     failures: list[tuple[Document, list[str]]] = []
     for document, failed in _attempts(page, tree):
@@ -66,16 +72,31 @@ def convert_html(
 
 
 def _attempts(page: _Page, tree: Element) -> Iterator[tuple[Document, list[str]]]:
-    body: Element | None = _body(tree, page.options)
+    body: Element | None = prepared_body(tree, page.options)
     for strategy in finding.strategies(page.platform, page.options):
-        body = _body(parse(page.html, page.options), page.options) if body is None else body
+        if body is None:
+            body = prepared_body(parse(page.html, page.options), page.options)
         if not (parts := strategy.find(body)):
             continue
-        title = titles.choose(body, parts, page.about.title, page.url)
+        title = _without_frame(page, strategy, body, parts)
         if strategy.guesses and not (parts := finding.with_title(parts, title.element)):
             continue
         yield _convert(page, strategy, body, parts, title)
         body = None  # the rules have changed it
+
+
+def _without_frame(
+    page: _Page, strategy: finding.Strategy, body: Element, parts: list[Element]
+) -> titles.Title:
+    """Take the site's frame off, and give the title, which the frame may help to find."""
+    title = titles.choose(body, parts, page.about.title, page.url)
+    if strategy.name == "content_css":  # what a user names is all content
+        return title
+    frame = find_frame(body, page.about.title, page.options.frames)
+    is_site_name = title.element is not None and names_the_site(title.element, frame)
+    kept = dom.with_ancestors([*parts, None if is_site_name else title.element])
+    dom.drop_all(block for block in frame if block not in kept)
+    return titles.choose(body, parts, page.about.title, page.url) if is_site_name else title
 
 
 def _convert(
@@ -88,6 +109,8 @@ def _convert(
     attempt = None
     if page.explanation:
         attempt = page.explanation.begin(page.platform.name, strategy.name, parts, title.element)
+    if strategy.guesses and page.options.frames and body not in parts:
+        parts = _with_own_sentences(body, parts, page.options)
     root = finding.gathered(parts)
     outside = Outside()
     if body not in parts:
@@ -110,6 +133,7 @@ def _convert(
         typesets=_loads_typesetter(page.html),
         guessed=strategy.guesses,
         cautious=strategy.cautious,
+        frames=page.options.frames,
     )
     about = replace(page.about, title=title.declared)
     document, failed = to_document(content, about, page.options, outside, attempt)
@@ -120,17 +144,21 @@ def _convert(
     return document, failed
 
 
-def _body(tree: Element, options: ConvertOptions) -> Element:
-    dom.drop_all(dom.select(tree, options.remove_css))
-    apply_style_sheets(tree)
-    body = tree.find("body")
-    if body is None:
-        return dom.make("body")
-    dom.drop_all(
-        s for s in body.iter("script", "style") if not s.get("type", "").startswith("math")
+def _with_own_sentences(
+    body: Element, parts: list[Element], options: ConvertOptions
+) -> list[Element]:
+    """The content, and the sentences beside it that no other page has."""
+    holders = dom.with_ancestors(parts)
+    beside = (e for h in holders - {*parts} if dom.contains(body, h) for e in h if e not in holders)
+    own = {
+        block
+        for element in beside
+        for block, text in find_sentences(element).items()
+        if is_own_sentence(block, text, options.frames)
+    }
+    return (
+        [element for element in body.iter() if element in own or element in parts] if own else parts
     )
-    dom.wrap_loose_text(body)
-    return body
 
 
 def _loads_typesetter(html: str) -> bool:

@@ -1,6 +1,8 @@
 """What a user can change about conversion."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from docsrag.convert.frame.model import Frame
 
 
 @dataclass(frozen=True)
@@ -17,3 +19,5 @@ class ConvertOptions:
     max_boilerplate_ratio: float = 0.35
     min_heading_continuity: float = 0.8
     min_evidence_coverage: float = 0.9
+    # Learnt from the site. It is left out of the settings' hash, and so converts no page again.
+    frames: tuple[Frame, ...] = field(default=(), repr=False)

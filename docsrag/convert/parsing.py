@@ -7,6 +7,7 @@ from lxml import etree
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
 from docsrag.convert.options import ConvertOptions
+from docsrag.convert.styles import apply_style_sheets
 from docsrag.core.errors import Code, PageError
 from docsrag.core.urls import resolve, web_url
 
@@ -116,3 +117,17 @@ def base_of(tree: Element, url: str) -> str:
     """What the page's links are relative to."""
     base = tree.find(".//base[@href]")
     return (base is not None and web_url(resolve(url, base.get("href", "")))) or url
+
+
+def prepared_body(tree: Element, options: ConvertOptions) -> Element:
+    """The body without scripts, styles and what the user leaves out, and with no loose text."""
+    dom.drop_all(dom.select(tree, options.remove_css))
+    apply_style_sheets(tree)
+    body = tree.find("body")
+    if body is None:
+        return dom.make("body")
+    dom.drop_all(
+        s for s in body.iter("script", "style") if not s.get("type", "").startswith("math")
+    )
+    dom.wrap_loose_text(body)
+    return body

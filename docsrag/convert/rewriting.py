@@ -33,6 +33,7 @@ def to_document(
     title = title or sections.opening_heading(parts) or about.title or path_of(content.url)
     reasons = list(dict.fromkeys(content.reasons + rendering.reasons))
     document = Document(content.url, replace(about, title=title), parts, reasons=reasons)
+    document.dropped = max([*content.dropped, *outside.sentences], key=len, default="")
     failures = gate.judge(document, evidence, options)
     if attempt:
         attempt.scores, attempt.failures = document.scores, failures

@@ -71,7 +71,10 @@ def redacted(document: Document, kinds: tuple[str, ...]) -> Document:
 
     about = document.about
     about = replace(about, title=redact(about.title, kinds), author=redact(about.author, kinds))
-    return replace(document, about=about, sections=list(map(section, document.sections)))
+    sections = list(map(section, document.sections))
+    return replace(
+        document, about=about, sections=sections, dropped=redact(document.dropped, kinds)
+    )
 
 
 def addresses_a_model(text: str) -> bool:

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 Words = frozenset[str]
 
-_SEPARATOR = re.compile(r"( (?:[|·•–—»«/\\<>~-]|--|::) |: | ?[｜：] ?| \((?=[^()]*\)$))")
+SEPARATOR = re.compile(r"( (?:[|·•–—»«/\\<>~-]|--|::) |: | ?[｜：] ?| \((?=[^()]*\)$))")
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 _NUMBER = re.compile(r"^(?:Chapter |Part |Section )?[A-Z]?[\d.]++:? (?=\S)")
 _MAX_TITLE = 300
@@ -27,7 +27,7 @@ class Declared:
 
     def __init__(self, title: str, url: str) -> None:
         self.title = title[:_MAX_TITLE]
-        self._pieces = _SEPARATOR.split(self.title)  # the separators are every other one
+        self._pieces = SEPARATOR.split(self.title)  # the separators are every other one
         self.parts = {part: words_of(part) for part in self._parts()}
         path = unquote(urlsplit(url).path)[-_MAX_TITLE:]
         file_name = re.sub(r"(/index)?(\.\w{2,5})?/?$", "", path).rpartition("/")[2]
