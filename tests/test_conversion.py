@@ -201,7 +201,7 @@ def test_a_deep_page_converts_or_meets_the_limit():
 
 def test_a_twin_takes_its_pages_anchors():
     page = api.convert('<html lang="de"><h1>T</h1><h2 id="x1">Part</h2><p>Text.', URL)
-    chosen = better_of(page, from_markdown("# T\n\n## Part\n\nText."))
+    chosen = better_of(page, "", from_markdown("# T\n\n## Part\n\nText."), "")
     assert (chosen.strategy, chosen.sections[1].anchor, chosen.about.language) == (
         "markdown",
         "x1",

@@ -166,7 +166,7 @@ def test_no_url_writes_outside_pages_or_over_another(paths):
 
 def test_a_worker_that_dies_costs_one_row(serve, crawl):
     slow = page("Slow", "<p><b>a</b> <i>b</i></p>" * 60_000)
-    site = serve({"/a": page("A", None), "/slow": slow, "/b": page("B")})
+    site = serve({"/a.md": "# A\n\nText.", "/slow": slow, "/b": page("B")})
     release = []
     site.pages["/slow"] = lambda _: wait_until(lambda: release) or slow
     site.pages["/b"] = lambda _: wait_until(lambda: len(release) > 1) or page("B")
@@ -183,7 +183,7 @@ def test_a_worker_that_dies_costs_one_row(serve, crawl):
     os.kill(worker, signal.SIGKILL)
     release.append(2)
     result = crawl.finish(process)
-    assert result.pages == ["/a", "/b"] and result.errors == {"/slow": "WORKER_DIED"}
+    assert result.pages == ["/a.md", "/b"] and result.errors == {"/slow": "WORKER_DIED"}
 
 
 def test_the_log_is_short_and_holds_no_chunk(serve, crawl):

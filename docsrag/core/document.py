@@ -50,6 +50,7 @@ class Document:
     scores: dict[str, float] = field(default_factory=dict)
     reasons: list[str] = field(default_factory=list)
     passed: bool = True
+    dropped: str = ""  # the longest block of text that was taken for furniture
     content_hash: str = ""  # equal for one page under two URLs
 
     @property

@@ -47,7 +47,7 @@ def is_compilation(
     held = [
         page
         for page in pages
-        if 2 * page.size <= size and len(page.probes & own) > _MOST_OF_A_PAGE * len(page.probes)
+        if page.size < size and len(page.probes & own) > _MOST_OF_A_PAGE * len(page.probes)
     ]
     if len(held) < FEWEST_PARTS:
         return False

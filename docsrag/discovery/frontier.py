@@ -1,11 +1,11 @@
 """The pages that are still to do: each once, in the order found."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from docsrag.core.bodies import Body
-from docsrag.core.urls import is_markdown_url, page_key, page_of_twin, route_of, web_url
+from docsrag.core.urls import is_markdown_url, origin, page_key, page_of_twin, route_of, web_url
 from docsrag.discovery.endless import is_loop
 from docsrag.discovery.rules import ENDLESS, OVER_CAP, TOO_DEEP, Rules
 from docsrag.discovery.scope import Scope
@@ -62,6 +62,10 @@ class Frontier:
     @property
     def is_capped(self) -> bool:
         return self.overflowed or bool(self._queue)
+
+    @property
+    def has_next(self) -> bool:
+        return bool(self._queue) and self.attempted < self._max_pages
 
     def is_known(self, key: str) -> bool:
         return key in self._seen
@@ -141,8 +145,18 @@ class Frontier:
             target.lastmod = target.lastmod or lastmod
         return target
 
+    def bring_forward(self, count: int) -> None:
+        """Put each site's first pages together, before the rest."""
+        firsts: dict[str, list[str]] = defaultdict(list)
+        for key, target in self._queue.items():
+            if len(keys := firsts[origin(target.url)]) < count:
+                keys.append(key)
+        self._queue = {
+            key: self._queue[key] for keys in firsts.values() for key in keys
+        } | self._queue
+
     def take(self) -> Target | None:
-        if not self._queue or self.attempted >= self._max_pages:
+        if not self.has_next:
             return None
         target = self._queue.pop(next(iter(self._queue)))
         self.attempted += 1

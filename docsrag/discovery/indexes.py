@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from itertools import pairwise
+from bisect import bisect_right
 
 from docsrag.core.document import Document
 from docsrag.core.text import words_in
 
-_LINK = re.compile(r"\[((?:[^\[\]\\]|\\.)*+)\]\(([^\s()]*+)\)")
+_LINK = re.compile(r"\[((?:[^\[\]\\]|\\.|\[[^\[\]]*+\])*+)\]\(([^\s()]*+)\)")
 _FEWEST_ENTRIES = 20
 _FEWEST_LETTERS = 6
 _MOST_UNLINKED_WORDS = 4  # for each link
@@ -19,29 +19,35 @@ def is_index(document: Document) -> bool:
     A list of pages, or of names with a description each, is an author's.
     """
     markdown = document.markdown
-    if markdown.count("](") < _FEWEST_ENTRIES or "```" in markdown:
+    if markdown.count("](") < _FEWEST_ENTRIES * (1 + 5 * markdown.count("```")):
         return False
     lines = [line for line in markdown.split("\n") if line.strip()]
-    entries = [line for line in lines if "](" in line]
-    if len(entries) < _FEWEST_ENTRIES or 2 * len(entries) < len(lines) - 2 * len(document.sections):
-        return False
-    targets = [target for _, target in _LINK.findall(markdown)]
-    if len(words_in(_LINK.sub("", markdown))) > _MOST_UNLINKED_WORDS * len(targets):
-        return False
-    elsewhere = [target for target in targets if not target.startswith(f"{document.url}#")]
-    if len(elsewhere) < _FEWEST_ENTRIES:
-        return False
-    letters = {words[0] for words in map(words_in, lines) if len(words) == 1 and len(words[0]) == 1}
+    links = _LINK.findall(markdown)
+    elsewhere = [target for _, target in links if not target.startswith(f"{document.url}#")]
     pages = {target.partition("#")[0] for target in elsewhere}
     points_into_pages = len(pages) > 1 and 2 * len(pages) <= len(elsewhere)
-    if len(letters) >= _FEWEST_LETTERS:
-        return points_into_pages or 2 * sum("#" in url for url in elsewhere) > len(elsewhere)
-    return points_into_pages and _is_alphabetical(entries)
+    has_anchors = 2 * sum("#" in target for target in elsewhere) > len(elsewhere)
+    if len(elsewhere) < _FEWEST_ENTRIES or not (points_into_pages or has_anchors):
+        return False
+    unlinked = _LINK.sub("", "\n".join(line for line in lines if line[0] != "#"))
+    if len(words_in(unlinked)) > _MOST_UNLINKED_WORDS * len(links):
+        return False
+    # The letters head their entries, or are links to them.
+    own = (label for label, target in links if target.startswith(f"{document.url}#"))
+    labels = (text.strip("#*- ").lower() for text in (*own, *lines))
+    letters = list(dict.fromkeys(label for label in labels if len(label) == 1 and label.isalpha()))
+    if _is_alphabetical(letters, _FEWEST_LETTERS, 0.9):
+        return True
+    terms = (words_in(_LINK.sub(r"\1", line)) for line in lines if line[0] not in " #")
+    initials = [term[0][0] for term in terms if term]
+    return points_into_pages and _is_alphabetical(initials, 2 * _FEWEST_LETTERS, 0.7)
 
 
-def _is_alphabetical(entries: list[str]) -> bool:
-    terms = (words_in(_LINK.sub(r"\1", line)) for line in entries if not line.startswith(" "))
-    initials = [unicodedata.normalize("NFD", term[0])[0] for term in terms if term]
-    steps = [(one, other) for one, other in pairwise(initials) if one != other]
-    forward = sum(one < other for one, other in steps)
-    return forward >= 2 * _FEWEST_LETTERS and forward >= 0.85 * len(steps)
+def _is_alphabetical(letters: list[str], fewest_distinct: int, share: float) -> bool:
+    """Whether this share of them is in order. Entries under a term interrupt it."""
+    in_order: list[str] = []  # as long as the longest sequence in order so far
+    for letter in filter(str.isalpha, letters):
+        plain = unicodedata.normalize("NFD", letter)[0]
+        at = bisect_right(in_order, plain)
+        in_order[at : at + 1] = [plain]
+    return len(set(in_order)) >= fewest_distinct and len(in_order) >= share * len(letters)

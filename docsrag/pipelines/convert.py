@@ -14,6 +14,7 @@ from docsrag.extensions.corpus import corpus_of
 from docsrag.extensions.workers import workers_of
 from docsrag.items import Page
 from docsrag.pipelines.base import PagePipeline
+from docsrag.pipelines.frames import Frames, SiteFrames
 from docsrag.pipelines.records import bare_record, fingerprint
 from docsrag.run.context import RunContext
 from docsrag.workers.reading import Reading, read_page, read_relations
@@ -26,6 +27,7 @@ class ConvertPipeline(PagePipeline):
         self._signals, self._workers = crawler.signals, workers_of(crawler)
         self._corpus, self._source = corpus_of(crawler), context.source
         self._counts, self._stop = context.counts, context.stop
+        self._frames = SiteFrames(crawler, context)
 
     async def process_item(self, page: Page) -> Page:
         if self._source.arguments.dry_run:
@@ -37,7 +39,7 @@ class ConvertPipeline(PagePipeline):
             return page
         if not page.outcome:
             self._compare_with_stored(page)
-        if not page.outcome:
+        if not page.was_held:
             await self._convert(page)
         if isinstance(page.outcome, Unchanged):
             record = page.outcome.record
@@ -59,13 +61,28 @@ class ConvertPipeline(PagePipeline):
             page.outcome = Unchanged(stored) if usable and not page.needs_browser else None
 
     async def _convert(self, page: Page) -> None:
-        reading = Reading() if page.needs_browser else await self._read(page)
+        reading = None
+        if not page.outcome:
+            reading = await self._read_or_render(page, await self._frames.to_begin_with(page))
+        if reading:
+            page.relations, page.document = reading.relations, reading.document
+        elif page.record:
+            page.relations = page.record.relations
+        if frames := await self._frames.to_read_again_with(page, was_read=reading is not None):
+            page.outcome, reading = None, await self._read(page, frames)
+        if reading:
+            self._take(page, reading)
+
+    async def _read_or_render(self, page: Page, frames: Frames) -> Reading | None:
+        """Nothing, if the spider gives the page an outcome instead."""
+        reading = Reading() if page.needs_browser else await self._read(page, frames)
         if page.needs_browser or (reading.error and reading.error.is_empty_shell):
             page.relations = reading.relations
             if await self._ask_for_content(page):
-                reading = await self._read(page)
-        if page.outcome:
-            return
+                reading = await self._read(page, frames)
+        return None if page.outcome else reading
+
+    def _take(self, page: Page, reading: Reading) -> None:
         page.relations, page.document = reading.relations, reading.document
         self._counts.converted += not reading.left_out
         if reading.left_out:
@@ -90,7 +107,8 @@ class ConvertPipeline(PagePipeline):
             raise Stopped
         return not page.outcome and page.bodies != before
 
-    async def _read(self, page: Page) -> Reading:
+    async def _read(self, page: Page, frames: Frames) -> Reading:
         timeouts = _PDF_TIMEOUT_FACTOR if page.body and kind_of(page.body) == "pdf" else 1
-        arguments = page.url, page.body, page.twin, self._source.convert_options, page.named
+        options = replace(self._source.convert_options, frames=frames)
+        arguments = page.url, page.body, page.twin, options, page.named
         return await self._workers.run(read_page, *arguments, timeouts=timeouts)

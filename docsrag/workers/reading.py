@@ -4,6 +4,8 @@ from dataclasses import dataclass, field, replace
 
 from docsrag.convert.agreement import Differences, compare
 from docsrag.convert.explanation import Explanation
+from docsrag.convert.frame.learning import learn_frame
+from docsrag.convert.frame.model import Frame
 from docsrag.convert.html import convert_html
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import parse
@@ -68,6 +70,10 @@ def compare_with_entry(body: Body, entry: Body, options: ConvertOptions) -> Comp
         return Comparison(page.relations.links, is_gone=bool(page.error and page.error.is_gone))
     differences = compare(page.document, text_of(body), copy.document, text_of(entry))
     return Comparison(page.relations.links, differences=differences)
+
+
+def read_frame(sample: list[Body], options: ConvertOptions) -> Frame | None:
+    return learn_frame(((body.url.partition("#")[0], text_of(body)) for body in sample), options)
 
 
 def read_relations(url: str, body: Body, options: ConvertOptions) -> Relations:

@@ -1,0 +1,24 @@
+"""The frames that a corpus keeps of its sites."""
+
+from pydantic import TypeAdapter
+
+from docsrag.convert.frame.model import Frame
+from docsrag.corpus.state import Corpus
+
+FRAMES = "frames"  # a fact of the corpus: for each origin its frames, the newest first
+_MOST_FRAMES = 3  # the older ones are for pages that still have an older theme
+
+
+class StoredFrames:
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._json = TypeAdapter(dict[str, tuple[Frame, ...]])
+        self.by_site = self._json.validate_python(corpus.fact(FRAMES) or {})
+
+    def add(self, site: str, frame: Frame) -> None:
+        """Unless the site's frames remove all that it does."""
+        known = self.by_site.get(site, ())
+        is_better_informed = bool(known) and frame.pages >= 2 * known[0].pages
+        if frame.adds_to(known) or is_better_informed:
+            self.by_site[site] = (frame, *known)[:_MOST_FRAMES]
+            self._corpus.put_fact(FRAMES, self._json.dump_python(self.by_site, mode="json"))
