@@ -1,5 +1,7 @@
 from dataclasses import replace
+from hashlib import md5
 
+import lxml.html
 import pytest
 
 from docsrag.corpus import files
@@ -13,28 +15,54 @@ HOSTILE = "&lt;img src=x onerror=alert(1)&gt;&lt;/script&gt;{{ 7*7 }}"
 
 
 @pytest.mark.service
-def test_the_report_in_a_browser_at_ten_thousand_pages(serve, crawl, chromium):
-    site = serve({"/": page(HOSTILE, None, "/dead", "/wall"), "/wall": page("Just a moment...")})
+def test_the_report_in_a_browser_at_twenty_thousand_pages(serve, crawl, chromium):
+    from playwright.sync_api import expect
+
+    site = serve(
+        {"/": page(HOSTILE, None, "/dead", "/wall", "/a.zip"), "/wall": page("Just a moment...")}
+    )
     crawl(site.origin)
     with Corpus.open(StateLocation(crawl.output), "site", write=True) as corpus:
         record, (run,) = corpus.record(site.origin), History(corpus).run_ids()
         with corpus.transaction():
-            for n in range(10_000):
-                url = f"{site.origin}/p{n}"
+            for n in range(20_000):
+                url = f"{site.origin}/reference/{md5(bytes(n % 500)).hexdigest()[:12]}/p{n}"
                 corpus.save(run, replace(record, key=url, url=url, title=f"Title {n}"), None)
         files.write_corpus(corpus)
         write_report(corpus, run)
+    assert (crawl.folder / "report.html").stat().st_size < 2_000_000
     tab, events = chromium.new_page(), []
     for event in ("request", "pageerror", "dialog"):
         tab.on(event, events.append)
     tab.goto((crawl.folder / "report.html").as_uri())
     assert len(events) == 1  # the report itself
-    troubled, _, pages = tab.locator(".listing").all()
+    troubled, _, left_out, pages = tab.locator(".listing").all()
     assert "HTTP 404" in troubled.inner_text() and "BOT_CHALLENGE" in troubled.inner_text()
+    assert "/a.zip" in left_out.inner_text() and "not a document" in left_out.inner_text()
+    expect(pages.locator("footer span")).to_have_text("50 of 20,001")
     assert "<img src=x onerror=alert(1)></script>{{ 7*7 }}" in pages.inner_text()
-    assert pages.locator("footer span").inner_text() == "50 of 10,001"
     pages.locator("input").fill("title 9876")
     (row,) = pages.locator("tbody tr:not([hidden])").all()
     source, markdown = (link.get_attribute("href") for link in row.locator("a").all())
-    assert source == f"{site.origin}/p9876" and (crawl.folder / markdown).is_file()
+    assert source.endswith("/p9876") and (crawl.folder / markdown).is_file()
     assert (crawl.folder / troubled.get_by_text("Read what").get_attribute("href")).is_file()
+
+
+def test_the_report_shows_what_hints_at_a_fault(serve, crawl):
+    advert = "<div class=advert><a href=//x.test/>Buy</a> our lamps, oils and wicks, jo@example.org</div>"
+
+    def html(n):
+        left_in = "<p>Written by the lantern team.</p>"
+        code = ("<pre>" + "light()\n" * 500 + "</pre>") * (n == 2)
+        return page(
+            "Manual", f"<p>Part {n} of it.</p>{advert * (n == 1)}{left_in}{code}", "/p1", "/p2"
+        )
+
+    crawl(serve({"/": html(0), "/p1": html(1), "/p2": html(2)}).origin, redact="email")
+    report = lxml.html.parse(crawl.folder / "report.html")
+    found = {part[0].text: part.text_content() for part in report.xpath("//*[@class='finding']")}
+    assert "3 pagesWritten by the lantern team." in found["The text still most repeated"]
+    assert "lamps, oils and wicks" in found["The largest dropped blocks"]
+    assert "light()" in found["The largest chunks"] and "of it." in found["Random chunks"]
+    assert "3 pagesManual" in found["Titles that several pages share"]
+    assert "jo@example" not in (crawl.folder / "report.html").read_text()

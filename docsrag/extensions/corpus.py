@@ -13,6 +13,7 @@ from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.core.pages import StoredPage
 from docsrag.corpus import files, recovery, upkeep
 from docsrag.corpus.database import StateLocation
+from docsrag.corpus.findings import DroppedBlocks
 from docsrag.corpus.held import HeldPages
 from docsrag.corpus.history import History
 from docsrag.corpus.state import Corpus
@@ -52,6 +53,7 @@ class CorpusExtension(Component):
         )
         self.held = HeldPages(self.corpus, doubts_notices=not source.arguments.allow_shrink)
         self._resources.callback(self.held.close)
+        self.dropped = DroppedBlocks(self.corpus)
         crawler.signals.connect(self._give_close_reason, signals.spider_idle)
         crawler.signals.connect(self._spider_closed, signals.spider_closed)
 
@@ -83,6 +85,7 @@ class CorpusExtension(Component):
                     with self.corpus.transaction():
                         left_out = self._context.counts.left_out.urls()
                         History(self.corpus).put_left_out(self._run_id, left_out)
+                    self.dropped.save()
                     keep_runs = self._context.source.config.keep_runs
                     upkeep.end_run(self.corpus, self._run_id, self.summary, keep_runs)
             except StorageProblem as problem:

@@ -122,7 +122,10 @@ class Arguments(BaseModel):
     refresh: Annotated[Literal["changed", "lastmod", "all"], AnyCase] = Field(
         "changed", description="Ask what changed, also trust sitemap dates, or fetch all."
     )
-    allow_shrink: bool = Field(False, description="Let this run remove over half of the pages.")
+    allow_shrink: bool = Field(
+        False,
+        description="Let this run remove over half of the pages, and accept what looks like a notice.",
+    )
     max_tokens: int = Field(500, ge=100, le=4000, description="Estimated tokens a chunk.")
     overlap_tokens: int = Field(50, ge=0, le=500, description="Prose repeated between chunks.")
     exclude: Words = Field([], description="Globs on the URL path to leave out and remove.")

@@ -1,0 +1,98 @@
+"""What in a corpus hints at a fault of conversion, for its report."""
+
+import heapq
+import json
+from collections import Counter, defaultdict
+from random import Random
+from typing import Any
+
+from docsrag.core.pages import LIVE
+from docsrag.core.syntax import prose_lines, without_section_line
+from docsrag.core.text import masked_words, without_targets
+from docsrag.corpus.frames import StoredFrames
+from docsrag.corpus.state import Corpus
+
+DROPPED = "largest dropped blocks"  # a fact of the corpus: each one's URL, length and opening
+_SHOWN, _RANDOM_CHUNKS = 10, 5
+_QUOTED, _QUOTED_OF_A_CHUNK = 300, 2500  # in characters
+_SHORTEST_DROPPED = 40
+_PAGES_SEARCHED = 100  # for repeated text, spread evenly
+_LINES_AT_EACH_END = 40
+
+
+class DroppedBlocks:
+    """The longest texts that conversion took for furniture, of all the pages in the corpus."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._by_url = {entry["url"]: entry for entry in corpus.fact(DROPPED) or ()}
+
+    def note(self, url: str, text: str) -> None:
+        """Of a page that has been converted again."""
+        self._by_url.pop(url, None)
+        if len(text) >= _SHORTEST_DROPPED:
+            quoted = " ".join(text[: 2 * _QUOTED].split())[:_QUOTED]
+            self._by_url[url] = {"url": url, "length": len(text), "text": quoted}
+        if len(self._by_url) > 20 * _SHOWN:
+            self._by_url = {entry["url"]: entry for entry in self._largest()}
+
+    def save(self) -> None:
+        self._corpus.put_fact(DROPPED, self._largest())
+
+    def _largest(self) -> list[dict[str, Any]]:
+        distinct = {entry["text"]: entry for entry in self._by_url.values()}.values()
+        return heapq.nlargest(
+            3 * _SHOWN, distinct, key=lambda entry: (entry["length"], entry["url"])
+        )
+
+
+def findings(corpus: Corpus, run: str) -> dict[str, Any]:
+    live = corpus.listing("key", "title", "sizes", state=LIVE)
+    urls = {page.url for page in live}
+    chunks = [(size, page.key, n) for page in live for n, size in enumerate(page.sizes)]
+    drawn = Random(run).sample(chunks, min(len(chunks), _RANDOM_CHUNKS))
+    searched = live[:: len(live) // _PAGES_SEARCHED + 1]
+    return {
+        "frames": {site: frames[0] for site, frames in StoredFrames(corpus).by_site.items()},
+        "searched": len(searched),
+        "repeated": _repeated_lines(corpus, searched),
+        "dropped": [entry for entry in corpus.fact(DROPPED) or () if entry["url"] in urls][:_SHOWN],
+        "largest": _rows(corpus, heapq.nlargest(_SHOWN, chunks), _QUOTED),
+        "random": _rows(corpus, drawn, _QUOTED_OF_A_CHUNK),
+        "titles": _shared_titles(live),
+    }
+
+
+def _repeated_lines(corpus: Corpus, pages: list[Any]) -> list[dict[str, Any]]:
+    """Furniture that was left in shows as lines that many pages have near their ends."""
+    counts: Counter[str] = Counter()
+    examples: dict[str, dict[str, str]] = {}
+    for page in pages:
+        lines = [line for line in prose_lines(corpus.text(page.key)) if line and line[0] != "#"]
+        ends = [*lines[:_LINES_AT_EACH_END], *lines[-_LINES_AT_EACH_END:]]
+        texts = (without_targets(line)[:_QUOTED] for line in ends)
+        found = {" ".join(masked_words(text)): text for text in texts}
+        counts.update(found.keys())
+        for words, text in found.items():
+            examples.setdefault(words, {"text": text, "url": page.url})
+    common = (item for item in counts.most_common() if item[0].strip("# ") and item[1] > 2)
+    return [examples[words] | {"pages": count} for words, count in common][:_SHOWN]
+
+
+def _rows(corpus: Corpus, chunks: list[tuple[int, str, int]], length: int) -> list[dict[str, Any]]:
+    found = []
+    for size, key, index in chunks:
+        if record := corpus.record(key):
+            row = json.loads(record.rows.splitlines()[index])
+            text = without_section_line(row["markdownChunk"])[:length]
+            place = row["sectionBreadcrumb"][:_QUOTED]
+            found.append({"url": row["anchorUrl"], "place": place, "tokens": size, "text": text})
+    return found
+
+
+def _shared_titles(pages: list[Any]) -> list[dict[str, Any]]:
+    urls: dict[str, list[str]] = defaultdict(list)
+    for page in pages:
+        urls[page.title[:_QUOTED]].append(page.url)
+    shared = heapq.nlargest(_SHOWN, urls, key=lambda title: len(urls[title]))
+    return [{"title": t, "pages": len(urls[t]), "urls": urls[t][:3]} for t in shared if urls[t][1:]]
