@@ -48,7 +48,17 @@ def is_short(record: StoredPage) -> bool:
 
 def may_be_notice(stored: StoredPage, record: StoredPage) -> bool:
     """Whether the page is now short, and is no edit of what it was."""
-    return is_short(record) and not Gist.of(record).is_like(Gist.of(stored), _EDITED)
+    if not is_short(record):
+        return False
+    before, now = Gist.of(stored), Gist.of(record)
+    headings = set(_HEADING.findall(record.text))
+    if headings and headings <= set(_HEADING.findall(stored.text)):
+        return _has_shrunk(before, now)
+    return not now.is_like(before, _EDITED)
+
+
+def _has_shrunk(before: Gist, now: Gist) -> bool:
+    return before.length >= max(_FEWEST_WORDS_LOST, 3 * now.length)
 
 
 class Notices:
@@ -63,7 +73,7 @@ class Notices:
         before, now = Gist.of(stored), Gist.of(record)
         self._before[record.key] = before
         self._join(record.key, now)
-        if before.length >= max(_FEWEST_WORDS_LOST, 3 * now.length) and "\n#" not in record.text:
+        if _has_shrunk(before, now) and "\n#" not in record.text:
             self._by_text[now.words].add(record.key)
 
     def add_if_alike(self, record: StoredPage) -> bool:

@@ -124,7 +124,7 @@ class Arguments(BaseModel):
     )
     allow_shrink: bool = Field(
         False,
-        description="Let this run remove over half of the pages, and accept what looks like a notice.",
+        description="Let this run remove over half of the pages, and accept notices.",
     )
     max_tokens: int = Field(500, ge=100, le=4000, description="Estimated tokens a chunk.")
     overlap_tokens: int = Field(50, ge=0, le=500, description="Prose repeated between chunks.")
