@@ -1,24 +1,20 @@
 """The frontier's targets become requests, responses become pages, and pages give new targets."""
 
-import re
-from dataclasses import replace
 from typing import ClassVar
 
-from parsel import Selector
 from scrapy import Request
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from docsrag import signals
-from docsrag.core.bodies import Body, kind_of, text_of
+from docsrag.core.bodies import Body, kind_of
 from docsrag.core.errors import Code, PageError, Stopped
 from docsrag.core.outcomes import FILTERED, Alias, Failed, Gone, Skipped, Unchanged, outcome_of
 from docsrag.core.pages import StoredPage
-from docsrag.core.urls import origin, page_key, resolve, route_of, web_url
+from docsrag.core.urls import page_key, route_of
 from docsrag.discovery import generated, llms
 from docsrag.discovery.frontier import Frontier, Target
 from docsrag.discovery.rules import ROBOTS
-from docsrag.discovery.scope import at_home
 from docsrag.discovery.sitemaps import is_newer
 from docsrag.extensions.corpus import corpus_of
 from docsrag.items import Page
@@ -30,7 +26,6 @@ from docsrag.middlewares.fetching import (
     error_of,
     has_temporary_redirect,
 )
-from docsrag.pipelines.records import bare_record
 from docsrag.run.engine import PAGE_NUMBER
 from docsrag.run.samples import SAMPLE_SIZE
 from docsrag.spiders.base import CorpusSpider
@@ -38,6 +33,7 @@ from docsrag.spiders.docs.advice import cap_advice, left_out_advice
 from docsrag.spiders.docs.exploring import Explorer
 from docsrag.spiders.docs.following import LinkFollower
 from docsrag.spiders.docs.listings import Listings
+from docsrag.spiders.docs.responses import declared_twin, is_page, may_be_a_file, skip_file
 from docsrag.spiders.docs.shells import ShellFiller
 
 # A discovered page that robots.txt or a middleware blocks is skipped, with this reason.
@@ -194,7 +190,7 @@ class DocsSpider(CorpusSpider):
                 return page
         elif result.is_gone and target.spellings:
             return self._request(page, target.spellings.pop(0))
-        elif self._may_be_a_file(page, target):
+        elif may_be_a_file(page, target):
             page.outcome = Skipped(generated.NOT_A_DOCUMENT)
             return page
         elif result.code in _LEFT_OUT:
@@ -225,8 +221,8 @@ class DocsSpider(CorpusSpider):
             self._arrive_at(page, body.url + route)
         if page.key != target.key and self.frontier.is_known(page.key):
             page.outcome = Alias()
-        elif not self._is_page(page, target, body):
-            page.outcome = self._skipped_file(page, body)
+        elif not is_page(page, target, body):
+            page.outcome = skip_file(page, body, self.context.source.settings_hash)
         elif page.stored and self._waits_for_full_file(page, target):
             self.context.counts.warn(
                 f"{self._listings.missed_full_file} failed, so its pages were kept as they were. "
@@ -238,25 +234,8 @@ class DocsSpider(CorpusSpider):
             page.needs_browser = kind_of(body) == "html" and (
                 self.args.render == "always" or bool(route)
             )
-            target.twin = target.twin or self._declared_twin(body)
-
-    def _is_page(self, page: Page, target: Target, body: Body) -> bool:
-        if self._may_be_a_file(page, target):
-            return kind_of(body) == "html"
-        return target.named or bool(kind_of(body))
-
-    def _may_be_a_file(self, page: Page, target: Target) -> bool:
-        """Only a link names it, and it is called like a file: `/guides/node.js`."""
-        is_page = page.stored is not None and bool(page.stored.rows)
-        return generated.is_file(target.url) and target.source in ("links", "known") and not is_page
-
-    def _skipped_file(self, page: Page, body: Body) -> Skipped:
-        """Its validators are kept, so that it is not downloaded again."""
-        page.body = replace(body, data=b"")
-        record = bare_record(page, self.context.source.settings_hash)
-        return Skipped(
-            generated.NOT_A_DOCUMENT, replace(record, reasons=[generated.NOT_A_DOCUMENT])
-        )
+            if self.args.source == "auto":
+                target.twin = target.twin or declared_twin(body)
 
     def _waits_for_full_file(self, page: Page, target: Target) -> bool:
         """Its rows came from that file; its HTML would change them all until the file is back."""
@@ -265,14 +244,6 @@ class DocsSpider(CorpusSpider):
             return False
         is_current = stored.settings_hash == self.context.source.settings_hash
         return is_current and stored.url == page.url and stored.twin_url.endswith(llms.ENTRY)
-
-    def _declared_twin(self, body: Body) -> str:
-        if self.args.source == "html" or not re.search(rb"text/(x-)?markdown", body.data):
-            return ""
-        link = "//link[contains(@rel, 'alternate') and contains(@type, 'markdown')]/@href"
-        href = Selector(text_of(body), type="html").xpath(link).get("")
-        url = href and web_url(resolve(body.url, href))
-        return at_home(origin(body.url), [url])[0] if url and not llms.is_llms_file(url) else ""
 
     def parse_twin(self, response: Response) -> Page | None:
         if not (page := self.page_of(response.request)):

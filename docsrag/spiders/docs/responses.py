@@ -1,0 +1,45 @@
+"""What a response is: a page, with or without a twin, or a file of another kind."""
+
+import re
+from dataclasses import replace
+
+from parsel import Selector
+
+from docsrag.core.bodies import Body, kind_of, text_of
+from docsrag.core.outcomes import Skipped
+from docsrag.core.urls import origin, resolve, web_url
+from docsrag.discovery import llms
+from docsrag.discovery.frontier import Target
+from docsrag.discovery.generated import NOT_A_DOCUMENT, is_file
+from docsrag.discovery.scope import at_home
+from docsrag.items import Page
+from docsrag.pipelines.records import bare_record
+
+
+def is_page(page: Page, target: Target, body: Body) -> bool:
+    if may_be_a_file(page, target):
+        return kind_of(body) == "html"
+    return target.named or bool(kind_of(body))
+
+
+def may_be_a_file(page: Page, target: Target) -> bool:
+    """Only a link names it, and it is called like a file: `/guides/node.js`."""
+    has_rows = page.stored is not None and bool(page.stored.rows)
+    return is_file(target.url) and target.source in ("links", "known") and not has_rows
+
+
+def skip_file(page: Page, body: Body, settings_hash: str) -> Skipped:
+    """Its validators are kept, so that it is not downloaded again."""
+    page.body = replace(body, data=b"")
+    record = bare_record(page, settings_hash)
+    return Skipped(NOT_A_DOCUMENT, replace(record, reasons=[NOT_A_DOCUMENT]))
+
+
+def declared_twin(body: Body) -> str:
+    """The address of the page's Markdown, if its head names one."""
+    if not re.search(rb"text/(x-)?markdown", body.data):
+        return ""
+    link = "//link[contains(@rel, 'alternate') and contains(@type, 'markdown')]/@href"
+    href = Selector(text_of(body), type="html").xpath(link).get("")
+    url = href and web_url(resolve(body.url, href))
+    return at_home(origin(body.url), [url])[0] if url and not llms.is_llms_file(url) else ""
