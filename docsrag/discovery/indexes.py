@@ -11,6 +11,9 @@ _LINK = re.compile(r"\[((?:[^\[\]\\]|\\.|\[[^\[\]]*+\])*+)\]\(([^\s()]*+)\)")
 _FEWEST_ENTRIES = 20
 _FEWEST_LETTERS = 6
 _MOST_UNLINKED_WORDS = 4  # for each link
+_SENTENCE = re.compile(r"(?:[^\W\d]+,? ){4}[^\W\d]+[.!](?!\S)|。")
+_MOST_SENTENCES = 2  # before an index that has its letters
+_LINKS_PER_STRAY_SENTENCE = 200  # a term may read like one
 
 
 def is_index(document: Document) -> bool:
@@ -32,15 +35,28 @@ def is_index(document: Document) -> bool:
     unlinked = _LINK.sub("", "\n".join(line for line in lines if line[0] != "#"))
     if len(words_in(unlinked)) > _MOST_UNLINKED_WORDS * len(links):
         return False
+    sentences = len(_SENTENCE.findall(unlinked))
+    if sentences > _MOST_SENTENCES + len(
+        links
+    ) // _LINKS_PER_STRAY_SENTENCE or _describes_its_links(lines):
+        return False
     # The letters head their entries, or are links to them.
     own = (label for label, target in links if target.startswith(f"{document.url}#"))
     labels = (text.strip("#*- ").lower() for text in (*own, *lines))
     letters = list(dict.fromkeys(label for label in labels if len(label) == 1 and label.isalpha()))
     if _is_alphabetical(letters, _FEWEST_LETTERS, 0.9):
         return True
+    if sentences > 0 or any(line.startswith("| ---") for line in lines):
+        return False
     terms = (words_in(_LINK.sub(r"\1", line)) for line in lines if line[0] not in " #")
     initials = [term[0][0] for term in terms if term]
     return points_into_pages and _is_alphabetical(initials, 2 * _FEWEST_LETTERS, 0.7)
+
+
+def _describes_its_links(lines: list[str]) -> bool:
+    """In an index, an entry ends with its links."""
+    endings = [_LINK.split(line)[-1] for line in lines if "](" in line]
+    return 2 * sum(bool(words_in(ending)) for ending in endings) > len(endings)
 
 
 def _is_alphabetical(letters: list[str], fewest_distinct: int, share: float) -> bool:
