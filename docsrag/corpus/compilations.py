@@ -4,11 +4,14 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from docsrag.core.pages import StoredPage
 from docsrag.core.text import letters_in, without_targets
 
 FEWEST_PARTS = 4
 _PROBES = 10
 _MOST_OF_A_PAGE = 0.6
+# Of a compilation's sentences, the share that other pages must have. A PDF breaks many of them.
+_REPEATED, _REPEATED_IN_PDF = 0.8, 0.6
 _SHORTEST_SENTENCE = 12  # in letters
 _END = re.compile(r"[.!?] |[。\n|]")
 
@@ -37,13 +40,13 @@ def as_part(key: str, size: int, markdown: str) -> Part:
 
 
 def is_compilation(
-    markdown: str, size: int, pages: Iterable[Part], markdown_of: Callable[[str], str]
+    record: StoredPage, pages: Iterable[Part], markdown_of: Callable[[str], str]
 ) -> bool:
     """Whether it holds most of many pages, and little else.
 
     Pages that are near-copies of one another, as release notes are, count as one.
     """
-    own = sentences_in(markdown)
+    own, size = sentences_in(record.text), sum(record.sizes)
     held = [
         page
         for page in pages
@@ -55,6 +58,9 @@ def is_compilation(
     parts = 0
     for page in sorted(held, key=lambda page: -page.size):
         sentences = sentences_in(markdown_of(page.key))
-        parts += 2 * len(sentences - covered) > len(sentences)
+        new = sentences - covered
+        is_small_and_whole = 3 * page.size < size and sentences <= own
+        parts += 2 * len(new) > len(sentences) or (is_small_and_whole and bool(new))
         covered |= sentences
-    return parts >= FEWEST_PARTS and len(own & covered) > _MOST_OF_A_PAGE * len(own)
+    share = _REPEATED_IN_PDF if record.strategy == "pdf" else _REPEATED
+    return parts >= FEWEST_PARTS and len(own & covered) > share * len(own)

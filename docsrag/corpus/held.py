@@ -107,7 +107,7 @@ class HeldPages:
         return self._notices.add_if_alike(record)
 
     def _may_be_compilation(self, page: Page, record: StoredPage) -> bool:
-        if page.named or len(record.sizes) < FEWEST_PARTS:
+        if page.named or record.text.count("\n\n") < FEWEST_PARTS:
             return False
         titles = self.titles.intersection(_HEADING.findall(record.text)) - {record.title}
         was_one = page.stored is not None and COMPILATION in page.stored.reasons
@@ -122,7 +122,9 @@ class HeldPages:
         self._count += 1
 
     def _is_compilation(self, record: StoredPage) -> bool:
-        return is_compilation(record.text, sum(record.sizes), self._parts, self._corpus.text)
+        """Not if a stored page has moved to it, and so has its text nowhere else."""
+        has_taken_over = self._arrivals[record.key] > 0
+        return not has_taken_over and is_compilation(record, self._parts, self._corpus.text)
 
     @cached_property
     def _parts(self) -> list[Part]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from docsrag.core.counts import RunCounts
 from docsrag.core.errors import Code, NeedsReview, PageError
 from docsrag.core.outcomes import (
+    COMPILATION,
     DROPPED,
     EXCLUDED,
     FILTERED,
@@ -121,10 +122,18 @@ class CorpusWriter:
                 self._note(
                     record.url, outcome, record if outcome != "removed" else None, self._why(record)
                 )
+            if any(not r.pending and (r.moved_to or k in due) for k, r in self._removals.items()):
+                self._reconsider_compilations()
         kept = (self._corpus.record(key) for key in self._removals if key not in due)
         live = [record for record, outcome, _ in published if outcome in ("new", "changed")]
         live += (record for record in kept if record and record.state == LIVE)
         return [record for record in live if record.key not in self._in_feed]
+
+    def _reconsider_compilations(self) -> None:
+        """The pages that they repeat may have gone, so the next run reads them again."""
+        for page in self._corpus.listing("key", "reasons", state=SKIPPED):
+            if COMPILATION in page.reasons and (old := self._corpus.record(page.key)):
+                self._corpus.save(self._run, replace(old, fingerprint="", settings_hash=""), old)
 
     def _fail_moves_to_walls(self) -> None:
         """A page that redirects to a wall or a notice has failed, as that one has."""
