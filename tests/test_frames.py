@@ -1,11 +1,12 @@
 """What a crawl learns from seeing many pages: the site's frame, and pages that repeat others."""
 
 import time
+from string import ascii_lowercase
 
 import pytest
 
 from tests.crawling import path_of, replayed
-from tests.servers import page, sitemap
+from tests.servers import page, redirect, sitemap
 
 TOPICS = [
     f"{a}{b}"
@@ -116,6 +117,9 @@ def test_a_sentence_of_the_pages_own_stays_wherever_it_stands(serve, crawl, plac
         "<div class=since>Available since version 2.{n}</div>",
         "<p>See also: <a href={other}>{other}</a></p>",
         "<div class=note><p>This module is experimental, and may change.</p></div>",
+        "<div class=x><p><b>Ojo:</b> Guarde una copia de todo antes de empezar.</p></div>",
+        "<aside><p>Keep a copy of everything before you begin.</p></aside>",
+        "<hr><p>The service listens on port 80{n}0 by default.</p>",
         "<pre>#include &lt;lantern.h&gt;</pre>",
         "</div><section><h2>Bugs</h2><p>Please report them to the list.</p></section><div>",
     ],
@@ -123,11 +127,30 @@ def test_a_sentence_of_the_pages_own_stays_wherever_it_stands(serve, crawl, plac
 def test_an_authors_ending_on_every_page_stays(serve, crawl, ending):
     def html(n, topic):
         text = f"<p>The module {topic} lights the wick when it is asked to.</p>"
-        return f"<div><h1>{topic}</h1>{text}{ending.format(n=n, other=TOPICS[(n + 1) % 8])}</div>"
+        end = ending.format(n=n, other=TOPICS[(n + 1) % 8])
+        return f"<main><div><h1>{topic}</h1>{text}{end}</div></main>"
 
     pages = {f"/{topic}": html(n, topic) for n, topic in enumerate(TOPICS[:8])}
     result = crawl(serve(pages | {"/sitemap.xml": sitemap(*pages)}).origin)
     assert not any(result.text(path).endswith("asked to.") for path in pages)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "<div>Publicado por la cooperativa, sin garantía alguna. Hoja {n} de 8</div>",
+        "<p>© 2024 La cooperativa · <a href=/legal>Aviso</a></p>",
+        "<div><a href={other}>Sigue: {other}</a></div>",
+    ],
+)
+def test_a_footer_that_nothing_parts_from_the_text_goes(serve, crawl, ending):
+    def html(n, topic):
+        text = f"<p>The module {topic} lights the wick when it is asked to.</p>"
+        return f"<h1>{topic}</h1>{text}{ending.format(n=n, other=TOPICS[(n + 1) % 8])}"
+
+    pages = {f"/{topic}": html(n, topic) for n, topic in enumerate(TOPICS[:8])}
+    result = crawl(serve(pages | {"/sitemap.xml": sitemap(*pages)}).origin)
+    assert all(result.text(path).endswith("asked to.") for path in pages)
 
 
 def test_a_refresh_changes_only_what_changed_and_a_new_theme_is_learnt(serve, crawl):
@@ -171,6 +194,26 @@ def test_a_page_that_contains_many_others_is_left_out_unless_named(serve, crawl,
     assert "The end." in crawl(site.origin).text("/all")
 
 
+@pytest.mark.parametrize("answer", [None, redirect("/all")])
+def test_it_comes_in_once_the_pages_that_it_repeats_have_gone(serve, crawl, answer):
+    whole = "".join(f"<h2>{topic}</h2>{chapter(topic)}" for topic in TOPICS[:5])
+    pages = {f"/{topic}": page(topic, chapter(topic)) for topic in TOPICS[:12]}
+    site = serve(pages | {"/": page("Home", None, *pages, "/all"), "/all": page("All", whole)})
+    assert "/all" not in crawl(site.origin).stored
+    for topic in TOPICS[:5]:
+        del site.pages[f"/{topic}"]
+        site.pages |= {f"/{topic}": answer} if answer else {}
+    crawl(site.origin)
+    assert crawl(site.origin).stored == sorted(["/", "/all", *list(pages)[5:]])
+
+
+def test_a_page_with_much_of_its_own_besides_stays(serve, crawl):
+    whole = "".join(f"<h2>{topic}</h2>{chapter(topic)}" for topic in TOPICS[:8])
+    pages = {f"/{topic}": page(topic, chapter(topic)) for topic in TOPICS[:5]}
+    site = serve(pages | {"/": page("Home", None, *pages, "/all"), "/all": page("All", whole)})
+    assert "/all" in crawl(site.origin).stored
+
+
 def test_release_notes_that_repeat_one_another_all_stay(serve, crawl):
     notes = {f"/v{n}": page(f"v{n}", "".join(map(chapter, TOPICS[:n]))) for n in range(1, 31)}
     assert len(crawl(serve(notes | {"/": page("Home", None, *notes)}).origin).pages) == 31
@@ -183,10 +226,18 @@ def test_a_back_of_book_index_is_left_out_and_a_list_of_commands_is_not(serve, c
             f"<h2>{letter}</h2>" * word.endswith("ax") + line.format(word) for letter, word in words
         )
 
+    options = [f"<a href=/stichworte#{letter}>{letter}x</a>" for letter in ascii_lowercase]
+    options = [
+        link.replace("/stichworte", "/") if n % 2 else link for n, link in enumerate(options)
+    ]
+    warning = "<p>Remove these options before you start the new version.</p>"
     site = serve({
-        "/": page("Home", None, "/stichworte", "/befehle"),
+        "/": page("Home", None, "/stichworte", "/befehle", "/werte", "/weg"),
+        "/werte": page("Werte", "".join(f"<p>{link} is 5</p>" for link in options)),
+        "/weg": page("Weg", warning + "".join(f"<p>{link}</p>" for link in options)),
         "/stichworte": page("Stichworte", entries("<p>{0}, <a href=/#{0}>Kapitel 1</a></p>")),
         "/befehle": page("Befehle", entries("<p><a href=//x.test/{0}>{0}</a> macht Licht</p>")),
     })  # fmt: skip
     result = crawl(site.origin)
-    assert result.pages == ["/", "/befehle"] and result.run["left_out"] == {"generated index": 1}
+    assert result.pages == ["/", "/befehle", "/weg", "/werte"]
+    assert result.run["left_out"] == {"generated index": 1}

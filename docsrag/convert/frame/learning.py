@@ -33,6 +33,10 @@ FEWEST_PAGES = 3
 _MOST_BLOCKS = 60
 _MOST_LINKS_TO_NEIGHBOURS = 4
 _EXAMPLE_LENGTH = 200
+# What stands among the author's text on fewer pages than this is a note that some pages need.
+_NEARLY_ALL = 0.8
+# A sentence and then a few words with a number, such as the page's or a revision's.
+_STAMPED = re.compile(r"\D{30,}[.。] ?[^.。]{1,30}")
 _PAGE_ADDRESS = re.compile(r"(/[^/.]*|\.(x?html?|php|aspx?|jsp)|\.\d\w*)(\?.*)?$", re.I)
 
 Item = TypeVar("Item", bound=Hashable)
@@ -107,6 +111,11 @@ def _on_most(by_page: Iterable[Iterable[Item]], pages: int) -> frozenset[Item]:
     return frozenset(item for item, count in counts.items() if 2 * count > pages)
 
 
+def _mostly(answers: Iterable[bool]) -> bool:
+    counts = Counter(answers)
+    return counts[True] > counts[False]
+
+
 def _own_prose(
     page: _Page, keys: dict[Element, int], repeated: frozenset[int], exact: frozenset[str]
 ) -> list[Element]:
@@ -152,7 +161,8 @@ def _blocks(around: dict[_Page, Surroundings], repeated: frozenset[int]) -> list
                 if (block.is_pager or not s.candidate.looks_authored)
                 and is_instance(s.candidate.element, s.saying, block, repeated)
             ]
-            if 2 * len(seen) > len(around):
+            is_in_text = not block.is_pager and not _mostly(s.candidate.is_apart for s in seen)
+            if len(seen) > (_NEARLY_ALL if is_in_text else 0.5) * len(around):
                 example = seen[-1].saying.text or "(a picture)"
                 blocks.append(replace(block, pages=len(seen), example=example))
                 taken.update(s.candidate.element for s in seen)
@@ -163,8 +173,11 @@ def _blocks(around: dict[_Page, Surroundings], repeated: frozenset[int]) -> list
 def _proposals(place: Place, sightings: list[_Sighting], pages: int) -> list[Block]:
     """The block that these could be: a pager, or else one that is much the same on each page."""
     words = _on_most(([*s.saying.words, *s.saying.numbers] for s in sightings), pages)
-    is_apart = 2 * sum(s.candidate.is_apart for s in sightings) > len(sightings)
-    block = Block(place, words, is_pager=False, numbers_vary=is_apart, pages=0, example="")
+    is_apart = _mostly(s.candidate.is_apart for s in sightings)
+    numbers_vary = _mostly(
+        s.candidate.numbers_may_vary or bool(_STAMPED.fullmatch(s.saying.text)) for s in sightings
+    )
+    block = Block(place, words, is_pager=False, numbers_vary=numbers_vary, pages=0, example="")
     bars = [s for s in sightings if is_like_pager(s.candidate.element, s.saying)]
     is_pager = 2 * len(bars) > pages and _turns_pages(bars, words, is_apart)
     return [replace(block, is_pager=True)] * is_pager + [block] * bool(words)
@@ -190,7 +203,9 @@ def _turns_pages(bars: list[_Sighting], words: frozenset[int], is_apart: bool) -
         sum(_has_fixed_label(targets[key][other], words) for other in others)
         for key, others in varying.items()
     ]
-    return 2 * sum(count >= (1 if is_apart else 2) for count in labelled) > len(bars)
+    is_chain = 2 * len({other for _, other in known}) > len(bars)
+    is_bare_link = is_chain and _mostly(not bar.saying.unlinked for bar in bars)
+    return _mostly(count >= (1 if is_apart or is_bare_link else 2) for count in labelled)
 
 
 def _targets(bar: _Sighting) -> dict[str, Element]:

@@ -17,6 +17,7 @@ _LAYOUT = (
     "div", "header", "footer", "aside", "center", "form", "span", "table", "tbody", "tr", "td",
 )  # fmt: skip
 _AUTHORS_TAGS = ("p", "ul", "ol", "dl", "table", "blockquote", "section", "article", "figure")
+_DECLARED_CONTENT = "ancestor::*[self::main or self::article or @role='main']"
 _DEPTH = 4
 _FEWEST_WORDS = 4
 _LONGEST_NOTICE = 700  # in characters outside links
@@ -27,6 +28,7 @@ class Candidate:
     element: Element
     place: Place
     is_apart: bool  # it is outside the box that holds the text, or a rule or its name parts it
+    numbers_may_vary: bool  # among the author's text, a number that varies is a fact
     looks_authored: bool  # it is of a kind that authors write, so only a pager can be the frame
 
 
@@ -67,18 +69,21 @@ class Surroundings:
             if not (place := places.get(other)):
                 continue
             is_named = "footer" in all_roles(other) or other.tag in ("nav", "footer", "header")
+            is_copyright = at_end and "©" in dom.raw_text(other) and not self._is_in_a_part(other)
             if self._is_site_heading(other, at_end):
                 authored = False
             elif is_outside or is_named:
                 authored = self._is_text(other, at_end) or (at_end and self._is_like(other, node))
-            elif past_rule:
+            elif past_rule or is_copyright:
                 authored = (
                     in_section or dom.has(other, *dom.HEADINGS) or self._is_text(other, at_end)
                 )
             else:
                 authored = in_section or self._is_in_a_part(other) or place.path in authored_paths
                 authored = authored or _is_label(other) or _has_authors_form(other, place)
-            yield Candidate(other, place, is_outside or past_rule or is_named, authored)
+            is_apart = is_outside or past_rule or is_named or is_copyright
+            may_vary = is_named or (is_apart and not other.xpath(_DECLARED_CONTENT))
+            yield Candidate(other, place, is_apart, may_vary, authored)
             if is_outside and not authored:
                 yield from self._within(other, at_end, _DEPTH)
 
@@ -90,7 +95,7 @@ class Surroundings:
             return
         for inner, place in self._places(outer, at_end):
             if (inner.tag in dom.BLOCKS or dom.has(inner, "img")) and not _is_label(inner):
-                yield Candidate(inner, place, is_apart=True, looks_authored=False)
+                yield Candidate(inner, place, True, not inner.xpath(_DECLARED_CONTENT), False)
                 yield from self._within(inner, at_end, depth - 1)
 
     def _is_site_heading(self, element: Element, at_end: bool) -> bool:
@@ -145,4 +150,13 @@ def _has_authors_form(element: Element, place: Place) -> bool:
     if element.tag not in dom.BLOCKS or (is_bare and element.tag in _AUTHORS_TAGS):
         return True
     has_parts = dom.has(element, "pre", "th", "dl", "dt", "dd", *dom.HEADINGS)
-    return has_parts or "callout" in all_roles(element)
+    is_note = element.tag == "aside" or "callout" in all_roles(element)
+    return has_parts or is_note or _opens_with_bold_label(element)
+
+
+def _opens_with_bold_label(element: Element) -> bool:
+    """As "Warning:" does, in any language."""
+    label = next(element.iter("b", "strong"), None)
+    if label is None or not dom.text(element).startswith(dom.text(label)):
+        return False
+    return word_count(dom.text(label)) < _FEWEST_WORDS and dom.link_density(element) < 0.5
