@@ -35,10 +35,8 @@ def is_index(document: Document) -> bool:
     unlinked = _LINK.sub("", "\n".join(line for line in lines if line[0] != "#"))
     if len(words_in(unlinked)) > _MOST_UNLINKED_WORDS * len(links):
         return False
-    sentences = len(_SENTENCE.findall(unlinked))
-    if sentences > _MOST_SENTENCES + len(
-        links
-    ) // _LINKS_PER_STRAY_SENTENCE or _describes_its_links(lines):
+    sentences = len(_SENTENCE.findall(unlinked)) - len(links) // _LINKS_PER_STRAY_SENTENCE
+    if sentences > _MOST_SENTENCES or _describes_its_links(lines):
         return False
     # The letters head their entries, or are links to them.
     own = (label for label, target in links if target.startswith(f"{document.url}#"))
