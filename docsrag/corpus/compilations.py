@@ -1,13 +1,14 @@
 """Pages that are made of many others, such as a manual on one page or as a PDF."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from docsrag.core.pages import StoredPage
 from docsrag.core.text import letters_in, without_targets
 
 FEWEST_PARTS = 4
+_ENOUGH_PARTS = 10  # on a large site, where a long page may repeat a few old ones
 _PROBES = 10
 _MOST_OF_A_PAGE = 0.6
 # Of a compilation's sentences, the share that other pages must have. A PDF breaks many of them.
@@ -40,7 +41,7 @@ def as_part(key: str, size: int, markdown: str) -> Part:
 
 
 def is_compilation(
-    record: StoredPage, pages: Iterable[Part], markdown_of: Callable[[str], str]
+    record: StoredPage, pages: list[Part], markdown_of: Callable[[str], str]
 ) -> bool:
     """Whether it holds most of many pages, and little else.
 
@@ -52,7 +53,8 @@ def is_compilation(
         for page in pages
         if page.size < size and len(page.probes & own) > _MOST_OF_A_PAGE * len(page.probes)
     ]
-    if len(held) < FEWEST_PARTS:
+    many = min(max(FEWEST_PARTS, len(pages) // 10), _ENOUGH_PARTS)
+    if len(held) < many:
         return False
     covered: set[int] = set()
     parts = 0
@@ -63,4 +65,4 @@ def is_compilation(
         parts += 2 * len(new) > len(sentences) or (is_small_and_whole and bool(new))
         covered |= sentences
     share = _REPEATED_IN_PDF if record.strategy == "pdf" else _REPEATED
-    return parts >= FEWEST_PARTS and len(own & covered) > share * len(own)
+    return parts >= many and len(own & covered) > share * len(own)
