@@ -44,6 +44,13 @@ FAULTS = {
     "an edit of the start page": {"/": html("home", 60)},
     "a deleted paragraph": {"/p0": page("p0", "<pre>run('p0', retries=3)</pre>")},
     "a deleted page": {"/llms-full.txt": full_file(["deleted", *NAMES])},
+    "no table": {"/": html("home", more="<table><tr><th>Lamp<th>Oil<tr><td>tall<td>clear</table>")},
+    "another number in a list": {
+        "/": html("home", more="<ul><li>Needs 30 seconds</ul><ul><li>Windows 30</ul>"),
+        "/llms-full.txt": full_file(NAMES).replace(
+            "```", "- Needs 30 seconds\n- Windows 3\n\n```", 1
+        ),
+    },
     "no code": {"/llms-full.txt": full_file(NAMES, code=False)},
 }
 

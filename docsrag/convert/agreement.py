@@ -12,6 +12,7 @@ from docsrag.core.text import letters_in, without_targets, words_in
 
 # A site renders these with other words than its source has.
 _NOT_COMPARED = re.compile(r"!\[[^\]]*\]|\[\^[^\]]*\]:?|<br>|^[> ]*(?:\d+\.|\[!\w+\])|\[[ x]\]")
+_DIGIT, _LETTER = re.compile(r"\d+"), re.compile(r"[^\W\d]")
 _FULL_STOPS = (".", "!", "。")
 _SHORTEST_CODE = 6
 _MOST_PASSAGES = 400
@@ -21,7 +22,8 @@ _MOST_PASSAGES = 400
 class Differences:
     lacking: list[str]  # the page's sentences and lines of code that the copy has not
     surplus: list[str]  # the copy's that are nowhere in the page, hidden or shown
-    lacks_code: bool
+    lacks_code_or_tables: bool
+    has_other_numbers: bool  # a line of the page, of any kind, has other numbers in the copy
     is_unrelated: bool  # it is no version of the page, but another document
 
 
@@ -33,7 +35,26 @@ def compare(page: Document, html: str, copy: Document, markdown: str) -> Differe
     shares_text = 2 * len(lacking) < len(own) or 2 * len(surplus) < len(copied)
     is_unrelated = bool(lacking or surplus) and not shares_text and not shares_title
     lacks_code = "```" in page.markdown and "```" not in copy.markdown
-    return Differences(lacking, surplus, lacks_code, is_unrelated)
+    rows = [_plain(line) for line in page.markdown.split("\n") if line.startswith("| ")]
+    rows = [row for row in rows[:_MOST_PASSAGES] if words_in(row)]
+    lacks_tables = 2 * len(_missing(rows, copy, markdown)) > len(rows)
+    has_other_numbers = _has_other_numbers(page, copy)
+    return Differences(
+        lacking, surplus, lacks_code or lacks_tables, has_other_numbers, is_unrelated
+    )
+
+
+def _has_other_numbers(page: Document, copy: Document) -> bool:
+    own, copied = _lines_with_numbers(page), _lines_with_numbers(copy)
+    only_own = {own[line] for line in own.keys() - copied.keys()}
+    return any(copied[line] in only_own for line in copied.keys() - own.keys())
+
+
+def _lines_with_numbers(document: Document) -> dict[str, str]:
+    """Each one's words, and the same with the numbers masked."""
+    lines = (_plain(line) for line in document.markdown.split("\n") if _DIGIT.search(line))
+    spelt = (" ".join(words_in(line)) for line in lines)
+    return {line: _DIGIT.sub("#", line) for line in spelt if _LETTER.search(line)}
 
 
 def _passages(document: Document) -> list[str]:

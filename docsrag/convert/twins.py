@@ -18,7 +18,7 @@ def better_of(page: Document, html: str, twin: Document, markdown: str) -> Docum
     differences = compare(page, html, twin, markdown)
     if differences.is_unrelated:
         return replace(page, reasons=[*page.reasons, TWIN_UNRELATED])
-    if differences.lacking or is_shorter(twin, page):
+    if differences.lacking or differences.has_other_numbers or is_shorter(twin, page):
         return replace(page, reasons=[*page.reasons, "TWIN_POORER"])
     anchors: dict[str, deque[str]] = defaultdict(deque)
     for path, anchor in dict.fromkeys((s.path, s.anchor) for s in page.sections if s.path):

@@ -128,6 +128,7 @@ class FullFileCheck:
                 return key in earlier or (compared[key].is_gone and has_pages)
             # What several pages say and no entry does is the site's frame, unless it is code.
             lacks = any(lacking[text] == 1 for text in differences.lacking)
-            return lacks or differences.lacks_code or any(map(is_sentence, differences.surplus))
+            is_stale = differences.has_other_numbers or any(map(is_sentence, differences.surplus))
+            return lacks or differences.lacks_code_or_tables or is_stale
 
         return list(filter(disagrees, compared))
