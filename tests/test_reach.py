@@ -45,6 +45,17 @@ def test_long_listings_and_chains_of_articles_are_read_to_their_end(serve, crawl
     assert len(crawl(site.origin).pages) == 1 + 70 + 70 + 99
 
 
+def test_a_listing_goes_on_for_as_long_as_it_leads_to_new_words(serve, crawl):
+    def answer(request):
+        if n := int(query_of(request).get("page", 0)):
+            return page("List", None, f"/item{n}", *[f"/list?page={n + 1}"] * (n < 220))
+        n = int(request.path.removeprefix("/item"))
+        return page("Item", f"<p>On {WORDS[n % 100]} {WORDS[n // 100]}.</p>")
+
+    site = serve({"/": page("Home", None, "/list?page=1"), "*": answer})
+    assert "/item220" in crawl(site.origin, mode="links", ROBOTSTXT_OBEY=False).pages
+
+
 def calendar(request):
     if not (month := int(query_of(request).get("m", 0))):
         return Reply(status=404)

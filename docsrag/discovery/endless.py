@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
+from docsrag.core.pages import StoredPage
 from docsrag.core.text import masked_words, without_targets
 from docsrag.core.urls import page_key
 
@@ -43,7 +44,14 @@ class EndlessSeries:
         """`dead_ends` are the keys of the pages at which earlier runs ended a series."""
         self.dead_ends = dead_ends
         self._spent: Counter[_Series] = Counter()
+        self._listed_by: dict[str, _Series] = {}  # pages outside a series that one has led to
         self._seen: set[int] = set()  # the hashes of texts and of pairs of words, with their path
+
+    def note_page(self, url: str, record: StoredPage) -> None:
+        """A listing that has led to a page with new words is worth following further."""
+        series = self._listed_by.pop(record.key, None)
+        if series and self._has_new_words(url, series, record.text):
+            self._spent[series] = 0
 
     def refused(
         self, url: str, text: str | None, links: list[str], *, is_changed: bool
@@ -65,6 +73,7 @@ class EndlessSeries:
         if has_news:
             self._spent[series] = 0
             return set()
+        self._listed_by.update((page_key(link), series) for link in linked if not linked[link])
         self._spent[series] += self._cost(series, text, list(linked.values()))
         refused = {link for link, other in linked.items() if other and self._ends(series, other)}
         if refused:

@@ -20,7 +20,7 @@ _LANGUAGE = re.compile(
     r"|ru|sk|sl|sr|sv|th|tr|uk|vi|zh)([-_][a-z]{2,4})?",
     re.I,
 )
-_PAGE_FILE = re.compile(r"\.([sx]?html?|php|aspx?|jsp)$", re.I)
+_PAGE_FILE = re.compile(r"\.([sx]?html?|php|aspx?|jsp|md)$", re.I)
 
 
 @dataclass(frozen=True)
