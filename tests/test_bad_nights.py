@@ -40,6 +40,8 @@ NOTICES = {
     "with no heading": lambda _: f"<p>Try again later. Request {uuid.uuid4().hex}.</p>",
     "marked noindex": page("Oops", "<p>It broke.</p>", head="<meta name=robots content=noindex>"),
     "a login wall": page("Sign in", '<form><input type="password"></form>'),
+    "a long one": page("Status", "<p>We know of the trouble, and work on it.</p>" * 25),
+    "in JSON": Reply('{"error": "session expired"}', headers={"Content-Type": "application/json"}),
     "a challenge": page("Just a moment...", ""),
     "behind a redirect": redirect("/docs/status", 302),
     "behind a permanent redirect": redirect("/docs/status"),
@@ -160,3 +162,23 @@ def test_docs_that_really_move_are_followed(site, crawl, old):
     }
     result = crawl()
     assert result.code == 0 and result.stored == sorted(moved)
+
+
+def test_an_outage_that_reaches_one_more_page_each_night_deletes_none(site, crawl):
+    site.pages[PATHS[0]] = NOTICES["the same"]
+    alone = crawl()
+    site.pages[PATHS[1]] = NOTICES["the same"]
+    result = crawl()
+    assert result.errors == {PATHS[1]: "NOTICE"} and result.chunks == alone.chunks
+    site.pages = manual()
+    assert "explains wicks" in crawl().text(PATHS[0])
+
+
+def test_a_start_page_that_an_error_replaced_comes_back(serve, crawl):
+    site = serve(manual(lang="de"))
+    crawl(f"{site.origin}/docs/")
+    site.pages["/docs/"] = page("Error", "<p>Something went wrong on our side.</p>" * 60)
+    assert "went wrong" in crawl().text("/docs/")
+    site.pages = manual(lang="de")
+    result = crawl()
+    assert "explains it all" in result.text("/docs/") and len(result.pages) == 11

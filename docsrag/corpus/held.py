@@ -20,6 +20,8 @@ from docsrag.items import Page
 
 _HEADING = re.compile(r"^#{1,6} (.*)", re.M)
 _FEWEST_TITLES = 3
+# A fact of the corpus. An outage may reach one more page each night.
+_SUSPECTS, _MOST_SUSPECTS = "pages that may be notices", 20
 # The largest pages are tried for compilations, until this many in a row are none.
 _MOST_MISSES = 5
 
@@ -32,6 +34,12 @@ class HeldPages:
         self._file: IO[bytes] | None = None
         self._count = 0
         self._notices = Notices()
+        self._suspects: dict[str, str] = {}  # keys, each with the hash of its doubted text
+        for key, content_hash in (corpus.fact(_SUSPECTS) or {}).items():
+            record = corpus.record(key)
+            if record and record.state == LIVE and record.content_hash == content_hash:
+                self._suspects[key] = content_hash
+                self._notices.add_earlier(record)
         self._arrivals: Counter[str] = Counter()  # of stored pages that redirect, by their target
         self._landings: dict[str, bool] = {}  # short new targets: whether the redirect is temporary
         self._large: set[str] = set()
@@ -74,7 +82,11 @@ class HeldPages:
                 page.outcome = Failed(PageError(Code.NOTICE))
             elif page.key in self._large and self._is_compilation(record):
                 page.outcome = Skipped(COMPILATION, as_left_out(record))
+            elif self._notices.is_suspect(page.key):
+                self._suspects[page.key] = record.content_hash
             yield page
+        if self._count:
+            self._corpus.put_fact(_SUSPECTS, dict(list(self._suspects.items())[-_MOST_SUSPECTS:]))
 
     def committed_compilations(self) -> Iterator[StoredPage]:
         """Those that nothing gave away in their turn, as they came before their parts."""

@@ -12,7 +12,7 @@ from docsrag.core.pages import StoredPage
 from docsrag.core.text import likeness, masked_words, without_targets, words_in
 from docsrag.core.urls import path_of
 
-_MOST_WORDS = 150
+_MOST_WORDS = 300
 # The share of their words that two texts have in common when they say the same thing.
 _SAME, _EDITED = 0.7, 0.5
 _MOST_GROUPS = 20  # under one heading; a site with more is showing no notice there
@@ -75,6 +75,15 @@ class Notices:
         self._join(record.key, now)
         if _has_shrunk(before, now) and "\n#" not in record.text:
             self._by_text[now.words].add(record.key)
+
+    def add_earlier(self, record: StoredPage) -> None:
+        """A page that an earlier run had to take at its word, as it was alone."""
+        name = f"earlier {record.key}"
+        self._before[name] = Gist(name, frozenset(), 0)
+        self._join(name, Gist.of(record))
+
+    def is_suspect(self, key: str) -> bool:
+        return key in self._before
 
     def add_if_alike(self, record: StoredPage) -> bool:
         """A new page shares the fate of the stored ones whose words it has."""

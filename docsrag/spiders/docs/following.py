@@ -13,7 +13,7 @@ from docsrag.core.outcomes import (
     Gone,
     Skipped,
 )
-from docsrag.core.pages import SKIPPED, StoredPage, original_of
+from docsrag.core.pages import LIVE, SKIPPED, StoredPage, original_of
 from docsrag.core.urls import page_key
 from docsrag.corpus.notices import may_be_notice
 from docsrag.corpus.state import Corpus
@@ -24,6 +24,7 @@ from docsrag.discovery.variants import languages_differ
 from docsrag.items import Move, Page
 from docsrag.run.context import RunContext
 
+_COMPARED_PAGES = 10
 _DEAD_ENDS = "pages at which a series was ended"  # a fact of the corpus: their keys
 
 
@@ -51,6 +52,8 @@ class LinkFollower:
             self._counts.pages_done -= 1
         elif self._arguments.dry_run:
             self._plan(page, target)
+        if page.record:
+            self._series.note_page(page.url, page.record)
         if self._gives_links(page, target):
             self._add_links(page, target)
         self._add_unrelated_twin(page)
@@ -93,7 +96,20 @@ class LinkFollower:
         if has_other_language and reason == LANGUAGE:
             return True
         is_newly_hidden = "noindex" in now.robots and "noindex" not in before.robots
-        return (has_other_language or is_newly_hidden) and may_be_notice(stored, record)
+        is_suspect = (has_other_language or is_newly_hidden) and may_be_notice(stored, record)
+        return is_suspect and not self._is_like_the_others(record)
+
+    def _is_like_the_others(self, record: StoredPage) -> bool:
+        """Then it is the page coming back, and what is stored was the stand-in."""
+        keys = [page.key for page in self._corpus.listing("key", state=LIVE)]
+        sample = (self._corpus.record(key) for key in keys[:_COMPARED_PAGES] if key != record.key)
+        now = record.relations
+        alike = [
+            not languages_differ(other.relations.language, now.language)
+            and ("noindex" in other.relations.robots) == ("noindex" in now.robots)
+            for other in filter(None, sample)
+        ]
+        return 2 * sum(alike) > len(alike)
 
     def _add_links(self, page: Page, target: Target) -> None:
         links, refused = page.relations.links, set[str]()
@@ -114,7 +130,10 @@ class LinkFollower:
         url = page.record.twin_url
         html_key = page_key(url.rpartition(".")[0])  # `/cli/readme.md` may be `/cli/readme`'s twin
         has_html = html_key != page_key(url) and self._frontier.is_known(html_key)
-        if "#" not in url and not has_html:
+        # One that agreed until now may be showing a notice.
+        stored = page.stored
+        was_twin = stored and stored.twin_url == url and TWIN_UNRELATED not in stored.reasons
+        if "#" not in url and not has_html and not was_twin:
             self._frontier.add_under_key(url, url, "links")
 
     def _plan(self, page: Page, target: Target) -> None:

@@ -10,7 +10,7 @@ from docsrag import signals
 from docsrag.core.bodies import Body, kind_of
 from docsrag.core.errors import Code, PageError, Stopped
 from docsrag.core.outcomes import FILTERED, Alias, Failed, Gone, Skipped, Unchanged, outcome_of
-from docsrag.core.pages import StoredPage
+from docsrag.core.pages import LIVE, StoredPage
 from docsrag.core.urls import page_key, route_of
 from docsrag.discovery import generated, llms
 from docsrag.discovery.frontier import Frontier, Target
@@ -221,6 +221,8 @@ class DocsSpider(CorpusSpider):
             self._arrive_at(page, body.url + route)
         if page.key != target.key and self.frontier.is_known(page.key):
             page.outcome = Alias()
+        elif page.stored and page.stored.state == LIVE and not kind_of(body):
+            page.outcome = Failed(PageError(Code.NOT_A_DOCUMENT))  # such as an error in JSON
         elif not is_page(page, target, body):
             page.outcome = skip_file(page, body, self.context.source.settings_hash)
         elif page.stored and self._waits_for_full_file(page, target):
