@@ -107,6 +107,8 @@ class StateLocation:
                 )
                 connection = stack.enter_context(engine.connect())
                 version = _format_of(connection, folder)
+                if not version and not self.state_url:
+                    _check_not_foreign(connection, folder)
                 if embedded and write:
                     _check_whole(connection, folder)
                 if embedded and (write or not version):
@@ -173,6 +175,13 @@ def _format_of(connection: Connection, folder: Path) -> int:
             f"{schema.FORMAT_VERSION}; upgrade docsrag to open it."
         )
     return int(version)
+
+
+def _check_not_foreign(connection: Connection, folder: Path) -> None:
+    if set(inspect(connection).get_table_names()) - schema.metadata.tables.keys():
+        raise UsageProblem(
+            f"{folder} has a {STATE_FILE} that docsrag did not write; choose another name."
+        )
 
 
 def _check_whole(connection: Connection, folder: Path) -> None:

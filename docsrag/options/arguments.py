@@ -34,7 +34,7 @@ _NEXT_URL = re.compile(
     re.I,
 )
 _CREDENTIALS = re.compile(
-    r"(?P<scheme>https?://|^)(?P<user>[^\s/:\[]{1,200}+):(?!//)(?P<password>(?:(?!://).){0,200}?)@"
+    r"(?P<scheme>\b[a-z]{2,10}://|^)(?P<user>[^\s/:\[]{1,200}+):(?!//)(?P<password>(?:(?!://).){0,200}?)@"
     r"(?=[\w.:\[\]-]+(?:[/?#,;\s]|$))",
     re.I,
 )
