@@ -21,7 +21,7 @@ def copy_of_project(folder):
 
 
 class Scrapyd(Node):
-    def __init__(self, folder, env, max_proc=2):
+    def __init__(self, folder, env, max_proc=2, programs=BIN):
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
         super().__init__(f"http://127.0.0.1:{port}")
@@ -34,14 +34,14 @@ class Scrapyd(Node):
         (folder / "scrapyd.conf").write_text(f"[scrapyd]\n{options}")
         env = {name: value for name, value in env.items() if name != "DOCSRAG_OUTPUT_DIR"}
         self.process = subprocess.Popen(
-            [BIN / "scrapyd"], cwd=folder, env=env, stdout=subprocess.DEVNULL
+            [programs / "scrapyd"], cwd=folder, env=env, stdout=subprocess.DEVNULL
         )
         wait_until(self._answers)
         (self.source / "scrapy.cfg").write_text(
             (ROOT / "scrapy.cfg").read_text() + f"url = {self.url}\n"
         )
         subprocess.run(
-            [BIN / "scrapyd-deploy"], cwd=self.source, env=env, check=True, capture_output=True
+            [programs / "scrapyd-deploy"], cwd=self.source, env=env, check=True, capture_output=True
         )
 
     def _answers(self):

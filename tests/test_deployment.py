@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -119,7 +120,7 @@ def test_scrapyd_jobs_finish_fail_and_flush_when_cancelled(site, crawl, nodes):
     assert "'finish_reason': 'failed'" in log and "'docsrag/status': 'failed'" in log
     site.open.clear()
     job = node.schedule(urls=site.origin, corpus="cut")
-    wait_until(lambda: {"name": "cut", "pages": 12}.items() <= crawl.json("list")[1].items())
+    wait_until(lambda: ("cut", 12) in [(one["name"], one["pages"]) for one in crawl.json("list")])
     node.call("cancel", [("project", "docsrag"), ("job", job)], post=True)
     items, log = node.finished(job)
     assert len(rows_in(items)) == 12 and "'docsrag/status': 'interrupted'" in log
@@ -214,3 +215,17 @@ def test_an_installed_copy_runs_the_main_job(site, crawl, tmp_path, version, sou
     run(bin / "docsrag", "crawl", site.origin, "--name", "site", env=crawl.environment())
     assert len(crawl.look().stored) == 13 and (crawl.folder / "report.html").exists()
     run(bin / "docsrag", "search", "last", env=crawl.environment())
+
+
+@pytest.mark.service
+def test_the_documented_scrapyd_steps_work_in_a_fresh_environment(site, crawl, tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "fresh"], check=True)
+    programs, source = tmp_path / "fresh/bin", copy_of_project(tmp_path / "source")
+    install = ["install", "--quiet", "--no-compile", "-c", ROOT / "requirements.txt", ".[scrapyd]"]
+    subprocess.run([programs / "pip", *install], cwd=source, check=True)
+    node = Scrapyd(tmp_path / "node", crawl.environment(), programs=programs)
+    try:
+        items, _ = node.finished(node.schedule(urls=site.origin, corpus="site"))
+    finally:
+        node.stop()
+    assert len(rows_in(items)) == 13
