@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from docsrag.core.errors import PageError, StorageProblem, UsageProblem
-from docsrag.terminal import printable
+from docsrag.terminal import make_output_safe, printable
 
 OutputDir = Annotated[
     Path,
@@ -24,6 +24,10 @@ OUTPUT = Path("output")
 
 
 class PlainErrors(TyperGroup):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        make_output_safe()
+        return super().main(*arguments, **options)
+
     def invoke(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Annotated
 
 import typer
@@ -101,7 +101,7 @@ def remove(
     from docsrag.corpus import upkeep
     from docsrag.corpus.database import StateLocation
     from docsrag.search.collection import Collection
-    from docsrag.search.library import IndexedCorpus
+    from docsrag.search.keywords import KeywordIndex
 
     def confirm(what: str) -> None:
         if not yes and sys.stdin.isatty():
@@ -118,7 +118,10 @@ def remove(
     confirm(f"{folder}, with its pages and history")
     with suppress(DamagedFile):
         if (folder / INDEX_FILE).exists():
-            outside = IndexedCorpus(output_dir, name, "").keywords.fact("store")
+            with closing(
+                KeywordIndex(folder / INDEX_FILE)
+            ) as index:  # Windows deletes no open file
+                outside = index.fact("store")
     upkeep.remove(location, name)
     if outside:  # other machines may be searching it
         print(f"A store still has it: docsrag remove {name} --store {outside}", file=sys.stderr)

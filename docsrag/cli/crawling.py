@@ -2,7 +2,9 @@
 
 import json
 import signal
+import sys
 from pathlib import Path
+from subprocess import Popen
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
@@ -153,8 +155,14 @@ def _command(
     return ["scrapy", "crawl", spider, *options]
 
 
+def _pass_on(number: int, crawler: "Popen[bytes]") -> None:
+    # On Windows, Ctrl-C cannot be sent, and reaches every process of the console anyway.
+    if number != signal.SIGINT or sys.platform != "win32":
+        crawler.send_signal(number)
+
+
 def _run_apart(command: list[str]) -> int:
     with crawler_process(command) as crawler:
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda received, _: crawler.send_signal(received))
+            signal.signal(number, lambda received, _: _pass_on(received, crawler))
     return crawler.returncode if crawler.returncode >= 0 else 128 - crawler.returncode

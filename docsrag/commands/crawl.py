@@ -16,7 +16,7 @@ from scrapy.utils.defer import deferred_to_future
 from twisted.internet.defer import Deferred
 
 from docsrag.core.errors import StorageProblem, UsageProblem
-from docsrag.terminal import printable
+from docsrag.terminal import make_output_safe, printable, show
 from docsrag.terminal.logs import tidy_logging
 
 logger = logging.getLogger(__name__)
@@ -32,6 +32,7 @@ class Command(crawl.Command):
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         # Imports and rows make many objects and few cycles, so looking for cycles can wait.
         gc.set_threshold(50_000)
+        make_output_safe()
         super().process_options(args, opts)
         assert self.settings is not None
         # The process logs its versions as it is made, before `run` can quieten it.
@@ -49,7 +50,7 @@ class Command(crawl.Command):
             self._crawl(args[0], opts)
         except (UsageProblem, StorageProblem) as problem:
             text = problem.for_commands if isinstance(problem, UsageProblem) else str(problem)
-            print(printable(text), file=sys.stderr)
+            show(printable(text), sys.stderr)
             if self.settings and self.settings["LOG_FILE"]:
                 logger.error("%s", problem)
             self.exitcode = 2 if isinstance(problem, UsageProblem) else 1
@@ -82,7 +83,7 @@ class Command(crawl.Command):
         )
         text = json.dumps(summary) if opts.json else describe(summary, context.counts, folder)
         feeds_stdout = any(str(uri).startswith("stdout:") for uri in settings.getdict("FEEDS"))
-        print(text, file=sys.stderr if feeds_stdout else sys.stdout)
+        show(text, sys.stderr if feeds_stdout else sys.stdout)
         if settings["LOG_FILE"]:
             logger.info("%s", text)
         gc.freeze()  # spares the interpreter a last collection as it exits
