@@ -86,13 +86,21 @@ class Addon:
     def from_crawler(cls, crawler: Crawler) -> Self:
         if not isinstance(crawler.spider, CorpusSpider):
             raise NotConfigured
-        return cls()
+        return cls(crawler.spider.context.source.config.contact)
+
+    def __init__(self, contact: str) -> None:
+        self._contact = contact
 
     def update_settings(self, settings: BaseSettings) -> None:
         for name, value in vars(project).items():
             if name.isupper() and name not in (*_OF_PROJECT_ONLY, *_COMPONENTS, "FEED_EXPORTERS"):
                 settings.set(name, value, "addon")
         settings.setdict(_DEFAULTS, "addon")
+        if settings["USER_AGENT"] == project.USER_AGENT:
+            # Or a group for "crawler", a word in the user agent, would beat the one for docsrag.
+            settings.set("ROBOTSTXT_USER_AGENT", project.BOT_NAME, "addon")
+        if self._contact:
+            _require(settings, "USER_AGENT", f"{settings['USER_AGENT']} (+{self._contact})")
         for name, components in _COMPONENTS.items():
             named = settings.getdict(name)
             paths = {key if isinstance(key, str) else global_object_name(key) for key in named}

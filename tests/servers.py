@@ -30,6 +30,11 @@ class Hit:
     status: int = 0
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def redirect(location, status=301):
     return Reply(status=status, headers={"Location": location})
 
@@ -126,7 +131,7 @@ class SiteHandler(Handler):
         self.begin(hit.status, **{"Content-Length": str(len(body))} | headers | reply.headers)
         self.wfile.write(body)
 
-    do_POST = do_PUT = do_GET
+    do_POST = do_PUT = do_DELETE = do_GET
 
 
 class Proxy(Server):

@@ -148,7 +148,7 @@ def test_only_what_is_transient_is_retried(serve, crawl):
 
 @pytest.mark.parametrize("status", [403, 429, 503])
 def test_a_host_that_only_refuses_is_given_up(serve, servers, crawl, status):
-    site = serve({"*": Reply(status=status)})
+    site = serve({"*": Reply(status=status), "/robots.txt": ""})
     servers.append(proxy := Proxy())
     urls = " ".join(f"{site.origin}/{n}" for n in range(300))
     result = crawl(urls, mode="single", DOCSRAG_PROXIES=proxy.origin)

@@ -27,6 +27,7 @@ def serve_at_origin(pages, serve, crawl):
     proxy = serve({"*": lambda request: pages.get(urlsplit(request.path).path, Reply(status=404))})
     crawl.variables |= {"http_proxy": proxy.origin, "FAKE_DNS": '{"docs.test": [["127.0.0.1"]]}'}
     crawl.variables |= {"DOCSRAG_PRIVATE_HOSTS": "docs.test", "no_proxy": "127.0.0.1"}
+    crawl.variables["DOCSRAG_TRUST_PROXY"] = "true"
     return proxy
 
 

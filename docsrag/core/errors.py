@@ -13,15 +13,26 @@ class Code(Enum):
     """A page's error code; the value is what the summary advises."""
 
     HTTP_ERROR = "the server answered with an error"
-    DNS_ERROR = "check the host's name"
+    DNS_ERROR = "check the host's name, and this machine's network"
     CONNECTION_ERROR = "the host cannot be reached, or hung up"
-    TLS_ERROR = "write http:// if it has no TLS, or name its certificate authority in SSL_CERT_FILE"
+    TLS_ERROR = (
+        "if its issuer is unknown, name that authority in SSL_CERT_FILE; if the host has no TLS, "
+        "write http://"
+    )
     TIMEOUT = "raise DOWNLOAD_TIMEOUT"
     BLOCKED = "the host refuses this crawler; see DOCSRAG_PROXIES and DOCSRAG_HEADERS"
-    PROXY_ERROR = "check the proxy's address and password"
+    PROXY_ERROR = "check the proxy's address and password, and which hosts it allows"
+    PROXY_NEEDS_NAME = (
+        "the proxy refuses the address that docsrag checked; DOCSRAG_TRUST_PROXY=true gives it "
+        "the host's name"
+    )
     ADDRESS_REFUSED = "to crawl a private host or another port, list it in DOCSRAG_PRIVATE_HOSTS"
     HOST_DENIED = "see DOCSRAG_ALLOW_HOSTS and DOCSRAG_DENY_HOSTS"
     ROBOTS_DISALLOWED = "robots.txt forbids it"
+    ROBOTS_UNREACHABLE = (
+        "while robots.txt fails, nothing on its host may be fetched; try again later, or on a site "
+        "of your own set ROBOTSTXT_OBEY=false"
+    )
     REQUEST_CANCELLED = "a Scrapy component of yours ignored the request, or stopped its download"
     TOO_MANY_REDIRECTS = "the redirects do not end"
     REDIRECT_OUT_OF_SCOPE = "add the redirect's target to the start URLs to follow it"
@@ -69,7 +80,7 @@ class PageError(Exception):
         super().__init__(code, detail)
         self.code, self.detail = code, detail
         self.is_wall = code is Code.NOTICE  # the site shows something else in the page's place
-        self.is_transient = code in (Code.TIMEOUT, Code.CONNECTION_ERROR)
+        self.is_transient = code in (Code.TIMEOUT, Code.CONNECTION_ERROR, Code.ROBOTS_UNREACHABLE)
 
     def __str__(self) -> str:
         return f"{self.code.name} ({self.detail})" if self.detail else self.code.name

@@ -12,7 +12,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from docsrag.core.errors import Code, PageError
-from docsrag.core.urls import origin
+from docsrag.core.urls import host_of, origin
 from docsrag.middlewares.fetching import CUT, FOLLOWS, FetchError, StoppedRequest, header, is_robots
 from docsrag.middlewares.robots import CRAWL_DELAY
 from docsrag.run.context import Component, RunContext
@@ -25,6 +25,8 @@ _TRANSIENT = (Code.CONNECTION_ERROR, Code.TIMEOUT, Code.PROXY_ERROR, Code.DNS_ER
 _FIRST_WAIT, _LONGEST_WAIT = 0.25, 8.0
 _FIRST_GAP, _WIDEST_GAP = 0.1, 5.0
 _WARY_GAP = 0.2  # for a host that has done nothing but refuse
+_READ_THE_DOCS = (".readthedocs.io", ".readthedocs.org", ".readthedocs-hosted.com", ".rtfd.io")
+_READ_THE_DOCS_GAP = 0.3  # it asks for under four requests a second
 _RECOVERY = 0.97  # of the gap, with each success
 _LONGEST_RETRY_AFTER = 120
 _THROTTLED_RETRIES = 10
@@ -43,6 +45,7 @@ class _Host:
     streak_began: float = 0
     answered: bool = False
     served: bool = False
+    is_read_the_docs: bool = False
     given_up: Code | None = None
     queue: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -51,6 +54,8 @@ class BackoffMiddleware(Component):
     def __init__(self, crawler: Crawler, context: RunContext) -> None:
         self._stats, self._stop = crawler.stats, context.stop
         self._hosts: dict[str, _Host] = defaultdict(_Host)
+        self._read_the_docs = _Host()
+        self._counts, self._has_contact = context.counts, bool(context.source.config.contact)
         enabled = crawler.settings.getbool("RETRY_ENABLED")
         self._retries = crawler.settings.getint("RETRY_TIMES") if enabled else 0
         self._statuses = set(map(int, crawler.settings.getlist("RETRY_HTTP_CODES")))
@@ -66,6 +71,8 @@ class BackoffMiddleware(Component):
                 if due <= time.monotonic():
                     break
                 await self._sleep_until(min(due, time.monotonic() + 1))
+            if host.is_read_the_docs or host_of(request.url).endswith(_READ_THE_DOCS):
+                await self._keep_pace_of_read_the_docs()
             host.last_sent = request.meta[_SENT] = time.monotonic()
         if host.given_up:
             raise FetchError(host.given_up)
@@ -73,6 +80,7 @@ class BackoffMiddleware(Component):
     def process_response(self, request: Request, response: Response) -> Request | Response:
         host, status = self._hosts[origin(request.url)], response.status
         host.answered = True
+        host.is_read_the_docs |= "X-RTD-Project" in response.headers  # under a domain of its own
         asked = _retry_after(response) if status in (429, 503) else None
         # On a host that serves pages, a 403 is about that page.
         if status in REFUSALS and not (status == 403 and host.served):
@@ -102,11 +110,23 @@ class BackoffMiddleware(Component):
         ):
             return None
         self._count_failure(host, exception.code)
-        # Retry only pages on a host that has never answered, or each listing would wait too.
-        if not host.answered and request.meta.get(FOLLOWS) not in ("scope", "anywhere"):
+        # On a host that has never answered, listings are not retried, or each would wait too.
+        is_needed = request.meta.get(FOLLOWS) in ("scope", "anywhere") or is_robots(request.url)
+        if not host.answered and not is_needed:
             return None
         slow = exception.code in (Code.TIMEOUT, Code.DNS_ERROR)
         return self._retry(request, min(self._retries, 1) if slow else self._retries)
+
+    async def _keep_pace_of_read_the_docs(self) -> None:
+        """Its limit is for a crawler, whichever of its hosts that asks."""
+        if not self._has_contact:
+            self._counts.warn(
+                "Read the Docs asks crawlers for a contact in their user agent; set "
+                "DOCSRAG_CONTACT to your e-mail address or domain."
+            )
+        async with self._read_the_docs.queue:
+            await self._sleep_until(self._read_the_docs.last_sent + _READ_THE_DOCS_GAP)
+            self._read_the_docs.last_sent = time.monotonic()
 
     def _count_failure(self, host: _Host, code: Code) -> None:
         host.streak_began = host.streak_began if host.streak else time.monotonic()

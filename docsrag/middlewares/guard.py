@@ -4,6 +4,7 @@ import asyncio
 import logging
 import socket
 import time
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import Self
@@ -15,6 +16,7 @@ from scrapy.crawler import Crawler
 from docsrag.core.errors import Code
 from docsrag.core.urls import DEFAULT_PORTS, web_url
 from docsrag.middlewares.fetching import FetchError
+from docsrag.middlewares.tunnels import machine_proxy
 from docsrag.options.config import Config
 from docsrag.run.context import RunContext
 
@@ -23,6 +25,10 @@ logger = logging.getLogger(__name__)
 # The key of `Request.meta` that holds the only addresses the download handler may connect to.
 ADDRESSES = "docsrag_addresses"
 
+# In their place: only the name was checked, for a proxy that is trusted to look it up.
+NOT_LOOKED_UP = "not looked up"
+
+_LOCAL_NAMES = (".localhost", ".local", ".localdomain", ".internal", ".home.arpa")
 _DNS_SECONDS = 60
 _GLOBAL_V6 = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
@@ -57,26 +63,52 @@ class AddressGuard:
 
     async def check(self, url: str) -> list[str]:
         """The addresses at which the URL may be fetched; raises `FetchError` if there are none."""
+        name, port = self._check_host(url)
+        try:
+            addresses = await self._resolve(name)
+        except FetchError:
+            if machine_proxy(url) and not self._config.trust_proxy:
+                raise FetchError(
+                    Code.DNS_ERROR, "behind a proxy, see DOCSRAG_TRUST_PROXY"
+                ) from None
+            raise
+        self._check_addresses(addresses, name, port, url)
+        return addresses
+
+    def check_without_lookup(self, url: str) -> None:
+        """All that can be told from the URL, for a proxy that is trusted with the rest."""
+        name, port = self._check_host(url)
+        numeric = literal_address(name)
+        self._check_addresses([numeric] if numeric else [], name, port, url)
+        is_local = "." not in name or name.endswith(_LOCAL_NAMES)
+        if is_local and not numeric and not self._trusts(name, port, url):
+            raise FetchError(Code.ADDRESS_REFUSED, "private host not in DOCSRAG_PRIVATE_HOSTS")
+
+    def _check_host(self, url: str) -> tuple[str, int]:
+        """Gives the URL's host and port."""
         if not web_url(url):
             raise FetchError(Code.ADDRESS_REFUSED, "not HTTP")
         parts = urlsplit(web_url(url))
         name = (parts.hostname or "").rstrip(".")
         port = parts.port or DEFAULT_PORTS[parts.scheme]
-        usual = port == DEFAULT_PORTS[parts.scheme]
-        config = self._config
-        if self._denies(name, port) or (
-            config.allow_hosts and not _lists(config.allow_hosts, name, port)
-        ):
+        allowed = self._config.allow_hosts
+        if self._denies(name, port) or (allowed and not _lists(allowed, name, port)):
             raise FetchError(Code.HOST_DENIED)
-        trusted = _lists(config.private_hosts, name, port, any_port=usual)
-        if not usual and not trusted:
+        if port != DEFAULT_PORTS[parts.scheme] and not self._trusts(name, port, url):
             raise FetchError(Code.ADDRESS_REFUSED, f"port {port} is not in DOCSRAG_PRIVATE_HOSTS")
-        addresses = await self._resolve(name)
+        return name, port
+
+    def _check_addresses(self, addresses: list[str], name: str, port: int, url: str) -> None:
         if any(self._denies(address, port) for address in addresses):
             raise FetchError(Code.HOST_DENIED)
-        if not trusted and not all(is_public(ip_address(address)) for address in addresses):
+        if not self._trusts(name, port, url) and not all(
+            is_public(ip_address(a)) for a in addresses
+        ):
             raise FetchError(Code.ADDRESS_REFUSED, "private host not in DOCSRAG_PRIVATE_HOSTS")
-        return addresses
+
+    def _trusts(self, name: str, port: int, url: str) -> bool:
+        is_usual = port == DEFAULT_PORTS[web_url(url).partition(":")[0]]
+        return _lists(self._config.private_hosts, name, port, any_port=is_usual)
 
     def _denies(self, name: str, port: int) -> bool:
         """To deny a host is to deny those below it."""
@@ -92,9 +124,8 @@ class AddressGuard:
             answers = await asyncio.wait_for(lookup, self._timeout)
         except (OSError, UnicodeError):
             raise FetchError(Code.DNS_ERROR) from None
-        found = (ip_address(answer[4][0]) for answer in answers)
-        plain = dict.fromkeys(getattr(address, "ipv4_mapped", None) or address for address in found)
-        addresses = [str(address) for address in sorted(plain, key=lambda address: address.version)]
+        found = dict.fromkeys(literal_address(str(answer[4][0])) for answer in answers)
+        addresses = sorted(found, key=lambda address: ":" in address)
         self._answers[name] = time.monotonic() + _DNS_SECONDS, addresses
         return addresses
 
@@ -104,8 +135,10 @@ class AddressGuardMiddleware:
 
     def __init__(self, crawler: Crawler) -> None:
         settings = crawler.settings
-        self._guard = AddressGuard(Config.read(settings), settings.getfloat("DOWNLOAD_TIMEOUT"))
+        config = Config.read(settings)
+        self._guard = AddressGuard(config, settings.getfloat("DOWNLOAD_TIMEOUT"))
         self._is_ours = isinstance(getattr(crawler.spider, "context", None), RunContext)
+        self._defers_lookup = self._is_ours and config.trust_proxy
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -115,11 +148,23 @@ class AddressGuardMiddleware:
         if not self._is_ours and request.url.startswith(("file:", "data:")):
             return  # as `scrapy shell page.html` asks for
         try:
-            request.meta[ADDRESSES] = await self._guard.check(request.url)
+            if self._defers_lookup:  # the handler knows whether a proxy is used
+                self._guard.check_without_lookup(request.url)
+                request.meta[ADDRESSES] = NOT_LOOKED_UP
+            else:
+                request.meta[ADDRESSES] = await self._guard.check(request.url)
         except FetchError as error:
             if not self._is_ours:  # no one else would report it
                 logger.warning("%s: %s; %s", request.url, error, error.code.value)
             raise
+
+
+def literal_address(host: str) -> str:
+    """The address that a host spells out, in any notation; nothing if it is a name."""
+    with suppress(OSError, ValueError):
+        address = ip_address(host) if ":" in host else ip_address(socket.inet_aton(host))
+        return str(getattr(address, "ipv4_mapped", None) or address)
+    return ""
 
 
 def _lists(entries: list[str], name: str, port: int, *, any_port: bool = True) -> bool:

@@ -5,25 +5,21 @@ bodies itself, so that limits count decompressed bytes and what arrived before a
 """
 
 import asyncio
-import ssl
 import time
 from io import BytesIO
 from typing import Any
 from urllib.parse import urlsplit
 
 import aiohttp
-import certifi
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import StopDownload
 from scrapy.http import Headers, HtmlResponse, Response
 from twisted.python.failure import Failure
-from yarl import URL
 
 from docsrag.core.errors import Code, PageError, Stopped
-from docsrag.core.urls import origin, web_url
+from docsrag.middlewares.connections import Connections, as_fetch_error
 from docsrag.middlewares.fetching import CUT, KIND, FetchError, StoppedRequest
-from docsrag.middlewares.guard import ADDRESSES
 from docsrag.run.context import Component, RunContext
 
 _LIMITS = {
@@ -40,13 +36,7 @@ class PinningHandler(Component):
 
     def __init__(self, crawler: Crawler, context: RunContext) -> None:
         self._crawler, self._config, self._stop = crawler, context.source.config, context.stop
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(),
-            max_field_size=65536,
-        )
-        self._tls: ssl.SSLContext | bool | None = None
+        self._connections = Connections(self._config, crawler.settings)
 
     async def download_request(self, request: Request) -> Response:
         try:
@@ -55,7 +45,7 @@ class PinningHandler(Component):
             raise StoppedRequest from None
 
     async def close(self) -> None:
-        await self._session.close()
+        await self._connections.close()
 
     async def _download(self, request: Request) -> Response:
         setting, too_large, timeouts = _LIMITS[request.meta.get(KIND, "page")]
@@ -63,9 +53,9 @@ class PinningHandler(Component):
         started = time.monotonic()
         try:
             async with asyncio.timeout(seconds * min(timeouts, 2)):
-                reply = await self._open(request, seconds)
+                reply = await self._connections.open(request, seconds)
         except (OSError, aiohttp.ClientError, ValueError) as error:
-            raise FetchError(_code(error)) from None
+            raise as_fetch_error(error) from None
         request.meta["download_latency"] = time.monotonic() - started
         if "pdf" in reply.content_type or urlsplit(request.url).path.lower().endswith(".pdf"):
             setting, too_large, timeouts = _LIMITS["pdf"]
@@ -76,7 +66,7 @@ class PinningHandler(Component):
             async with reply, asyncio.timeout(started + seconds * timeouts - time.monotonic()):
                 cut = await self._read(request, reply, headers, body, limit)
         except (OSError, aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
-            cut = PageError(_code(error))
+            cut = PageError(as_fetch_error(error).code)
         if body.tell() > limit:
             body.truncate(limit)
             cut = PageError(too_large, f"over {limit} bytes")
@@ -123,64 +113,3 @@ class PinningHandler(Component):
                     raise FetchError(Code.REQUEST_CANCELLED)
                 return True
         return False
-
-    async def _open(self, request: Request, seconds: float) -> aiohttp.ClientResponse:
-        """The reply of the first checked address that takes the connection."""
-        url = web_url(request.url)
-        parts = urlsplit(url)
-        headers = {
-            str(name).title(): str(value)
-            for name, value in request.headers.to_unicode_dict().items()
-        }
-        for_proxy = {name: headers.pop(name) for name in ["Proxy-Authorization"] if name in headers}
-        headers |= {
-            name.title(): text for name, text in self._config.headers.get(origin(url), {}).items()
-        }
-        headers["Host"] = origin(url).partition("://")[2]
-        addresses: list[str] = request.meta.pop(ADDRESSES, [])
-        if not addresses:
-            raise FetchError(Code.ADDRESS_REFUSED, "the address guard is switched off")
-        for number, address in enumerate(addresses[:4], 1):
-            host = (f"[{address}]" if ":" in address else address) + (
-                f":{parts.port}" if parts.port else ""
-            )
-            last = number == len(addresses[:4])
-            try:
-                return await self._session.request(
-                    request.method,
-                    URL(parts._replace(netloc=host).geturl(), encoded=True),
-                    headers=headers
-                    | (for_proxy if parts.scheme == "http" and request.meta.get("proxy") else {}),
-                    data=request.body or None,
-                    allow_redirects=False,
-                    proxy=request.meta.get("proxy"),
-                    proxy_headers=for_proxy or None,
-                    ssl=self._tls_context() if parts.scheme == "https" else True,
-                    server_hostname=(parts.hostname or "").rstrip(".")
-                    if parts.scheme == "https"
-                    else None,
-                    timeout=aiohttp.ClientTimeout(sock_connect=seconds if last else seconds / 4),
-                )
-            except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
-                if last:
-                    raise
-        raise FetchError(Code.DNS_ERROR)
-
-    def _tls_context(self) -> ssl.SSLContext | bool:
-        if self._tls is None:
-            self._tls = False
-            if self._crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"):
-                # The system's authorities, or SSL_CERT_FILE's; some Pythons come with none.
-                self._tls = ssl.create_default_context()
-                self._tls.load_verify_locations(certifi.where())
-        return self._tls
-
-
-def _code(error: BaseException) -> Code:
-    if isinstance(error, TimeoutError):
-        return Code.TIMEOUT
-    if isinstance(error, aiohttp.ClientProxyConnectionError | aiohttp.ClientHttpProxyError):
-        return Code.PROXY_ERROR
-    if isinstance(error, aiohttp.ClientSSLError | ssl.SSLError):
-        return Code.TLS_ERROR
-    return Code.BAD_ENCODING if "content-encoding" in str(error).lower() else Code.CONNECTION_ERROR

@@ -1,8 +1,6 @@
 """Direct first; after a refusal, through each configured proxy in turn."""
 
 from collections import Counter
-from urllib.parse import urlsplit
-from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -12,6 +10,7 @@ from docsrag.core.errors import Code, PageError
 from docsrag.core.urls import origin, web_url
 from docsrag.middlewares.backoff import REFUSALS, RETRIES
 from docsrag.middlewares.fetching import KIND, is_robots
+from docsrag.middlewares.tunnels import machine_proxy
 from docsrag.run.context import Component, RunContext
 
 # 0 is the direct route, or the proxy that a request came with, and 1 the first of our own.
@@ -25,7 +24,6 @@ class ProxyFallbackMiddleware(Component):
     def __init__(self, crawler: Crawler, context: RunContext) -> None:
         self._stats, self._config = crawler.stats, context.source.config
         self._proxies = self._config.proxies
-        self._environment = getproxies_environment()
         self._usual: dict[str, int] = {}
         self._fallbacks: Counter[str] = Counter()
         self._served: set[str] = set()
@@ -36,7 +34,7 @@ class ProxyFallbackMiddleware(Component):
             meta[_GIVEN] = meta["proxy"]  # by another component
         route = meta.get(_ROUTE, self._usual.get(home, 0)) if self._may_detour(request) else 0
         meta[_TRIED] = route
-        proxy = self._proxies[route - 1] if route else meta.get(_GIVEN, self._default(request.url))
+        proxy = self._proxies[route - 1] if route else meta.get(_GIVEN, machine_proxy(request.url))
         meta.pop("proxy", None)
         if proxy:
             meta["proxy"] = meta[_SET_HERE] = proxy
@@ -58,7 +56,7 @@ class ProxyFallbackMiddleware(Component):
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
-        broken = (Code.PROXY_ERROR, Code.CONNECTION_ERROR, Code.TIMEOUT)
+        broken = (Code.PROXY_ERROR, Code.PROXY_NEEDS_NAME, Code.CONNECTION_ERROR, Code.TIMEOUT)
         if (
             isinstance(exception, PageError)
             and exception.code in broken
@@ -78,11 +76,3 @@ class ProxyFallbackMiddleware(Component):
     def _may_detour(self, request: Request) -> bool:
         has_credentials = origin(web_url(request.url)) in self._config.headers
         return request.meta.get(KIND) != "llms" and not has_credentials
-
-    def _default(self, url: str) -> str | None:
-        """The machine's own way out, from the usual environment variables."""
-        parts = urlsplit(web_url(url))
-        proxy = self._environment.get(parts.scheme) or self._environment.get("all")
-        if not proxy or proxy_bypass_environment(parts.netloc, self._environment):
-            return None
-        return proxy if "://" in proxy else f"http://{proxy}"

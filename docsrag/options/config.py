@@ -46,6 +46,8 @@ class Config(BaseModel):
     allow_hosts: Hosts = []
     deny_hosts: Hosts = []
     proxies: Words = Field([], repr=False)
+    trust_proxy: bool = False
+    contact: str = ""
     headers: dict[str, dict[str, str]] = Field({}, repr=False)
 
     max_page_bytes: int = Field(4 * MEGABYTE, ge=1)
@@ -95,6 +97,13 @@ class Config(BaseModel):
     @classmethod
     def _home(cls, folder: Path) -> Path:
         return folder.expanduser()
+
+    @field_validator("contact")
+    @classmethod
+    def _fits_a_header(cls, contact: str) -> str:
+        if not (contact.isascii() and contact.strip().isprintable()):
+            raise ValueError("it should be an e-mail address or a URL, in ASCII")
+        return contact.strip()
 
     @field_validator("store")
     @classmethod

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from importlib.util import find_spec
@@ -92,6 +93,10 @@ class Browser:
     async def _start(self) -> None:
         """For the first page, and again after a crash."""
         async with self._starting:
+            if sys.platform == "win32":
+                # There Scrapy's event loop cannot start the process that Playwright needs.
+                self._counts.warn("The browser cannot be used on Windows; run docsrag in WSL.")
+                self._cannot_start = True
             if self._cannot_start or not find_spec("playwright"):
                 raise PageError(Code.NEEDS_JAVASCRIPT)
             if not (self._chromium and self._chromium.is_connected()):
@@ -103,7 +108,10 @@ class Browser:
         if not self._playwright:
             guard = AddressGuard(self._config, self._crawler.settings.getfloat("DOWNLOAD_TIMEOUT"))
             # Pages get the guard's proxy; Chromium's own calls home get one that refuses all.
-            self._proxies = [GuardProxy(guard), GuardProxy(None)]
+            self._proxies = [
+                GuardProxy(guard, trusts_proxy=self._config.trust_proxy),
+                GuardProxy(None),
+            ]
             self._guarded_proxy, self._closed_proxy = [await p.start() for p in self._proxies]
             self._playwright = await async_playwright().start()
         try:

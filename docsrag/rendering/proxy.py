@@ -9,16 +9,17 @@ from urllib.parse import urlsplit
 
 from docsrag.core.errors import PageError
 from docsrag.core.urls import DEFAULT_PORTS
-from docsrag.middlewares.guard import AddressGuard
+from docsrag.middlewares.guard import AddressGuard, literal_address
+from docsrag.middlewares.tunnels import authorization, connect_to, machine_proxy, open_tunnel
 
 _MAX_BYTES = 64 * 1024 * 1024  # a connection
 _SECONDS = 120
 
 
 class GuardProxy:
-    def __init__(self, guard: AddressGuard | None) -> None:
+    def __init__(self, guard: AddressGuard | None, *, trusts_proxy: bool = False) -> None:
         """With no guard, it refuses everything."""
-        self._guard = guard
+        self._guard, self._trusts_proxy = guard, trusts_proxy
         self._relays: set[asyncio.Task[None]] = set()
 
     async def start(self) -> dict[str, str]:
@@ -52,20 +53,34 @@ class GuardProxy:
         url = urlsplit(f"{scheme}://{target}/" if method == "CONNECT" else target)
         if not self._guard:
             return
-        address, *_ = await self._guard.check(url.geturl())
-        answers, requests = await asyncio.open_connection(
-            address, url.port or DEFAULT_PORTS[url.scheme]
+        # A plain request goes to a proxy as it is only where that may see its host.
+        proxy, host = machine_proxy(url.geturl()), url.hostname or ""
+        is_forwarded = (
+            proxy and method != "CONNECT" and (self._trusts_proxy or literal_address(host))
         )
+        if proxy and self._trusts_proxy:
+            self._guard.check_without_lookup(url.geturl())
+        else:
+            host, *_ = await self._guard.check(url.geturl())
+        port = url.port or DEFAULT_PORTS[url.scheme]
+        if proxy:
+            answers, requests = await (
+                connect_to(proxy) if is_forwarded else open_tunnel(proxy, host, port)
+            )
+        else:
+            answers, requests = await asyncio.open_connection(host, port)
         with closing(requests):
             if method == "CONNECT":
                 writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
             else:
-                path = url._replace(scheme="", netloc="").geturl()
+                path = target if is_forwarded else url._replace(scheme="", netloc="").geturl()
                 kept = [
                     line
                     for line in headers
                     if not line.lower().startswith(("proxy-", "connection:"))
                 ]
+                if is_forwarded and proxy and (login := authorization(proxy)):
+                    kept.append(f"Proxy-Authorization: {login}")
                 head = [f"{method} {path} {version}", *kept, "Connection: close", "", ""]
                 requests.write("\r\n".join(head).encode("latin-1"))
             sending = asyncio.ensure_future(_copy(reader, requests))

@@ -121,5 +121,5 @@ def _apply_apify_input(given: ApifyInput, config: Config, settings: BaseSettings
     # At this priority they replace the project's settings, and give way to `-s`.
     settings.set("DOWNLOAD_TIMEOUT", given.timeout_secs, "spider")
     settings.set("CONCURRENT_REQUESTS", given.max_concurrency, "spider")
-    if given.proxy_configuration:
-        config.proxies = proxies_of(given.proxy_configuration) or config.proxies
+    if (wanted := given.proxy_configuration) and wanted.model_fields_set:
+        config.proxies = proxies_of(wanted)
