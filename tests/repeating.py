@@ -44,7 +44,7 @@ def _converted(text, content_type):
 
 
 def _as_docsify(text):
-    site = Docsify("https://a.example/#/", "https://a.example/", "README.md", "", "", False)
+    site = Docsify("https://a.example/#/", "https://a.example/", "README.md", "", "", False, ())
     site.as_page(text, "a", {})
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 from urllib.parse import parse_qs
@@ -19,6 +20,10 @@ _LINK = re.compile(
 
 
 _LOADS = re.compile(r"""docsify[\w.@-]*(/|\.js|"|')""")
+_ALIAS = re.compile(
+    r"""(?:^|[{,])[ \t]*["']([^"'\n]{1,200})["']\s*+:\s*+["']([^"'\n]*+)["']""", re.M
+)
+_MOST_SCRIPTS, _MOST_ALIASES, _MOST_ALIASES_IN_A_ROW, _LONGEST_PATH = 8, 200, 5, 200
 
 
 @dataclass(frozen=True)
@@ -29,14 +34,25 @@ class Docsify:
     sidebar: str
     navbar: str
     relative_links: bool
+    aliases: tuple[tuple[re.Pattern[str], str], ...]  # for paths, what to read in their place
+
+    @staticmethod
+    def configuration_files(html: str, url: str) -> list[str]:
+        """The site's own scripts, if the page loads Docsify and does not configure it."""
+        sources = re.findall(r"""<script\b[^<>]{0,500}?\bsrc=["']?([^\s"'<>]+)""", html, re.I)
+        if re.search(r"\$docsify\s*+=", html) or not any(_LOADS.search(f'{s}"') for s in sources):
+            return []
+        files = (web_url(resolve(url, source)) for source in sources if ".min." not in source)
+        return [file for file in files if file and origin(file) == origin(url)][:_MOST_SCRIPTS]
 
     @classmethod
-    def detect(cls, html: str, url: str) -> Self | None:
+    def detect(cls, html: str, url: str, configuration: str = "") -> Self | None:
         if "docsify" not in html:
             return None
         # What follows each start tag: its attributes, and then its text.
         tags = [part.partition(">") for part in re.split(r"<script\b", html, flags=re.I)[1:]]
         scripts = "\n".join(re.split("</script", text, flags=re.I)[0] for _, _, text in tags)
+        scripts += f"\n{configuration}"
         loaded = any(_LOADS.search(attributes[:1000]) for attributes, _, _ in tags)
         if not loaded and not re.search(r"\$docsify\s*+=", scripts):
             return None
@@ -53,13 +69,27 @@ class Docsify:
             return None  # its files are out of the scope, and only a browser may fetch them
         app = folder if option("routerMode") == "history" else folder + "#/"
         menus = option("loadSidebar", "_sidebar.md"), option("loadNavbar", "_navbar.md")
-        return cls(
-            app, files, option("homepage", "README.md"), *menus, bool(option("relativePath"))
-        )
+        home, relative_links = option("homepage", "README.md"), bool(option("relativePath"))
+        return cls(app, files, home, *menus, relative_links, _aliases_in(scripts))
 
     def file_of(self, route: str) -> str:
-        name = route + "README.md" if route.endswith("/") else route + ".md" if route else self.home
-        return web_url(resolve(self.files, name))
+        """The address of a route's Markdown, or of a menu that is named with its `.md`."""
+        path = self._aliased(f"/{route}")
+        if path.endswith("/"):
+            path += "README.md"
+        elif not path.endswith((".md", ".html")):
+            path += ".md"
+        return web_url(resolve(self.files, self.home if path == "/README.md" else path.lstrip("/")))
+
+    def _aliased(self, path: str) -> str:
+        for _ in range(_MOST_ALIASES_IN_A_ROW):
+            matches = (
+                (pattern.fullmatch(path[:_LONGEST_PATH]), to) for pattern, to in self.aliases
+            )
+            if not (first := next(((found, to) for found, to in matches if found), None)):
+                break
+            path = _with_groups(first[1], first[0])
+        return path
 
     def routes_in(self, text: str, route: str) -> list[str]:
         found: list[str] = []
@@ -124,6 +154,25 @@ class Docsify:
         if ":include" not in options or (framed and "type=code" not in options):
             return ""
         return web_url(resolve(self.file_of(route), link["href"]))
+
+
+def _aliases_in(scripts: str) -> tuple[tuple[re.Pattern[str], str], ...]:
+    block = re.search(
+        r"""\balias["']?\s*+:\s*+\{((?:[^{}"']|"[^"\n]*+"|'[^'\n]*+')*+)\}""", scripts
+    )
+    aliases = []
+    for key, target in _ALIAS.findall(block[1] if block else "")[:_MOST_ALIASES]:
+        pattern = key.replace("\\\\", "\\")
+        # A site's pattern must not be one that takes for ever to match.
+        if len(re.findall("[*+?|]", pattern)) <= 3 and not re.search(r"\)[*+]|\{", pattern):
+            with suppress(re.error):
+                aliases.append((re.compile(pattern), target))
+    return tuple(aliases)
+
+
+def _with_groups(target: str, found: re.Match[str]) -> str:
+    groups = dict(enumerate(found.groups(""), 1))
+    return re.sub(r"\$(\d)", lambda number: groups.get(int(number[1]), ""), target)
 
 
 def _rewrite_links(text: str, rewrite: Callable[[re.Match[str]], str]) -> str:

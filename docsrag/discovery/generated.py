@@ -23,7 +23,8 @@ _BY_PATH = {
         \.(png|jpe?g|gif|svg|webp|avif|ico|bmp|tiff?|mp[34]|webm|mov|ogg|wav|woff2?|[ot]tf|eot|zip
           |t?gz|bz2|xz|zst|tar|7z|rar|whl|jar|exe|msi|dmg|pkg|deb|rpm|apk|iso|wasm|epub
           |docx?|xlsx?|pptx?)$
-        | /(llms[\w-]*|robots)\.txt$ | /sitemap[\w-]*\.(xml|txt)$ | /cdn-cgi/ | /~gitbook/""",
+        | /(llms[\w-]*|robots)\.txt$ | /sitemap[\w-]*\.(xml|txt)$
+        | /_llms/ | /cdn-cgi/ | /~gitbook/""",
     INDEX: r"""
         /(genindex(-[^/]*)?|\w+-modindex|index-all|allclasses-\w+)(\.html|/|/index\.html)?$
         | /404\.html$""",

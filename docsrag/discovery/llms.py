@@ -43,12 +43,25 @@ class _Boundary:
 
 def is_llms_file(url: str) -> bool:
     return bool(
-        re.search(r"/llms([-_.][\w.-]*)?\.txt$|/llms/[^/]+\.txt$", urlsplit(url).path, re.I)
+        re.search(
+            r"/llms([-_.][\w.-]*)?\.txt$|/llms/[^/]+\.txt$|/_llms/.+\.(md|txt)$",
+            urlsplit(url).path,
+            re.I,
+        )
     )
 
 
 def is_full_file(url: str) -> bool:
-    return is_llms_file(url) and not urlsplit(url).path.lower().endswith("/llms.txt")
+    """Mintlify keeps the parts of a long index under `/_llms/`."""
+    path = urlsplit(url).path.lower()
+    return is_llms_file(url) and not path.endswith("/llms.txt") and "/_llms/" not in path
+
+
+def other_versions(text: str) -> list[str]:
+    """Fern's first index lists one for each version, and marks the default. Gives the others."""
+    listed = re.findall(r"^- \[[^\]\n]+\]\((\S+/llms\.txt)\)( \(default\))?[ \r]*$", text, re.M)
+    has_default = any(mark for _, mark in listed)
+    return [url for url, mark in listed if has_default and not mark]
 
 
 def split_pages(text: str, url: str) -> list[FullFilePage]:

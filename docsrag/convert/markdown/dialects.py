@@ -9,7 +9,9 @@ from docsrag.convert.roles import KINDS
 _PREAMBLE = re.compile(
     r"""\A\s*(?: <SYSTEM>.*?</SYSTEM>
                | (?=(?:>[^\n]*\n){0,5}?>[^\n]*(?:llms(?:-full)?\.txt|clean\ Markdown))
-                 (?:>[^\n]*(?:\n|\Z))+ )""",
+                 (?:>[^\n]*(?:\n|\Z))+
+               | (?:Fetch\ the\ complete\ documentation\ index|For\ AI\ agents:)
+                 (?=[^\n]*llms\.txt)[^\n]* )""",
     re.X | re.S,
 )
 _NOISE = re.compile(

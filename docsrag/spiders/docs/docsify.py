@@ -21,7 +21,7 @@ class DocsifyReader:
     ) -> None:
         self._site, self._frontier, self._listings = site, frontier, listings
         self._stop, self._max_pages = context.stop, context.source.arguments.max_pages
-        self._folders: set[str] = set()
+        self._menus: set[str] = set()
         self.failures: dict[str, PageError] = {}  # by page key
 
     async def read(self) -> None:
@@ -61,17 +61,17 @@ class DocsifyReader:
             text, route, {file: t for file, t in embeds.items() if isinstance(t, str)}
         )
         target.entry, target.needs_fetch = (
-            Body(f"{site.file_of(route)}#page", ENTRY_TYPE, page.encode()),
+            Body(f"{site.file_of(route)}#/{route}", ENTRY_TYPE, page.encode()),
             False,
         )
         folder = route[: route.rfind("/") + 1]
         return site.routes_in(text, route) + await self._menu(folder, site.sidebar)
 
     async def _menu(self, folder: str, name: str) -> list[str]:
-        if folder + name in self._folders:
+        if (url := self._site.file_of(folder + name.lstrip("/"))) in self._menus:
             return []
-        self._folders.add(folder + name)
-        text = await self._text(self._site.files + folder + name.lstrip("/"))
+        self._menus.add(url)
+        text = await self._text(url)
         return self._site.routes_in(text, folder) if isinstance(text, str) else []
 
     async def _text(self, url: str) -> str | PageError:

@@ -120,7 +120,8 @@ class Explorer:
     async def _add_llms(self, file: LlmsFile) -> None:
         await self._add_entries(file)
         for link in file.links:
-            self._frontier.add(link, "links" if generated.is_file(link) else "llms")
+            if not llms.is_llms_file(link):
+                self._frontier.add(link, "links" if generated.is_file(link) else "llms")
 
     async def _add_entries(self, file: LlmsFile) -> None:
         whole = {

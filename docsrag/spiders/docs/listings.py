@@ -27,6 +27,7 @@ from docsrag.run.engine import download
 logger = logging.getLogger(__name__)
 
 MAX_FILES = 32
+_MAX_LLMS_FILES = 200
 _MAX_SCRIPTS = 1000
 _AT_ONCE = 4
 _LIMITS = (Code.XML_TOO_LARGE, Code.LLMS_TOO_LARGE, Code.XML_HAS_DTD)
@@ -114,8 +115,8 @@ class Listings:
         while queue and not self._frontier.overflowed and not self._stop.is_set():
             if limit <= 0:
                 self._counts.warn(
-                    f"Only {MAX_FILES} listing files are read for each start URL, so {queue[0]} "
-                    "was not. To read it, name it in urls."
+                    f"The site has too many listings, so {queue[0]} and those after it were not "
+                    "read. To read one, name it in urls."
                 )
                 return
             batch: list[str] = []
@@ -131,13 +132,17 @@ class Listings:
     async def llms_files(self, urls: Iterable[str]) -> AsyncIterator[LlmsFile]:
         """These files, and the others that they link to."""
         queue = deque(urls)
-        async for body in self._bodies(queue, "llms", MAX_FILES * len(self._source.arguments.urls)):
+        async for body in self._bodies(
+            queue, "llms", _MAX_LLMS_FILES * len(self._source.arguments.urls)
+        ):
             if file := self.read_llms(body):
                 queue += self.nested(body.url, file)
                 yield file
 
     def nested(self, url: str, file: LlmsFile) -> list[str]:
-        found = (link for link in file.links if llms.is_llms_file(link) and "small" not in link)
+        found = (
+            link for link in file.links if llms.is_llms_file(link) and "llms-small" not in link
+        )
         wanted = (
             link
             for link in found
@@ -165,6 +170,9 @@ class Listings:
         if not llms.is_full_file(body.url) and len(entries) < 2:
             entries = []
         file = LlmsFile(body.url, links=[] if entries else links.in_markdown(text, body.url))
+        if self._source.arguments.variants == "start":
+            others = llms.other_versions(text)
+            file.links = [link for link in file.links if link not in others]
         for url, entry in zip(
             at_home(origin(body.url), (e.url for e in entries)), entries, strict=True
         ):

@@ -1,6 +1,7 @@
 """Where each start URL leads, what it is, and which scopes that gives."""
 
 import asyncio
+import re
 from dataclasses import dataclass, field
 
 from scrapy import Request
@@ -31,7 +32,8 @@ _WITNESSES = 3
 _FORMER_SCOPES = "former scopes"  # a fact of the corpus
 _UNREACHABLE = (
     Code.DNS_ERROR, Code.CONNECTION_ERROR, Code.TLS_ERROR, Code.TIMEOUT, Code.BLOCKED,
-    Code.ADDRESS_REFUSED, Code.HOST_DENIED, Code.PROXY_ERROR,
+    Code.ADDRESS_REFUSED, Code.HOST_DENIED, Code.PROXY_ERROR, Code.PROXY_NEEDS_NAME,
+    Code.ROBOTS_UNREACHABLE,
 )  # fmt: skip
 
 
@@ -155,7 +157,7 @@ class StartVisitor:
             start.relations = known.relations
 
     async def _read(self, start: Start, body: Body) -> None:
-        if b"docsify" in body.data and (site := Docsify.detect(text_of(body), body.url)):
+        if b"docsify" in body.data and (site := await self._docsify(body)):
             start.docsify, start.scopes = site, [Scope.of_folder(body.url)]
             start.is_page = start.searched = False
             self._listings.keep(body)
@@ -166,6 +168,15 @@ class StartVisitor:
         kept = sum(len(other.data) for other in self.fetched.values() if isinstance(other, Body))
         if kept < _KEPT_BYTES:
             self.fetched[page_key(start.url)] = body
+
+    async def _docsify(self, body: Body) -> Docsify | None:
+        configuration = ""
+        for url in Docsify.configuration_files(text_of(body), body.url):
+            script = await self._listings.fetch(url, "page")
+            if isinstance(script, Body) and re.search(rb"\$docsify\s*+=", script.data):
+                self._listings.keep(script)
+                configuration += text_of(script) + "\n"
+        return Docsify.detect(text_of(body), body.url, configuration)
 
     async def _relations(self, body: Body) -> Relations | None:
         known = self._corpus.record(page_key(body.url))
