@@ -1,17 +1,16 @@
 """Handing corpora to Scrapyd nodes, one job each, through Scrapyd's own API."""
 
-import json
 import logging
 import time
-from base64 import b64encode
 from collections.abc import Iterator
 from dataclasses import dataclass
-from http.client import HTTPException
 from typing import Any
 from urllib.parse import unquote, urlencode, urlsplit
-from urllib.request import Request, urlopen
+
+import httpx
 
 from docsrag.core.errors import ServiceProblem, UsageProblem
+from docsrag.core.services import service_client
 from docsrag.core.urls import web_url
 from docsrag.corpus.database import StateLocation
 from docsrag.corpus.history import History
@@ -21,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 PROJECT = "docsrag"
 
+_FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 _POLL = 0.25
 _SILENCE = 60  # after which a node's jobs count as lost
 
@@ -32,24 +32,22 @@ class Node:
         if not self.url:
             raise UsageProblem("Each --scrapyd node should be like http://host:6800.")
         parts = urlsplit(url)
-        self._login = (
-            parts.username and f"{unquote(parts.username)}:{unquote(parts.password or '')}"
-        )
+        login = (unquote(parts.username), unquote(parts.password or "")) if parts.username else None
+        self._client = service_client(timeout=30, auth=login)
         self.heard = time.monotonic()
 
     def call(self, action: str, fields: list[tuple[str, str]], *, post: bool = False) -> Any:
-        query = urlencode(fields)
-        request = Request(
-            f"{self.url}/{action}.json" + f"?{query}" * (not post), query.encode() if post else None
-        )
-        if self._login:
-            request.add_unredirected_header(
-                "Authorization", f"Basic {b64encode(self._login.encode()).decode()}"
-            )
+        url, query = f"{self.url}/{action}.json", urlencode(fields)
         try:
-            with urlopen(request, timeout=30) as reply:
-                answer = json.load(reply)
-        except (OSError, ValueError, HTTPException) as error:
+            reply = (
+                self._client.post(url, content=query, headers=_FORM)
+                if post
+                else self._client.get(f"{url}?{query}")
+            )
+            if not reply.is_success:
+                raise ServiceProblem(f"{self.url} answered HTTP {reply.status_code}")
+            answer = reply.json()
+        except (httpx.HTTPError, ValueError) as error:
             raise ServiceProblem(f"{self.url} did not answer: {error}") from None
         if answer.get("status") != "ok":
             raise ServiceProblem(f"{self.url} refused: {answer.get('message')}")
