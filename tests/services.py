@@ -26,6 +26,10 @@ def toy_vector(text, dimensions):
     return vector
 
 
+def cosine(a, b):
+    return sum(x * y for x, y in zip(a, b, strict=True)) / math.hypot(*a) / math.hypot(*b)
+
+
 class Models:
     """OpenAI's embeddings and chat, and Cohere's rerank. A model `name-N` has N dimensions."""
 
@@ -36,11 +40,14 @@ class Models:
 
     def __call__(self, request):
         body = read(request)
-        if request.headers["Authorization"] != "Bearer sk-test":
+        if not self.has_key(request):
             return reply({"error": {"message": "bad key"}}, 401)
         if self.faults and (status := self.faults.pop(0)):
             return reply({"error": {"message": "later"}}, status, **{"Retry-After": "0"})
-        return getattr(self, request.path.rpartition("/")[2])(body)
+        return getattr(self, urlsplit(request.path).path.rpartition("/")[2])(body)
+
+    def has_key(self, request):
+        return request.headers["Authorization"] == "Bearer sk-test"
 
     def embeddings(self, body):
         texts = body["input"]
@@ -68,6 +75,7 @@ class PineconeIndex:
     def __init__(self, dimension=64, page_size=10):
         self.dimension, self.page_size = dimension, page_size
         self.namespaces, self.upsert_faults, self.writes = {}, [], 0
+        self.metric, self.fetched = "cosine", []
 
     def __call__(self, request):
         url = urlsplit(request.path)
@@ -86,7 +94,14 @@ class PineconeIndex:
         counts = {
             name: {"vectorCount": len(held)} for name, held in self.namespaces.items() if held
         }
-        return reply({"namespaces": counts, "dimension": self.dimension, "totalVectorCount": 0})
+        return reply(
+            {
+                "namespaces": counts,
+                "dimension": self.dimension,
+                "metric": self.metric,
+                "totalVectorCount": 0,
+            }
+        )
 
     def upsert(self, body, held):
         if self.upsert_faults and self.upsert_faults.pop(0):
@@ -104,6 +119,7 @@ class PineconeIndex:
         return reply({"upsertedCount": len(body["vectors"])})
 
     def fetch(self, body, held):
+        self.fetched += body["ids"]
         return reply(
             {
                 "vectors": {id: held[id] for id in body["ids"] if id in held},
@@ -112,7 +128,11 @@ class PineconeIndex:
         )
 
     def list(self, body, held):
-        later = [id for id in sorted(held) if id > body.get("paginationToken", "")]
+        later = [
+            id
+            for id in sorted(held)
+            if id > body.get("paginationToken", "") and id.startswith(body.get("prefix", ""))
+        ]
         page = later[: self.page_size]
         more = {"pagination": {"next": page[-1]}} if later[self.page_size :] else {}
         return reply(
@@ -129,14 +149,11 @@ class PineconeIndex:
         urls = body["filter"]["url"].get("$in")
         assert body["topK"] <= 10_000 and len(urls or ()) <= 10_000
 
-        def cosine(a, b=body["vector"]):
-            return sum(x * y for x, y in zip(a, b, strict=True)) / math.hypot(*a) / math.hypot(*b)
-
         among = (
             r for r in held.values() if (url := r["metadata"].get("url")) and url in (urls or [url])
         )
         matches = sorted(
-            ({"id": r["id"], "score": cosine(r["values"])} for r in among),
+            ({"id": r["id"], "score": cosine(r["values"], body["vector"])} for r in among),
             key=lambda m: -m["score"],
         )
         return reply({"matches": matches[: body["topK"]], "namespace": body["namespace"]})

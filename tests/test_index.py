@@ -23,7 +23,9 @@ def site(serve):
 
 def urls_in(pinecone):
     return {
-        r["metadata"]["url"] for held in pinecone.namespaces.values() for r in held.values()
+        r["metadata"].get("url", "manifest")
+        for held in pinecone.namespaces.values()
+        for r in held.values()
     } - {"manifest"}
 
 

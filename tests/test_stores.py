@@ -1,7 +1,11 @@
 """The contract that every store keeps."""
 
+import re
+
 import pytest
 
+from docsrag import api
+from docsrag.core.errors import UsageProblem
 from docsrag.search.stores import open_store, without_secrets
 from docsrag.search.stores.base import Record
 from tests.servers import page
@@ -32,6 +36,7 @@ def test_the_contract(store_url):
 
     query = toy_vector("apple", 64)
     nearest = store.nearest("docsrag_one", query, 3, None)
+    assert len(store.nearest("docsrag_one", query, 2000, None)) == 27
     assert len(nearest) == 3 and max(nearest, key=nearest.get) == "a"
     assert nearest["a"] == pytest.approx(1, abs=1e-4)
     assert list(store.nearest("docsrag_one", query, 1, [AWKWARD])) == ["long"]
@@ -62,6 +67,52 @@ def test_a_machine_with_only_the_url_searches_as_the_default_store_does(
     queries = ["cats purr", "--url-prefix", "/a/", "--top-k", 2]
     assert crawl.json("search", *queries, *elsewhere) == crawl.json("search", *queries, *default)
     assert crawl.search(*queries) == ["/a/cats", "/a/dogs"]
+
+
+@pytest.mark.parametrize("kind", ["chroma", "qdrant"])
+def test_a_reader_that_stays_lets_writers_in_and_sees_their_vectors(
+    serve, crawl, models, monkeypatch, tmp_path, kind
+):
+    site = serve({"/": page("Home", None, "/a"), "/a": page("A", "<p>cats purr</p>")})
+    crawl.variables["DOCSRAG_STORE"] = f"{kind}://{tmp_path}/store"
+    for name, value in crawl.variables.items():
+        monkeypatch.setenv(name, value)
+    for text in ("cats purr", "zebras gallop"):
+        site.pages["/a"] = page("A", f"<p>{text}</p>")
+        assert crawl(site.origin).code == 0
+        assert text in api.search(text, mode="dense", output_dir=crawl.output)[0].text
+
+
+@pytest.mark.service
+def test_postgres_is_reached_again_after_it_has_ended_the_connection(postgres, postgres_server):
+    store = open_store(postgres)
+    store.create("docsrag_one", 64)
+    name = re.search(r"test_\w{32}", postgres)[0]
+    postgres_server.psql(
+        f"SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE datname = '{name}';"
+    )
+    assert store.collections() == ["docsrag_one"]
+
+
+def test_a_sync_reads_pinecones_digests_without_its_vectors(serve, crawl, models, pinecone):
+    paths = [f"/p{n}" for n in range(30)]
+    site = serve({"/": page("Home", None, *paths)} | {path: page(path) for path in paths})
+    crawl(site.origin)
+    crawl.json("index", "--store", pinecone.url)
+    (held,) = filter(None, pinecone.namespaces.values())
+    del held[crawl.look().chunks[3]["chunkId"]]
+    for written in (1, 0):
+        pinecone.fetched.clear()
+        assert crawl.json("index")["written"] == written and len(set(pinecone.fetched)) <= 3
+    for id in [id for id in held if id.startswith("~")]:  # as 0.1.0 left it
+        del held[id]
+    assert crawl.json("index")["written"] == 0 and any(id.startswith("~") for id in held)
+
+
+def test_a_pinecone_index_of_another_kind_is_refused(pinecone):
+    pinecone.metric = "euclidean"
+    with pytest.raises(UsageProblem, match="cosine"):
+        open_store(pinecone.url).create("docsrag_one", 64)
 
 
 def test_a_password_is_not_repeated():

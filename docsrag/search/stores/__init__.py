@@ -17,6 +17,7 @@ _MODULES = {
     "postgresql": "postgres",
     "postgres": "postgres",
     "pinecone": "pinecone",
+    "weaviate": "weaviate",
 }
 # As it is typed, a password may hold any character, and a query may hold an @.
 _PASSWORD = re.compile(r"(://[^:/@]*):(?:([^?]*)|(?!\d+(?:[/?]|$))([^@]*))@")

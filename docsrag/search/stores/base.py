@@ -46,8 +46,22 @@ class Store(Protocol):
         """Ids with their cosine similarity, among the records of these URLs if any are given."""
 
     def tidy(self, collection: str) -> None:
-        """Called after writing; most stores have nothing to do."""
+        """Called at the end of a sync; most stores have nothing to do."""
         return
+
+    def close(self) -> None:
+        """Called on a store in a folder, so that another process can open it."""
+        return
+
+
+def in_parts(row: str, characters: int) -> list[str]:
+    """For a store that limits the size of a record."""
+    return [row[at : at + characters] for at in range(0, len(row) or 1, characters)]
+
+
+def part_ids(id: str, count: int) -> list[str]:
+    """Those of the records that hold a row's parts after the first."""
+    return [f"{id}~{number}" for number in range(1, count)]
 
 
 def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

@@ -1,17 +1,20 @@
 """Chroma: `chroma://FOLDER`, or `chroma+http://HOST:PORT` with CHROMA_API_KEY if it needs one."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from docsrag.core.extras import require
 from docsrag.search.embedders import Vector
-from docsrag.search.stores.base import Record, RecordDigest, Store
+from docsrag.search.stores.base import Record, RecordDigest, Store, batched, in_parts, part_ids
+from docsrag.search.stores.folders import folder_store
 
-_PAGE = 1000
+# Chroma Cloud's limits, which every Chroma is kept to: 300 records to a request, and 16,384 bytes
+# to a document. A longer row goes on in further records.
+_AT_ONCE = 300
+_DOCUMENT_BYTES = 16_384
 
 
 def connect(url: str) -> Store:
@@ -19,22 +22,33 @@ def connect(url: str) -> Store:
     settings = chromadb.Settings(anonymized_telemetry=False)
     kind, _, place = url.partition("://")
     if "+" not in kind:
-        return Chroma(chromadb.PersistentClient(str(Path(place).expanduser()), settings))
+        return folder_store(place, lambda path: Chroma(chromadb.PersistentClient(path, settings)))
     parts, secure = urlsplit(url), kind.endswith("https")
-    headers = {"x-chroma-token": key} if (key := os.environ.get("CHROMA_API_KEY")) else None
-    port = parts.port or (443 if secure else 8000)
-    return Chroma(chromadb.HttpClient(parts.hostname, port, secure, headers, settings))
+    host, port = parts.hostname, parts.port or (443 if secure else 8000)
+    names = {name: os.environ.get(f"CHROMA_{name.upper()}") for name in ("tenant", "database")}
+    given = {name: value for name, value in names.items() if value}
+    if key := os.environ.get("CHROMA_API_KEY"):
+        # This client asks the server for the key's own tenant and database.
+        address = {"cloud_host": host, "cloud_port": port, "enable_ssl": secure}
+        return Chroma(chromadb.CloudClient(**given, api_key=key, settings=settings, **address))
+    return Chroma(chromadb.HttpClient(host, port, secure, settings=settings, **given))
 
 
 class Chroma(Store):
     def __init__(self, client: Any) -> None:
         self._client = client
 
+    def close(self) -> None:
+        self._client.close()
+
     def _get(self, collection: str) -> Any:
         return self._client.get_collection(collection, embedding_function=None)
 
     def collections(self) -> list[str]:
-        return [collection.name for collection in self._client.list_collections()]
+        names: list[str] = []
+        while page := self._client.list_collections(limit=100, offset=len(names)):
+            names += (collection.name for collection in page)
+        return names
 
     def create(self, collection: str, dimensions: int) -> None:
         index = {"hnsw": {"space": "cosine", "ef_search": 400}}
@@ -46,41 +60,66 @@ class Chroma(Store):
         self._client.delete_collection(collection)
 
     def scan(self, collection: str) -> Iterator[RecordDigest]:
-        for offset in count(0, _PAGE):
-            page = self._get(collection).get(include=["metadatas"], limit=_PAGE, offset=offset)
+        held = self._get(collection)
+        for offset in count(0, _AT_ONCE):
+            page = held.get(include=["metadatas"], limit=_AT_ONCE, offset=offset)
             if not page["ids"]:
                 return
-            yield from (
-                RecordDigest(id, **fields)
-                for id, fields in zip(page["ids"], page["metadatas"], strict=True)
-            )
+            for id, fields in zip(page["ids"], page["metadatas"], strict=True):
+                if "~" not in id:
+                    yield RecordDigest(id, fields["url"], fields["digest"])
+
+    def _read(self, collection: str, ids: Iterable[str], *columns: str) -> Iterator[Any]:
+        """Each record's id, and then its columns."""
+        for batch in batched(ids, _AT_ONCE):
+            found = self._get(collection).get(batch, include=list(columns))
+            yield from zip(found["ids"], *(found[column] for column in columns), strict=True)
+
+    def _further_ids(self, collection: str, ids: Sequence[str]) -> list[str]:
+        held = self._read(collection, ids, "metadatas")
+        return [part for id, fields in held for part in part_ids(id, fields.get("parts", 1))]
 
     def fetch(self, collection: str, ids: Sequence[str]) -> list[Record]:
-        parts = ["metadatas", "documents", "embeddings"]
-        found = self._get(collection).get(list(ids), include=parts)
-        columns = zip(found["ids"], *(found[part] for part in parts), strict=True)
-        return [
-            Record(id, **fields, row=row, vector=vector.tolist())
-            for id, fields, row, vector in columns
-        ]
+        records = []
+        found = self._read(collection, ids, "metadatas", "documents", "embeddings")
+        for id, fields, first, vector in found:
+            further = part_ids(id, fields.get("parts", 1))
+            rest = dict(self._read(collection, further, "documents"))
+            row = first + "".join(rest[part] for part in further)
+            records.append(Record(id, fields["url"], fields["digest"], row, vector.tolist()))
+        return records
 
     def upsert(self, collection: str, records: Sequence[Record]) -> None:
-        self._get(collection).upsert(
-            [record.id for record in records],
-            [record.vector for record in records],
-            [{"url": record.url, "digest": record.digest} for record in records],
-            [record.row for record in records],
-        )
+        before = self._further_ids(collection, [record.id for record in records])
+        pieces: dict[str, tuple[Vector, dict[str, Any], str]] = {}
+        for id, url, digest, row, vector in records:
+            fits = len(row.encode()) <= _DOCUMENT_BYTES
+            first, *rest = [row] if fits else in_parts(row, _DOCUMENT_BYTES // 4)
+            fields = {"url": url, "digest": digest, "parts": 1 + len(rest)}
+            # A row's first record is written last, so a row that can be found is whole.
+            for part, text in zip(part_ids(id, 1 + len(rest)), rest, strict=True):
+                pieces[part] = vector, {"url": ""}, text
+            pieces[id] = vector, fields, first
+        for batch in batched(pieces, _AT_ONCE):
+            columns = zip(*(pieces[id] for id in batch), strict=True)
+            self._get(collection).upsert(batch, *map(list, columns))
+        self._delete(collection, [id for id in before if id not in pieces])
 
     def delete(self, collection: str, ids: Sequence[str]) -> None:
-        self._get(collection).delete(list(ids))
+        self._delete(collection, [*ids, *self._further_ids(collection, ids)])
+
+    def _delete(self, collection: str, ids: list[str]) -> None:
+        for batch in batched(ids, _AT_ONCE):
+            self._get(collection).delete(batch)
 
     def nearest(
         self, collection: str, vector: Vector, limit: int, urls: Sequence[str] | None
     ) -> dict[str, float]:
-        where = {"url": {"$in": list(urls)}} if urls else None
         found = self._get(collection).query(
-            [vector], n_results=limit, where=where, include=["distances"]
+            [vector],
+            n_results=min(limit, _AT_ONCE),
+            where={"url": {"$in": list(urls)} if urls else {"$ne": ""}},
+            include=["distances"],
         )
         return {
             id: 1 - distance

@@ -25,6 +25,7 @@ class Lance(Store):
             folder, read_consistency_interval=timedelta(0)
         )
         self._tables: dict[str, Any] = {}
+        self._untidy: set[str] = set()
 
     def _table(self, collection: str) -> Any:
         if collection not in self._tables:
@@ -59,12 +60,14 @@ class Lance(Store):
         return [Record(**found) for found in query.to_list()]
 
     def upsert(self, collection: str, records: Sequence[Record]) -> None:
+        self._untidy.add(collection)
         merge = self._table(collection).merge_insert("id")
         merge.when_matched_update_all().when_not_matched_insert_all().execute(
             [record._asdict() for record in records]
         )
 
     def delete(self, collection: str, ids: Sequence[str]) -> None:
+        self._untidy.add(collection)
         self._table(collection).delete(_among("id", ids))
 
     def nearest(
@@ -78,4 +81,6 @@ class Lance(Store):
 
     def tidy(self, collection: str) -> None:
         # Each write leaves a file and a version; readers may still be using the last few.
-        self._table(collection).optimize(cleanup_older_than=timedelta(minutes=10))
+        if collection in self._untidy:
+            self._table(collection).optimize(cleanup_older_than=timedelta(minutes=10))
+            self._untidy.remove(collection)

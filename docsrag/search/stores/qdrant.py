@@ -1,25 +1,42 @@
 """Qdrant: `qdrant://FOLDER`, or `qdrant+http://HOST:PORT` with QDRANT_API_KEY if it needs one."""
 
-import atexit
 import os
+import time
 from collections.abc import Iterator, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 from uuid import NAMESPACE_OID, uuid5
 
 from docsrag.core.extras import require
+from docsrag.core.tls import tls_context
 from docsrag.search.embedders import Vector
 from docsrag.search.stores.base import Record, RecordDigest, Store
+from docsrag.search.stores.folders import folder_store
+
+_TIMEOUT = 120  # the client's own is 5 s, which a large write exceeds
+_LONGEST_WAIT = 120  # for another process to let go of a folder
 
 
-@cache  # a folder takes one client at a time
 def connect(url: str) -> Store:
     client = require("qdrant_client", "qdrant").QdrantClient
     kind, _, place = url.partition("://")
-    if "+" in kind:
-        return Qdrant(client(url=url.partition("+")[2], api_key=os.environ.get("QDRANT_API_KEY")))
-    return Qdrant(client(path=str(Path(place).expanduser()), force_disable_check_same_thread=True))
+    if "+" not in kind:
+        return folder_store(place, _open_folder)
+    key = os.environ.get("QDRANT_API_KEY")
+    address = url.partition("+")[2]
+    return Qdrant(client(url=address, api_key=key, timeout=_TIMEOUT, verify=tls_context()))
+
+
+def _open_folder(folder: Path) -> Store:
+    client = require("qdrant_client", "qdrant").QdrantClient
+    deadline = time.monotonic() + _LONGEST_WAIT
+    while True:
+        try:
+            return Qdrant(client(path=str(folder), force_disable_check_same_thread=True))
+        except RuntimeError as error:
+            if "already accessed" not in str(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.25)
 
 
 def _points(ids: Sequence[str]) -> list[str]:
@@ -30,7 +47,9 @@ def _points(ids: Sequence[str]) -> list[str]:
 class Qdrant(Store):
     def __init__(self, client: Any) -> None:
         self._client, self._models = client, require("qdrant_client.models", "qdrant")
-        atexit.register(client.close)
+
+    def close(self) -> None:
+        self._client.close()
 
     def collections(self) -> list[str]:
         return [collection.name for collection in self._client.get_collections().collections]
