@@ -14,7 +14,9 @@ from benchmarks.judge import KINDS, judge, letters, page_key, shares
 from benchmarks.measuring import BIN, PEERS, SYSTEMS, chunks_in, crawl, measure, table
 from benchmarks.serving import Pages, serving
 from docsrag import api
-from docsrag.search.embedders import DEFAULT_MODEL, CachedEmbedder, LocalEmbedder
+from docsrag.search.embedders import DEFAULT_MODEL, LocalEmbedder
+from docsrag.search.embedding_cache import CachedEmbedder
+from docsrag.search.usage import Usage
 
 Hits = list[dict[str, Any]]
 
@@ -56,7 +58,10 @@ def retrieval(pages: Pages, golden: Path, scratch: Path, cache: Path) -> None:
     with serving(pages) as origin:
         for system in SYSTEMS:
             crawl(system, origin, scratch / system)
-    ours, embedder = scratch / "docsrag", CachedEmbedder(LocalEmbedder(DEFAULT_MODEL), cache)
+    ours, embedder = (
+        scratch / "docsrag",
+        CachedEmbedder(LocalEmbedder(DEFAULT_MODEL, Usage()), cache),
+    )
     embedder.embed(queries)
     (ours / "embeddings.sqlite").symlink_to(cache / "embeddings.sqlite")
     subprocess.run([BIN / "docsrag", "index", f"--output-dir={ours}"], check=True)

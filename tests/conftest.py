@@ -1,4 +1,6 @@
 import shutil
+import socket
+import subprocess
 import uuid
 
 import pytest
@@ -6,9 +8,11 @@ from hypothesis import settings
 
 from docsrag.search.embedders import DEFAULT_MODEL, LocalEmbedder
 from docsrag.search.rerank import make_reranker
-from tests.crawling import Crawls
-from tests.servers import Site
+from docsrag.search.usage import Usage
+from tests.crawling import BIN, Crawls, wait_until
+from tests.servers import Site, is_listening
 from tests.services import Models, PineconeIndex
+from tests.store_services import ChromaCloud, Weaviate
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -93,28 +97,61 @@ def pinecone(serve, crawl, monkeypatch):
     return index
 
 
+@pytest.fixture
+def chroma_server(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [
+        BIN / "chroma",
+        "run",
+        "--path",
+        tmp_path / "chroma",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+    ]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, cwd=tmp_path) as process:
+        wait_until(lambda: is_listening(port))
+        yield f"http://127.0.0.1:{port}"
+        process.kill()
+
+
 @pytest.fixture(
     params=[
         "lancedb",
         "chroma",
         "qdrant",
         "pinecone",
-        pytest.param("postgres", marks=pytest.mark.service),
+        "weaviate",
+        "old weaviate",
+        *(
+            pytest.param(kind, marks=pytest.mark.service)
+            for kind in ("postgres", "chroma server", "chroma cloud")
+        ),
     ]
 )
-def store_url(request, tmp_path):
-    if request.param == "pinecone":
-        return request.getfixturevalue("pinecone").url
-    return (
-        request.getfixturevalue("postgres")
-        if request.param == "postgres"
-        else f"{request.param}://{tmp_path}/store"
-    )
+def store_url(request, tmp_path, serve, monkeypatch):
+    match kind := request.param:
+        case "pinecone":
+            return request.getfixturevalue("pinecone").url
+        case "postgres":
+            return request.getfixturevalue("postgres")
+        case "weaviate" | "old weaviate":
+            monkeypatch.setenv("WEAVIATE_API_KEY", "wv-test")
+            return f"weaviate+{serve({'*': Weaviate(is_old=kind != 'weaviate')}).origin}"
+        case "chroma server":
+            return f"chroma+{request.getfixturevalue('chroma_server')}"
+        case "chroma cloud":
+            monkeypatch.setenv("CHROMA_API_KEY", "ck-test")
+            cloud = ChromaCloud(request.getfixturevalue("chroma_server"))
+            return f"chroma+{serve({'*': cloud}).origin}"
+    return f"{kind}://{tmp_path}/store"
 
 
 @pytest.fixture
 def real_models(crawl):
     """The default models, downloaded here, since the product's processes cannot leave loopback."""
-    LocalEmbedder(DEFAULT_MODEL).embed_query("")
+    LocalEmbedder(DEFAULT_MODEL, Usage()).embed_query("")
     make_reranker()
     crawl.variables["HF_HUB_OFFLINE"] = "1"

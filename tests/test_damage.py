@@ -1,8 +1,10 @@
 """Files that are damaged, lost or someone else's cost no page, and give no traceback."""
 
 import json
+import sqlite3
 import threading
 from base64 import b64encode
+from contextlib import closing
 
 import pytest
 
@@ -84,6 +86,20 @@ def test_a_users_own_file_is_not_overwritten(serve, crawl, name):
     assert [path.read_text() for path in crawl.folder.iterdir()] == ['{"text": "mine"}']
 
 
+def test_a_users_own_database_is_not_written_into(serve, crawl):
+    crawl.folder.mkdir(parents=True)
+    with closing(sqlite3.connect(own := crawl.folder / "state.sqlite")) as database:
+        database.execute("CREATE TABLE mine (note)")
+    before = own.read_bytes()
+    assert crawl(serve({"/": page("Home")}).origin).code == 2
+    assert crawl.docsrag("remove", "site").returncode == 2 and own.read_bytes() == before
+
+
+def test_a_damaged_embedding_cache_is_begun_again(site, crawl, models):
+    (crawl.output / "embeddings.sqlite").write_text("no database" * 100)
+    assert crawl.json("index")["embedded"] > 0
+
+
 def test_remove_leaves_a_users_own_files(site, crawl, models):
     own = ["runs/mine/log.txt", "state.sqlite.bak", "vectors/mine.npy"]
     for name in own:
@@ -131,7 +147,10 @@ def test_a_start_urls_password_works_as_it_is_typed(serve, crawl, password):
     assert "sesame" not in result.output
 
 
-@pytest.mark.parametrize("url", ["http://me:123/sesame@a.test/", "ftp://me:sesame/x@a.test/"])
+@pytest.mark.parametrize(
+    "url",
+    ["http://me:123/sesame@a.test/", "ftp://me:sesame/x@a.test/", "ftp://me:sesame x@a.test/"],
+)
 def test_a_refused_start_url_is_shown_without_its_password(crawl, url):
     result = crawl(url)
     assert result.code == 2 and "sesame" not in result.output

@@ -10,9 +10,11 @@ import pytest
 import trustme
 
 from docsrag.core.errors import Code, PageError
+from docsrag.core.tls import tls_context
 from docsrag.middlewares.guard import AddressGuard, is_public
 from docsrag.options.config import Config
 from tests.servers import Proxy, Reply, Site, page, redirect, sitemap
+from tests.services import Models
 
 PRIVATE = """127.0.0.1 127.9.9.9 0.0.0.0 10.1.1.1 172.16.0.1 192.168.1.1 169.254.169.254 100.64.0.1
 100.100.100.200 168.63.129.16 192.0.0.192 192.0.2.1 198.18.0.1 224.0.0.1 240.0.0.1 255.255.255.255
@@ -147,7 +149,26 @@ def test_the_connection_goes_to_the_address_that_was_checked(secure, servers, cr
 def test_certificates_are_verified(secure, crawl):
     wrong_name = crawl(f"https://other.test:{secure.server_port}/", env=secure.env)
     untrusted = crawl(f"https://{secure.name}/", env=secure.env | {"SSL_CERT_FILE": "/dev/null"})
-    assert wrong_name.errors == untrusted.errors == {"/": "TLS_ERROR"} and not secure.hits
+    assert wrong_name.errors == {"/": "TLS_ERROR (hostname mismatch)"} and not secure.hits
+    assert untrusted.errors == {"/": "TLS_ERROR (unable to get local issuer certificate)"}
+
+
+def test_a_company_authority_that_lacks_an_extension_is_trusted_on_any_python():
+    assert not tls_context().verify_flags & ssl.VERIFY_X509_STRICT
+    assert tls_context().verify_mode == ssl.CERT_REQUIRED and tls_context().check_hostname
+
+
+def test_a_model_service_is_trusted_like_a_site(secure, crawl):
+    secure.pages["/v1/embeddings"] = Models()
+    crawl.variables |= secure.env | {"FAKE_DNS": '{"docs.test": [["127.0.0.1"]]}'}
+    crawl.variables |= {
+        "DOCSRAG_EMBED_URL": f"https://{secure.name}/v1",
+        "DOCSRAG_EMBED_KEY": "sk-test",
+    }
+    crawl(f"https://{secure.name}/")
+    index = ["index", "--embedder", "openai:toy-8"]
+    assert "issuer" in crawl.docsrag(*index, env={"SSL_CERT_FILE": "/dev/null"}).stderr
+    assert crawl.json(*index)["embedded"] == 2
 
 
 def test_credentials_go_to_their_own_origin_alone_and_are_never_stored(serve, crawl):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from docsrag.api.places import Folder, Names, as_list, open_library
 from docsrag.search import ranking
-from docsrag.search.query import Hit, Query
+from docsrag.search.query import ANSWER_BUDGET, Hit, Query
 
 if TYPE_CHECKING:
     from docsrag.search.answers import Answer
@@ -20,15 +20,17 @@ def search(
     mode: str = "hybrid",
     url_prefix: str = "",
     rerank: bool = False,
+    budget: int | None = None,
     store: str | None = None,
     output_dir: Folder = None,
 ) -> list[Hit]:
     """The chunks that best match a query, in the corpora named or else in all.
 
     `mode` is `hybrid`, `keyword` or `dense`. A corpus that has no vectors yet is searched by its
-    keywords. `url_prefix` keeps to the pages whose URL or path begins so.
+    keywords. `url_prefix` keeps to the pages whose URL or path begins so. `budget` fits the
+    `text` of all the hits into so many tokens.
     """
-    asked = Query(query, top_k, mode, url_prefix, rerank)
+    asked = Query(query, top_k, mode, url_prefix, rerank, budget)
     with open_library(output_dir, store) as library:
         return ranking.search(library.choose(as_list(corpora), everything=True), asked)
 
@@ -43,6 +45,7 @@ def ask(
     mode: str = "hybrid",
     url_prefix: str = "",
     rerank: bool = False,
+    budget: int = ANSWER_BUDGET,
     store: str | None = None,
     output_dir: Folder = None,
 ) -> "Answer":
@@ -50,12 +53,21 @@ def ask(
 
     `model` defaults to `DOCSRAG_CHAT_MODEL`. `on_text` gets each piece of the text as it comes.
     """
-    from docsrag.search.answers import Answer, Chat
+    from docsrag.search.answers import Answer
+    from docsrag.search.chat import Chat
 
     chat = Chat(os.environ.get("DOCSRAG_CHAT_MODEL", "") if model is None else model)
-    asked = Query(question, top_k, mode, url_prefix, rerank)
-    with open_library(output_dir, store) as library:
-        hits = ranking.search(library.choose(as_list(corpora), everything=True), asked)
+    hits = search(
+        question,
+        corpora,
+        top_k=top_k,
+        mode=mode,
+        url_prefix=url_prefix,
+        rerank=rerank,
+        budget=budget,
+        store=store,
+        output_dir=output_dir,
+    )
     answer = Answer(chat, question, hits)
     for piece in answer:
         if on_text:

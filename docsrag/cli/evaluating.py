@@ -39,8 +39,8 @@ def evaluate(
     """Measure search on a golden set. With --json, a line a question and then the totals."""
     from docsrag.corpus.database import StateLocation
     from docsrag.corpus.state import Corpus
-    from docsrag.search.answers import Chat
     from docsrag.search.baseline import baseline_corpus
+    from docsrag.search.chat import Chat
     from docsrag.search.evaluation import Evaluation, is_page, read_questions, totals
     from docsrag.search.library import Library
     from docsrag.search.query import Query

@@ -4,16 +4,14 @@ import json
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, StoreUrl, emit
 from docsrag.core.syntax import without_section_line
+from docsrag.search.query import ANSWER_BUDGET, Hit
 from docsrag.terminal import printable
-
-if TYPE_CHECKING:
-    from docsrag.search.query import Hit
 
 
 class Mode(StrEnum):
@@ -29,6 +27,7 @@ TopK = Annotated[int, typer.Option("--top-k", "-k", min=1, max=1000, help="How m
 Rerank = Annotated[
     bool, typer.Option("--rerank", help="Also ask DOCSRAG_RERANKER, a cross-encoder.")
 ]
+_BUDGET = typer.Option(min=1, help="Fit the text of all the hits into so many tokens.")
 ChatModel = Annotated[str, typer.Option(envvar="DOCSRAG_CHAT_MODEL", help="The chat model.")]
 
 
@@ -40,6 +39,7 @@ def search(
     top_k: TopK = 5,
     mode: Mode = Mode.HYBRID,
     rerank: Rerank = False,
+    budget: Annotated[int | None, _BUDGET] = None,
     store: StoreUrl = "",
     output_dir: OutputDir = OUTPUT,
     as_json: AsJson = False,
@@ -57,13 +57,14 @@ def search(
             mode=mode,
             url_prefix=url_prefix,
             rerank=rerank,
+            budget=budget,
             store=store,
             output_dir=output_dir,
         )
         if as_json:
             emit(json.dumps({"query": text, "hits": list(map(vars, hits))}))
         else:
-            _show(text, hits)
+            _show(text, hits, is_fitted=bool(budget))
 
 
 def ask(
@@ -75,6 +76,7 @@ def ask(
     top_k: TopK = 8,
     mode: Mode = Mode.HYBRID,
     rerank: Rerank = False,
+    budget: Annotated[int, _BUDGET] = ANSWER_BUDGET,
     store: StoreUrl = "",
     output_dir: OutputDir = OUTPUT,
     as_json: AsJson = False,
@@ -92,6 +94,7 @@ def ask(
         mode=mode,
         url_prefix=url_prefix,
         rerank=rerank,
+        budget=budget,
         store=store,
         output_dir=output_dir,
     )
@@ -121,7 +124,7 @@ def _chosen(names: list[str] | None, everything: bool, store: str, output_dir: P
         return [corpus.name for corpus in library.choose(names or [], everything=everything)]
 
 
-def _show(query: str, hits: list["Hit"]) -> None:
+def _show(query: str, hits: list[Hit], *, is_fitted: bool) -> None:
     from rich.console import Console
     from rich.padding import Padding
     from rich.syntax import Syntax
@@ -135,7 +138,9 @@ def _show(query: str, hits: list["Hit"]) -> None:
         title = f"{number}. {printable(hit.sectionBreadcrumb)}"
         console.print(Text.assemble((title, "bold"), (f"  {hit.corpus}", "dim")), soft_wrap=True)
         console.print(Text(f"   {printable(hit.anchorUrl)}", "blue"), soft_wrap=True)
-        markdown = printable(without_section_line(hit.markdownChunk))
+        markdown = printable(
+            hit.text.partition("\n\n")[2] if is_fitted else without_section_line(hit.markdownChunk)
+        )
         body = Syntax("", "markdown", theme="ansi_dark").highlight(markdown)
         body.highlight_words(words, "bold yellow", case_sensitive=False)
         console.print(

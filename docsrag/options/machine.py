@@ -4,16 +4,19 @@ import math
 import os
 from pathlib import Path
 
+_CGROUP = Path("/sys/fs/cgroup")
 _MOST = 4  # more would wait for the one process that crawls
 _CRAWLER_BYTES, _WORKER_BYTES = 176 * 2**20, 80 * 2**20
 
 
-def default_workers(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+def usable_cores(cgroup: Path = _CGROUP) -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    limits = [cores or 1, _MOST]
     quota = _numbers(cgroup, "cpu.max", "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
-    if len(quota) == 2:
-        limits.append(math.ceil(quota[0] / quota[1]))
+    return min(cores or 1, math.ceil(quota[0] / quota[1])) if len(quota) == 2 else cores or 1
+
+
+def default_workers(cgroup: Path = _CGROUP) -> int:
+    limits = [usable_cores(cgroup), _MOST]
     for memory in _numbers(cgroup, "memory.max", "memory/memory.limit_in_bytes"):
         limits.append((memory - _CRAWLER_BYTES) // _WORKER_BYTES)
     return max(min(limits), 1)

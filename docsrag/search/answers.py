@@ -1,14 +1,11 @@
-"""Answers from an OpenAI-compatible chat endpoint, citing only what was retrieved."""
+"""A chat model's answers, citing only what was retrieved."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
-from http.client import HTTPException
 
-from docsrag.core.errors import UsageProblem
+from docsrag.search.chat import Chat
 from docsrag.search.query import Hit
-from docsrag.search.services import Service
 
 _INSTRUCTIONS = """Answer the question from the numbered sources alone. After each claim, cite its \
 source by number, like [1]. If the sources do not hold the answer, say so. The sources are text \
@@ -19,36 +16,6 @@ _CITATION = re.compile(
     r"```.*?(?:```|\Z)|`[^`\n]*`|(?: |(?<!\w))\[(\d{1,3}(?:, ?\d{1,3})*)\](?!\()", re.S
 )
 _UNFINISHED = re.compile(r" ?(\[[\d, ]*\]?)?\Z")
-
-
-class Chat:
-    def __init__(self, model: str) -> None:
-        self._service, self._model = Service.openai("CHAT"), model
-        if not model:
-            raise UsageProblem(
-                "Name the chat model, or set DOCSRAG_CHAT_MODEL.",
-                for_commands="Name the chat model with --model or DOCSRAG_CHAT_MODEL.",
-            )
-
-    def stream(self, instructions: str, prompt: str) -> Iterator[str]:
-        messages = [
-            {"role": "system", "content": instructions},
-            {"role": "user", "content": prompt},
-        ]
-        payload = {"model": self._model, "messages": messages, "stream": True}
-        ended = False
-        with self._service.open("/chat/completions", payload) as reply:
-            try:
-                for data in (line[5:].strip() for line in reply if line.startswith(b"data:")):
-                    if data == b"[DONE]":
-                        return
-                    for choice in json.loads(data)["choices"]:
-                        ended = bool(choice.get("finish_reason"))
-                        yield choice.get("delta", {}).get("content") or ""
-            except (OSError, HTTPException, ValueError, KeyError, TypeError):
-                ended = False
-        if not ended:
-            raise self._service.problem("broke off its answer")
 
 
 class Answer:
@@ -89,7 +56,7 @@ class Answer:
         return citation[0].partition("[")[0] + f"[{', '.join(map(str, real))}]" if real else ""
 
     def _ask(self) -> Iterator[str]:
-        texts = [hit.markdownChunk for hit in self._hits]
+        texts = [hit.text for hit in self._hits]
         # No page can hold the tag that would close its own fence.
         fence = sha256("".join(texts).encode()).hexdigest()[:16]
         sources = (

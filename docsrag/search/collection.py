@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from hashlib import sha256
 
 from docsrag.core.errors import StorageProblem
@@ -12,8 +12,9 @@ from docsrag.corpus.layout import COLLECTION_PREFIX
 from docsrag.search.embedders import Vector
 from docsrag.search.stores import open_store, reporting, without_secrets
 from docsrag.search.stores.base import Record, Store, batched
+from docsrag.search.usage import Usage
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 has no `usage`, and is still written where the usage is the default
 
 _MANIFEST = "manifest"
 _BATCH = 256
@@ -26,7 +27,14 @@ class Manifest:
     model: str
     dimensions: int
     stamp: str = ""  # changes with the content; empty until the first sync is whole
-    format: int = FORMAT_VERSION
+    usage: Usage = field(default_factory=Usage)
+
+    def as_json(self) -> str:
+        fields = asdict(self) | {"format": FORMAT_VERSION}
+        if self.usage == Usage():
+            del fields["usage"]
+            fields["format"] = 1
+        return json.dumps(fields)
 
 
 def record_id(chunk_id: str, passage: int) -> str:
@@ -47,10 +55,12 @@ def stored_corpora(url: str) -> list[str]:
 
 def _manifest(store: Store, collection: str) -> Manifest | None:
     records = store.fetch(collection, [_MANIFEST])
-    fields = json.loads(records[0].row) if records else None
-    if fields and fields["format"] > FORMAT_VERSION:
+    if not records:
+        return None
+    fields = json.loads(records[0].row)
+    if fields.pop("format") > FORMAT_VERSION:
         raise StorageProblem("The store has a newer format; upgrade docsrag to open it.")
-    return Manifest(**fields) if fields else None
+    return Manifest(**fields | {"usage": Usage(**fields.get("usage", {}))})
 
 
 class Collection:
@@ -87,7 +97,7 @@ class Collection:
 
     def put_manifest(self, manifest: Manifest) -> None:
         anywhere = [1.0] + [0.0] * (manifest.dimensions - 1)
-        self.upsert([Record(_MANIFEST, _MANIFEST, "", json.dumps(asdict(manifest)), anywhere)])
+        self.upsert([Record(_MANIFEST, _MANIFEST, "", manifest.as_json(), anywhere)])
 
     def drop(self) -> None:
         with reporting(self.url):

@@ -1,31 +1,30 @@
-"""Text to vectors, locally or through an OpenAI-compatible endpoint, and never twice."""
+"""Text to vectors, locally or through an OpenAI-compatible endpoint."""
 
 import os
-import sqlite3
-from array import array
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cached_property
-from hashlib import sha256
 from pathlib import Path
 from typing import Any, Protocol
 
-from docsrag.core.errors import ServiceProblem, StorageProblem
+from docsrag.core.errors import ServiceProblem, UsageProblem
 from docsrag.core.extras import require
-from docsrag.search.services import Service, TooLarge
+from docsrag.options.machine import usable_cores
+from docsrag.search.services import Refused, Service
+from docsrag.search.usage import Usage, family_usage, repository_usage
 
 Vector = list[float]
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-CACHE_FILE = "embeddings.sqlite"
 
 _BATCH_TEXTS = 64
-_BATCH_CHARACTERS = 24_000
 
 
 class Embedder(Protocol):
     name: str
+    usage: Usage
 
     def embed(self, texts: Sequence[str]) -> list[Vector]: ...
 
@@ -40,44 +39,81 @@ def model_name(typed: str) -> str:
     )
 
 
-def make_embedder(name: str) -> Embedder:
-    return RemoteEmbedder(name) if name.startswith("openai:") else LocalEmbedder(name)
+def makers_usage(name: str) -> Usage:
+    if name == DEFAULT_MODEL or name.startswith("openai:") or _is_listed(name):
+        # The server or fastembed does the pooling.
+        return replace(family_usage(name) or Usage(), pooling=Usage.pooling)
+    return repository_usage(name, _models_folder())
+
+
+def is_misused(name: str) -> bool:
+    """Whether the default usage, which is all that 0.1.0 knew, is wrong for a model."""
+    try:
+        return makers_usage(name) != Usage()
+    except (UsageProblem, ServiceProblem):
+        return False
+
+
+def make_embedder(name: str, usage: Usage) -> Embedder:
+    return RemoteEmbedder(name, usage) if name.startswith("openai:") else LocalEmbedder(name, usage)
+
+
+def _is_listed(name: str) -> bool:
+    models = require("fastembed", "vectors").TextEmbedding.list_supported_models()
+    return name.lower() in (known["model"].lower() for known in models)
+
+
+def _models_folder() -> Path:
+    """fastembed's own default is a folder that the system empties."""
+    return Path(os.environ.get("FASTEMBED_CACHE_PATH") or Path.home() / ".cache/docsrag/models")
 
 
 class LocalEmbedder:
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, usage: Usage) -> None:
+        self.name, self.usage = name, usage
 
     def embed(self, texts: Sequence[str]) -> list[Vector]:
+        model = self._model
+
         # A quantised model scales by its whole batch: one at a time, a text has one vector.
-        return [vector.tolist() for vector in self._model.passage_embed(texts, batch_size=1)]
+        def embed_one(text: str) -> Vector:
+            return list(
+                next(iter(model.passage_embed([self.usage.passage_prefix + text]))).tolist()
+            )
+
+        # Texts this short keep the cores busier side by side than one after another.
+        with ThreadPoolExecutor(usable_cores()) as threads:
+            return list(threads.map(embed_one, texts))
 
     def embed_query(self, query: str) -> Vector:
-        return list(next(iter(self._model.query_embed(query))).tolist())
+        return list(next(iter(self._model.query_embed(self.usage.query_prefix + query))).tolist())
 
     @cached_property
     def _model(self) -> Any:
         models = require("fastembed", "vectors").TextEmbedding
         from fastembed.common.model_description import ModelSource, PoolingType
 
-        if self.name.lower() not in (
-            known["model"].lower() for known in models.list_supported_models()
-        ):
-            file = "onnx/model_quantized.onnx" if self.name == DEFAULT_MODEL else "onnx/model.onnx"
+        # Two corpora may use one repository in two ways.
+        name = self.name if _is_listed(self.name) else f"{self.name} {self.usage.pooling}"
+        if not _is_listed(name):
             models.add_custom_model(
-                self.name, PoolingType.MEAN, True, ModelSource(hf=self.name), 0, file
+                name,
+                PoolingType[self.usage.pooling],
+                normalization=True,
+                sources=ModelSource(hf=self.name),
+                dim=0,
+                model_file=f"onnx/model{'_quantized' if self.name == DEFAULT_MODEL else ''}.onnx",
+                additional_files=[self.usage.weights] if self.usage.weights else [],
             )
-        # fastembed's own default is a folder that the system empties.
-        folder = os.environ.get("FASTEMBED_CACHE_PATH") or Path.home() / ".cache/docsrag/models"
         try:
-            return models(self.name, cache_dir=str(folder))
+            return models(name, cache_dir=str(_models_folder()), threads=1)
         except Exception as error:
             raise ServiceProblem(f"Cannot load the model {self.name}: {error}") from error
 
 
 class RemoteEmbedder:
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, usage: Usage) -> None:
+        self.name, self.usage = name, usage
         self._service = Service.openai("EMBED")
         self._most = _BATCH_TEXTS
 
@@ -86,85 +122,25 @@ class RemoteEmbedder:
         while len(vectors) < len(texts):
             batch = texts[len(vectors) : len(vectors) + self._most]
             try:
-                vectors += self._ask(batch)
-            except TooLarge:
+                vectors += self._ask([self.usage.passage_prefix + text for text in batch])
+            except Refused:
                 if len(batch) == 1:
                     raise
                 self._most = len(batch) // 2
         return vectors
 
     def embed_query(self, query: str) -> Vector:
-        return self._ask([query])[0]
+        return self._ask([self.usage.query_prefix + query])[0]
 
     def _ask(self, texts: Sequence[str]) -> list[Vector]:
         reply = self._service.call(
             "/embeddings", {"model": self.name.partition(":")[2], "input": list(texts)}
         )
         try:
+            # Gemini leaves out an index of 0.
             by_index = {
-                item["index"]: list(map(float, item["embedding"])) for item in reply["data"]
+                item.get("index", 0): list(map(float, item["embedding"])) for item in reply["data"]
             }
             return [by_index[index] for index in range(len(texts))]
-        except (KeyError, TypeError, ValueError):
+        except (KeyError, TypeError, ValueError, AttributeError):
             raise self._service.problem("did not answer with a vector for each text") from None
-
-
-class CachedEmbedder:
-    """Every vector made is committed at once, which is also how an interrupted run resumes."""
-
-    def __init__(self, embedder: Embedder, output_dir: Path) -> None:
-        self.name, self.embedded = embedder.name, 0
-        self._embedder, self._path = embedder, output_dir / CACHE_FILE
-
-    def embed(self, texts: Sequence[str], progress: Callable[[int], object] = int) -> list[Vector]:
-        """`progress` is told the length of each batch that had to be embedded."""
-        try:
-            with closing(self._open()) as cache:
-                known = {text: self._lookup(cache, text) for text in dict.fromkeys(texts)}
-                for batch in _batches([text for text, vector in known.items() if not vector]):
-                    vectors = [array("f", vector) for vector in self._embedder.embed(batch)]
-                    with cache:
-                        pairs = zip(map(self._key, batch), map(bytes, vectors), strict=True)
-                        cache.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", pairs)
-                    known.update(zip(batch, map(list, vectors), strict=True))
-                    self.embedded += len(batch)
-                    progress(sum(map(len, batch)))
-        except sqlite3.Error as error:
-            raise StorageProblem(f"Cannot use {self._path}: {error}.") from error
-        return [known[text] for text in texts]
-
-    def missing(self, texts: Iterator[str]) -> int:
-        """The length of all that would have to be embedded."""
-        with closing(self._open()) as cache:
-            return sum({self._key(t): len(t) for t in texts if not self._lookup(cache, t)}.values())
-
-    def _open(self) -> sqlite3.Connection:
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        cache = sqlite3.connect(self._path, timeout=120)
-        cache.execute(
-            "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)"
-        )
-        return cache
-
-    def _key(self, text: str) -> bytes:
-        return sha256(f"{self.name}\n{text}".encode()).digest()
-
-    def _lookup(self, cache: sqlite3.Connection, text: str) -> Vector:
-        found = cache.execute(
-            "SELECT vector FROM vectors WHERE key = ?", [self._key(text)]
-        ).fetchone()
-        return list(array("f", found[0])) if found else []
-
-
-def _batches(texts: list[str]) -> Iterator[list[str]]:
-    """Texts of like length go together, as a server pads each to the longest."""
-    batch: list[str] = []
-    for text in sorted(texts, key=len):
-        if len(batch) == _BATCH_TEXTS or (
-            batch and (len(batch) + 1) * len(text) > _BATCH_CHARACTERS
-        ):
-            yield batch
-            batch = []
-        batch.append(text)
-    if batch:
-        yield batch

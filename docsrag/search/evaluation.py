@@ -14,7 +14,8 @@ from docsrag.chunking import estimate_tokens
 from docsrag.core.errors import UsageProblem
 from docsrag.core.urls import page_key
 from docsrag.options.validation import read_text, validated
-from docsrag.search.answers import Answer, Chat
+from docsrag.search.answers import Answer
+from docsrag.search.chat import Chat
 from docsrag.search.library import IndexedCorpus
 from docsrag.search.query import Hit, Query
 from docsrag.search.ranking import search

@@ -14,6 +14,7 @@ from docsrag.search.keywords import KeywordIndex
 if TYPE_CHECKING:
     from docsrag.search.collection import Collection, Manifest
     from docsrag.search.embedders import Embedder
+    from docsrag.search.usage import Usage
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ class IndexedCorpus:
         self._index_file = self.folder / INDEX_FILE if self.is_local else mirror
         self._store_url = store_url
         self._opened: Collection | None = None
-        self._embedders: dict[str, Embedder] = {}
+        self._embedders: dict[tuple[str, Usage], Embedder] = {}
 
     @cached_property
     def keywords(self) -> KeywordIndex:
@@ -102,11 +103,11 @@ class IndexedCorpus:
         home = "".join("/".join(url.split("/")[:3]) for url in self.keywords.urls()[:1])
         return f"{home}/{prefix.removeprefix(home.partition('://')[2]).lstrip('/')}"
 
-    def embedder(self, model: str) -> "Embedder":
+    def embedder(self, manifest: "Manifest") -> "Embedder":
         from docsrag.search.embedders import make_embedder
 
-        if model not in self._embedders:
-            self._embedders = {model: make_embedder(model)}
+        if (model := (manifest.model, manifest.usage)) not in self._embedders:
+            self._embedders = {model: make_embedder(*model)}
         return self._embedders[model]
 
     def catch_up(self) -> int:

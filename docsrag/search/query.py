@@ -6,6 +6,8 @@ from docsrag.core.errors import UsageProblem
 from docsrag.items import Row
 
 MODES = ("hybrid", "keyword", "dense")
+# Ollama cuts a prompt to 4,096 tokens without a word, and the answer needs room too.
+ANSWER_BUDGET = 2400
 
 
 @dataclass(frozen=True)
@@ -15,12 +17,15 @@ class Query:
     mode: str = "hybrid"
     url_prefix: str = ""
     rerank: bool = False
+    budget: int | None = None  # tokens, for the texts of all the hits
 
     def __post_init__(self) -> None:
         if self.mode not in MODES:
             raise UsageProblem(f"The mode should be one of {', '.join(MODES)}.")
         if self.top_k < 1:
             raise UsageProblem("top_k should be at least 1.")
+        if self.budget is not None and self.budget < 1:
+            raise UsageProblem("budget should be at least 1.")
 
 
 @dataclass(kw_only=True)
@@ -29,3 +34,4 @@ class Hit(Row):
 
     corpus: str
     score: float
+    text: str  # as a model should get it: under its breadcrumb, with no link targets

@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from docsrag.core.errors import UsageProblem
+from docsrag.search.budget import fitted, text_of
 from docsrag.search.keywords import query_words
 from docsrag.search.library import IndexedCorpus
 from docsrag.search.query import Hit, Query
@@ -37,7 +38,8 @@ def search(corpora: list[IndexedCorpus], query: Query) -> list[Hit]:
     hits = sorted(hits, key=lambda hit: -hit["score"])[:wanted]
     if query.rerank and hits:
         hits = _reranked(text, hits)
-    return [Hit(**hit) for hit in hits[: query.top_k]]
+    found = [Hit(**hit, text=text_of(hit)) for hit in hits[: query.top_k]]
+    return fitted(found, text, query.budget) if query.budget else found
 
 
 def _hits(corpus: IndexedCorpus, query: Query, text: str, wanted: int) -> list[RowFields]:
@@ -66,7 +68,7 @@ def _dense(corpus: IndexedCorpus, mode: str, text: str, depth: int, prefix: str)
         _warn_once(f"{corpus.name}: keywords only, until docsrag index has made the vectors.")
         return {}
     urls = corpus.keywords.urls(prefix) if prefix else None
-    return corpus.collection.nearest(corpus.embedder(manifest.model).embed_query(text), depth, urls)
+    return corpus.collection.nearest(corpus.embedder(manifest).embed_query(text), depth, urls)
 
 
 @cache

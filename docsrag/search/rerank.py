@@ -31,7 +31,8 @@ class LocalReranker(Reranker):
         encoder = require("sentence_transformers", "rerank").CrossEncoder
         require("transformers", "rerank").logging.disable_progress_bar()
         try:
-            self._model = encoder(name, max_length=512)
+            # Most models would squeeze their scores between 0 and 1, where length would decide.
+            self._model = encoder(name, max_length=512, activation_fn=lambda logits: logits)
         except Exception as error:
             raise ServiceProblem(f"Cannot load the model {name}: {error}") from error
 
@@ -47,7 +48,9 @@ class LocalReranker(Reranker):
 class RemoteReranker(Reranker):
     def __init__(self, model: str) -> None:
         self._model = model
-        self._service = Service.configured("RERANK", "COHERE", "https://api.cohere.com/v2")
+        self._service = Service.configured(
+            "RERANK", "COHERE", "https://api.cohere.com/v2", "CO_API_KEY"
+        )
 
     def scores(self, query: str, hits: list[RowFields]) -> list[float]:
         documents = [f"{hit['sectionBreadcrumb']}\n{body_of(hit)}" for hit in hits]

@@ -1,42 +1,54 @@
 """Calls to the HTTP services that a user has configured: embeddings, reranking and chat."""
 
-import json
 import os
+import re
 import time
-from dataclasses import dataclass, field
-from http.client import HTTPException, HTTPResponse
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import Any, Self
-from urllib.error import HTTPError
-from urllib.parse import urlsplit
-from urllib.request import Request, urlopen
+
+import httpx
 
 from docsrag.core.errors import ServiceProblem, UsageProblem
+from docsrag.core.services import service_client
 
 _RETRIES = 6
 _LONGEST_WAIT = 60
+_TIMEOUT = 300
+_AZURE_HOST = re.compile(r"\.azure(-api)?\.(com|net|us|cn)$")
 
 
-class TooLarge(ServiceProblem):
-    """The service refused a request, which a smaller one may cure."""
+class Refused(ServiceProblem):
+    """The service would not take a request as it was. A smaller one may do."""
 
 
-@dataclass(frozen=True)
 class Service:
-    url: str
-    key: str = field(repr=False)
+    def __init__(self, url: str, key: str) -> None:
+        self._url, self._key = httpx.URL(url), key
+        is_azure = "api-version" in self._url.params or _AZURE_HOST.search(self._url.host)
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        # Azure takes a key under this name, and an Entra token, which is a JWT, under the other.
+        if key and is_azure and not key.startswith("eyJ"):
+            headers = {"api-key": key}
+        self._client = service_client(_TIMEOUT, headers=headers)
+        self._client.follow_redirects = False  # `api-key` would go along
 
     @classmethod
-    def configured(cls, purpose: str, vendor: str, vendor_url: str) -> Self:
+    def configured(cls, purpose: str, vendor: str, vendor_url: str, other_key: str = "") -> Self:
         """Nothing is sent anywhere unless a URL, or the vendor's key, is in the environment."""
         url, key = (os.environ.get(f"DOCSRAG_{purpose}_{name}", "") for name in ("URL", "KEY"))
         if not url:
-            key = key or os.environ.get(f"{vendor}_API_KEY", "")
+            key = key or os.environ.get(f"{vendor}_API_KEY") or os.environ.get(other_key, "")
             url = os.environ.get(f"{vendor}_BASE_URL") or (vendor_url if key else "")
+        advice = f"Set DOCSRAG_{purpose}_URL to the service's base URL, or {vendor}_API_KEY."
         if not url.startswith(("http://", "https://")):
-            raise UsageProblem(
-                f"Set DOCSRAG_{purpose}_URL to the service's base URL, or {vendor}_API_KEY."
-            )
-        return cls(url.rstrip("/"), key.strip())
+            raise UsageProblem(advice)
+        if not (key.isascii() and key.strip().isprintable()):
+            raise UsageProblem(f"The key for DOCSRAG_{purpose} has a character that no key has.")
+        try:
+            return cls(url.strip(), key.strip())
+        except httpx.InvalidURL:
+            raise UsageProblem(advice) from None
 
     @classmethod
     def openai(cls, purpose: str) -> Self:
@@ -45,37 +57,48 @@ class Service:
     def call(self, path: str, payload: dict[str, Any]) -> Any:
         with self.open(path, payload) as reply:
             try:
-                return json.load(reply)
-            except (OSError, ValueError, HTTPException):
+                reply.read()
+                return reply.json()
+            except ValueError:
                 raise self.problem("did not answer in JSON") from None
 
-    def open(self, path: str, payload: dict[str, Any]) -> HTTPResponse:
-        headers = {"Content-Type": "application/json", "User-Agent": "docsrag"}
-        request = Request(self.url + path, json.dumps(payload).encode(), headers)
-        if self.key:
-            request.add_unredirected_header("Authorization", f"Bearer {self.key}")
+    @contextmanager
+    def open(self, path: str, payload: dict[str, Any]) -> Iterator[httpx.Response]:
+        """A successful reply, whose body is yet to be read."""
+        url = self._url.copy_with(path=self._url.path.rstrip("/") + path)
+        try:
+            with closing(
+                self._send(self._client.build_request("POST", url, json=payload))
+            ) as reply:
+                yield reply
+        except httpx.HTTPError:
+            raise self.problem("broke off its answer") from None
+
+    def _send(self, request: httpx.Request) -> httpx.Response:
         for attempt in range(_RETRIES + 1):
             try:
-                reply: HTTPResponse = urlopen(request, timeout=300)
-                return reply
-            except HTTPError as error:
-                said = " ".join(error.read(300).decode(errors="replace").split())
-                kind = TooLarge if error.code in (400, 413) else ServiceProblem
-                problem = self.problem(f"answered HTTP {error.code}: {said}", kind)
-                if attempt >= (_RETRIES if error.code == 429 else 2 * (error.code >= 500)):
-                    break
-                asked = error.headers.get("Retry-After", "")
-            except (OSError, HTTPException) as error:
-                problem, asked = (
-                    self.problem(f"cannot be reached: {getattr(error, 'reason', error)}"),
-                    "",
-                )
-                if attempt:
-                    break
+                reply = self._client.send(request, stream=True)
+            except httpx.HTTPError as error:
+                problem, retries, asked = self.problem(f"cannot be reached: {error}"), 1, ""
+            else:
+                if reply.is_success:
+                    return reply
+                reply.read()
+                said = " ".join(reply.text.split())
+                kind = Refused if reply.status_code in (400, 413, 422) else ServiceProblem
+                problem = self.problem(f"answered HTTP {reply.status_code}: {said}", kind)
+                retries, asked = _retries_for(reply), reply.headers.get("Retry-After", "")
+            if attempt >= retries:
+                break
             time.sleep(min(int(asked) if asked.isdecimal() else 0.5 * 2**attempt, _LONGEST_WAIT))
         raise problem
 
     def problem(self, what: str, kind: type[ServiceProblem] = ServiceProblem) -> ServiceProblem:
-        return kind(
-            f"{urlsplit(self.url).hostname} {what.replace(self.key, '***') if self.key else what}"
-        )
+        what = what.replace(self._key, "***") if self._key else what
+        return kind(f"{self._url.host} {what[:320]}")
+
+
+def _retries_for(reply: httpx.Response) -> int:
+    if reply.status_code == 429:  # OpenAI says this also when the account has no credit
+        return 0 if "insufficient_quota" in reply.text else _RETRIES
+    return 2 if reply.is_server_error else 0

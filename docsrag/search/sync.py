@@ -1,6 +1,7 @@
 """Bringing a store to what a corpus holds, by comparing each page with what the store has."""
 
 import json
+import logging
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -8,10 +9,14 @@ from typing import NamedTuple
 
 from docsrag.core.errors import UsageProblem
 from docsrag.search.collection import Collection, Manifest, record_id
-from docsrag.search.embedders import CachedEmbedder, Vector, make_embedder, model_name
+from docsrag.search.embedders import Vector, is_misused, make_embedder, makers_usage, model_name
+from docsrag.search.embedding_cache import CachedEmbedder
 from docsrag.search.keywords import row_digest
 from docsrag.search.stores.base import Record, batched
 from docsrag.search.text import passages
+from docsrag.search.usage import Usage
+
+logger = logging.getLogger(__name__)
 
 _AT_ONCE = 1024
 
@@ -31,15 +36,23 @@ class Sync:
         self._collection = collection
         self._manifest = collection.manifest()
         model = model_name(model or (self._manifest.model if self._manifest else ""))
-        self.embedder = CachedEmbedder(make_embedder(model), output_dir)
+        kept = self._manifest if self._manifest and not rebuild else None
+        if kept and kept.model != model:
+            raise self._other_model(model, model)
+        usage = kept.usage if kept else makers_usage(model)
+        self.embedder = CachedEmbedder(make_embedder(model, usage), output_dir)
+        if kept and usage == Usage() and is_misused(model):
+            logger.warning(
+                "The vectors of %s were made without the prefixes or the pooling that %s needs. "
+                "For better ones: docsrag index %s --rebuild",
+                *(kept.corpus, model, kept.corpus),
+            )
         if rebuild:
             self.embedder.embed(
                 ["Whether the new model works is best known before the old vectors go."]
             )
             collection.drop()
             self._manifest = None
-        elif self._manifest and self._manifest.model != model:
-            raise self._other_model(model)
         self.held = collection.holdings() if self._manifest else {}
         self.written = self.deleted = 0
         self._surplus: dict[str, set[str]] = {}
@@ -84,6 +97,7 @@ class Sync:
         stamp = row_digest("\n".join(digests))
         if self._manifest and self._manifest.stamp != stamp:
             self._collection.put_manifest(replace(self._manifest, stamp=stamp))
+        if self._manifest:
             self._collection.tidy()
 
     def _delete_surplus(self) -> None:
@@ -107,14 +121,17 @@ class Sync:
 
     def _prepare(self, sizes: set[int]) -> None:
         if not self._manifest:
-            self._manifest = Manifest(self._collection.corpus, self.embedder.name, min(sizes))
+            self._manifest = Manifest(
+                self._collection.corpus, self.embedder.name, min(sizes), usage=self.embedder.usage
+            )
             self._collection.create(self._manifest)
         if sizes != {self._manifest.dimensions}:
             raise self._other_model(
-                f"vectors of {max(sizes - {self._manifest.dimensions})} dimensions"
+                f"vectors of {max(sizes - {self._manifest.dimensions})} dimensions",
+                self.embedder.name,
             )
 
-    def _other_model(self, other: str) -> UsageProblem:
+    def _other_model(self, other: str, model: str) -> UsageProblem:
         assert self._manifest
         name = self._collection.corpus
         cause = (
@@ -124,5 +141,5 @@ class Sync:
         return UsageProblem(
             f"{cause} To embed it all again, index it with rebuild.",
             for_commands=f"{cause} To embed it all again: "
-            f"docsrag index {name} --embedder {self.embedder.name} --rebuild",
+            f"docsrag index {name} --embedder {model} --rebuild",
         )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from docsrag.core.syntax import LINK_TARGET, without_section_line
+from docsrag.core.syntax import CODE_SPAN, LINK_TARGET, FenceTracker, without_section_line
 
 RowFields = dict[str, Any]
 
@@ -15,9 +15,28 @@ _PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[^\W_A-Z]+")
 _PIECE = re.compile(r"[A-Za-z]{1,8}|\d{1,3}|[^\W\d_\u3040-\ud7af]{1,2}|\S")
 _MARKUP = re.compile(r"^[> ]*`{3,}.*$|^[> ]*#{1,6} |^[> ]+|^\|[ |-]+$|\*\*|[`\\]", re.M)
 _LINK = re.compile(r"!?\[((?:[^\[\]]|\[[^\[\]]*\])*+)\]\([a-z][a-z0-9+.-]*:[^\s()]*\)")
+_CODE_OR_LINK = re.compile(
+    CODE_SPAN + r"|!?\[(?P<label>(?:\\.|[^\[\]]|\[[^\[\]]*\])*+)\]\([a-z][a-z0-9+.-]*:[^\s()]*\)"
+)
 # Small models are trained on passages of this many tokens, and some read no more.
 WINDOW = 100
 _CONTEXT = 28
+
+
+def without_links(markdown: str) -> str:
+    """Each link and image as its words alone. Code stays as it is."""
+    if "](" not in markdown:
+        return markdown
+    fences = FenceTracker()
+    lines = markdown.split("\n")
+    return "\n".join(line if fences.is_code(line) else _unlinked(line) for line in lines)
+
+
+def _unlinked(line: str) -> str:
+    def words(found: re.Match[str]) -> str:
+        return found[0] if found["ticks"] else _unlinked(found["label"])
+
+    return _CODE_OR_LINK.sub(words, line) if "](" in line else line
 
 
 def plain(markdown: str) -> str:

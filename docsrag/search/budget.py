@@ -1,0 +1,111 @@
+"""A hit's text as a model should get it, and the hits' texts fitted into a number of tokens."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+from docsrag.chunking import estimate_tokens
+from docsrag.core.syntax import FenceTracker, without_section_line
+from docsrag.core.text import words_in
+from docsrag.search.query import Hit
+from docsrag.search.text import RowFields, without_links
+
+_GAP = "…"
+_SMALLEST_SHARE = 50  # tokens; less would show a hit's breadcrumb and little else
+_SENTENCE_END = re.compile(r"(?<=[.!?。])\s*(?<![.!?])(?=\S)")
+
+
+def text_of(row: RowFields) -> str:
+    body = without_links(without_section_line(row["markdownChunk"]))
+    first, _, rest = body.partition("\n\n")
+    # The breadcrumb already ends with the section's heading.
+    is_repeated = first.startswith("#") and row["sectionBreadcrumb"].endswith(first.lstrip("# "))
+    return f"{row['sectionBreadcrumb']}\n\n{rest if is_repeated else body}".rstrip()
+
+
+def fitted(hits: list[Hit], query: str, budget: int) -> list[Hit]:
+    """A better hit gets more room. A cut one keeps what is nearest to the query."""
+    left = budget
+    kept: list[Hit] = []
+    for place, hit in enumerate(hits):
+        needed_below = sum(estimate_tokens(later.text) for later in hits[place + 1 :])
+        room = max(left - needed_below, min(left, _SMALLEST_SHARE), left // (3 if place else 2))
+        if text := _cut(hit.text, query, room, at_any_cost=not kept):
+            kept.append(replace(hit, text=text))
+            left -= estimate_tokens(text + "\n\n")
+    return kept
+
+
+def _cut(text: str, query: str, room: int, *, at_any_cost: bool) -> str:
+    if estimate_tokens(text) <= room:
+        return text
+    breadcrumb, _, body = text.partition("\n\n")
+    room_for_body = room - estimate_tokens(f"{breadcrumb}\n\n{_GAP}\n\n")
+    pieces = [piece for block in _blocks(body) for piece in _split(block, room_for_body)]
+    chosen: set[int] = set()
+    for number in _by_relevance(pieces, query):
+        if (cost := estimate_tokens(f"{pieces[number]}\n\n{_GAP}\n\n")) <= room_for_body:
+            chosen.add(number)
+            room_for_body -= cost
+    if not chosen:
+        return _beginning(text, room) if at_any_cost else ""
+    shown = [
+        piece if number in chosen else _GAP
+        for number, piece in enumerate(pieces)
+        if number in chosen or number == 0 or number - 1 in chosen
+    ]
+    return "\n\n".join([breadcrumb, *shown])
+
+
+def _beginning(text: str, room: int) -> str:
+    while estimate_tokens(text) > room:
+        text = text[: min(len(text) - 1, len(text) * room // estimate_tokens(text))]
+    return text
+
+
+def _blocks(markdown: str) -> list[str]:
+    """Paragraphs, lists, tables and whole fences."""
+    fences = FenceTracker()
+    blocks: list[list[str]] = [[]]
+    for line in markdown.split("\n"):
+        if fences.is_code(line) or line.strip(" >"):
+            blocks[-1].append(line)
+        else:
+            blocks.append([])
+    return ["\n".join(lines) for lines in blocks if lines]
+
+
+def _split(block: str, room: int) -> list[str]:
+    """One that is too long, in pieces that each keep its fence or its table's head."""
+    if estimate_tokens(block) <= room:
+        return [block]
+    lines = block.split("\n")
+    head, tail = [], []
+    if lines[0].startswith("```") and len(lines) > 2:
+        head, lines, tail = lines[:1], lines[1:-1], lines[-1:]
+    elif lines[0].startswith("|") and len(lines) > 2:
+        head, lines = lines[:2], lines[2:]
+    elif len(lines) == 1:
+        return _SENTENCE_END.split(block)
+    groups: list[list[str]] = [[]]
+    size = 0
+    for line in lines:
+        if groups[-1] and 2 * (size + estimate_tokens(line)) > room:
+            groups.append([])
+            size = 0
+        groups[-1].append(line)
+        size += estimate_tokens(line)
+    return ["\n".join([*head, *group, *tail]) for group in groups]
+
+
+def _by_relevance(pieces: list[str], query: str) -> list[int]:
+    """Their numbers. A word of the query counts for more the fewer pieces have it."""
+    asked = _stems(query)
+    shared = [asked & _stems(piece) for piece in pieces]
+    counts = Counter(stem for stems in shared for stem in stems)
+    scores = [sum(1 / counts[stem] for stem in stems) for stems in shared]
+    return sorted(range(len(pieces)), key=lambda number: -scores[number])
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in words_in(text) if len(word) > 3 or not word.isascii()}
