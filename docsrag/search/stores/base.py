@@ -8,6 +8,9 @@ from docsrag.search.embedders import Vector
 
 Item = TypeVar("Item")
 
+# With so many records, a store that would compare them all gets an approximate index.
+APPROXIMATE_FROM = 100_000
+
 
 class RecordDigest(NamedTuple):
     id: str

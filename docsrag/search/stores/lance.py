@@ -1,5 +1,7 @@
 """LanceDB, embedded: `lancedb://FOLDER`."""
 
+import time
+import warnings
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from pathlib import Path
@@ -7,7 +9,12 @@ from typing import Any
 
 from docsrag.core.extras import require
 from docsrag.search.embedders import Vector
-from docsrag.search.stores.base import Record, RecordDigest, Store
+from docsrag.search.stores.base import APPROXIMATE_FROM, Record, RecordDigest, Store
+
+_PARTITIONS_SEARCHED = 20
+_SECONDS_FOR_READERS = 2
+# Or each small change would have the whole table written again.
+_COMPACTION = {"target_rows_per_fragment": 16_384}
 
 
 def connect(url: str) -> Store:
@@ -19,6 +26,12 @@ def _among(column: str, values: Sequence[str]) -> str:
     return f"{column} IN ({quoted})"
 
 
+def _schema(dimensions: int) -> Any:
+    arrow = require("pyarrow", "vectors")
+    columns = [(name, arrow.string()) for name in Record._fields[:-1]]
+    return arrow.schema([*columns, ("vector", arrow.list_(arrow.float16(), dimensions))])
+
+
 class Lance(Store):
     def __init__(self, folder: Path) -> None:
         self._db = require("lancedb", "vectors").connect(
@@ -26,6 +39,7 @@ class Lance(Store):
         )
         self._tables: dict[str, Any] = {}
         self._untidy: set[str] = set()
+        self._unread: set[str] = set()  # new tables, which no reader uses yet
 
     def _table(self, collection: str) -> Any:
         if collection not in self._tables:
@@ -36,10 +50,8 @@ class Lance(Store):
         return list(self._db.list_tables().tables)
 
     def create(self, collection: str, dimensions: int) -> None:
-        arrow = require("pyarrow", "vectors")
-        columns = [(name, arrow.string()) for name in Record._fields[:-1]]
-        schema = arrow.schema([*columns, ("vector", arrow.list_(arrow.float32(), dimensions))])
-        self._db.create_table(collection, schema=schema, exist_ok=True)
+        self._db.create_table(collection, schema=_schema(dimensions), exist_ok=True)
+        self._unread.add(collection)
 
     def drop(self, collection: str) -> None:
         self._tables.pop(collection, None)
@@ -74,13 +86,31 @@ class Lance(Store):
         self, collection: str, vector: Vector, limit: int, urls: Sequence[str] | None
     ) -> dict[str, float]:
         query = self._table(collection).search(vector).distance_type("cosine").limit(limit)
-        query = query.where(_among("url", urls), prefilter=True) if urls else query
+        if urls:
+            query = query.where(_among("url", urls), prefilter=True).bypass_vector_index()
+        else:
+            query = query.nprobes(_PARTITIONS_SEARCHED).refine_factor(2)
         return {
             hit["id"]: 1 - hit["_distance"] for hit in query.select(["id", "_distance"]).to_list()
         }
 
     def tidy(self, collection: str) -> None:
+        table = self._table(collection)
+        vectors = table.schema.field("vector").type
+        if is_old := vectors.value_type.bit_width > 16:  # as 0.1.0 made it
+            schema = _schema(vectors.list_size)
+            batches = (batch.cast(schema) for batch in table.search().limit(None).to_batches())
+            table = self._db.create_table(collection, batches, schema=schema, mode="overwrite")
+            self._tables[collection] = table
+            time.sleep(_SECONDS_FOR_READERS)
+        elif collection not in self._untidy:
+            return
+        if table.count_rows() >= APPROXIMATE_FROM and not list(table.list_indices()):
+            index = require("lancedb.index", "vectors").IvfSq(distance_type="cosine")
+            table.create_index("vector", config=index)
         # Each write leaves a file and a version; readers may still be using the last few.
-        if collection in self._untidy:
-            self._table(collection).optimize(cleanup_older_than=timedelta(minutes=10))
-            self._untidy.remove(collection)
+        grace = timedelta(minutes=0 if is_old or collection in self._unread else 10)
+        with warnings.catch_warnings(action="ignore"):
+            table.optimize(cleanup_older_than=grace, compaction_options=_COMPACTION)
+        self._unread.discard(collection)
+        self._untidy.discard(collection)

@@ -7,7 +7,9 @@ from typing import Any
 
 from docsrag.core.extras import require
 from docsrag.search.embedders import Vector
-from docsrag.search.stores.base import Record, RecordDigest, Store
+from docsrag.search.stores.base import APPROXIMATE_FROM, Record, RecordDigest, Store
+
+_MOST_FROM_INDEX, _MOST_INDEXED_DIMENSIONS = 400, 2000
 
 
 def connect(url: str) -> Store:
@@ -86,8 +88,21 @@ class Postgres(Store):
     def nearest(
         self, collection: str, vector: Vector, limit: int, urls: Sequence[str] | None
     ) -> dict[str, float]:
+        # The approximate index would filter after it has chosen, and gives only so many.
+        is_exact = urls or limit > _MOST_FROM_INDEX
         query = f"""SELECT id, 1 - (vector <=> %(vector)s::vector) FROM {{}}
             {"WHERE url = ANY(%(urls)s)" if urls else ""}
-            ORDER BY vector <=> %(vector)s::vector LIMIT %(limit)s"""
+            ORDER BY (vector <=> %(vector)s::vector) {"+ 0" if is_exact else ""} LIMIT %(limit)s"""
         values = {"vector": json.dumps(vector), "urls": list(urls or ()), "limit": limit}
-        return dict(self._live_connection().execute(self._on(collection, query), values).fetchall())
+        db = self._live_connection()
+        db.execute(f"SET hnsw.ef_search = {_MOST_FROM_INDEX}")
+        return dict(db.execute(self._on(collection, query), values).fetchall())
+
+    def tidy(self, collection: str) -> None:
+        db = self._live_connection()
+        query = "SELECT count(*), (SELECT vector_dims(vector) FROM {0} LIMIT 1) FROM {0}"
+        count, dimensions = db.execute(self._on(collection, query)).fetchone()
+        if count >= APPROXIMATE_FROM and dimensions <= _MOST_INDEXED_DIMENSIONS:
+            statement = "CREATE INDEX IF NOT EXISTS {} ON {} USING hnsw (vector vector_cosine_ops)"
+            names = map(self._sql.Identifier, (f"near_{collection[-12:]}", collection))
+            db.execute(self._sql.SQL(statement).format(*names))
