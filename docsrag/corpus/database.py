@@ -26,7 +26,7 @@ from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 from docsrag.core.errors import DamagedFile, StorageProblem, UsageProblem, did_you_mean
 from docsrag.core.extras import require
 from docsrag.corpus import schema
-from docsrag.corpus.layout import CHUNKS_FILE, has_own_rows, is_damage
+from docsrag.corpus.layout import CHUNKS_FILE, can_write, has_own_rows, is_damage
 from docsrag.corpus.migrations import migrate
 
 STATE_FILE = "state.sqlite"
@@ -123,7 +123,7 @@ class StateLocation:
 
     def _url(self, folder: Path) -> URL:
         if not self.state_url:
-            return URL.create("sqlite", database=str(folder / STATE_FILE))
+            return _file_url(folder / STATE_FILE)
         try:
             url = make_url(self.state_url)
         except (ArgumentError, ValueError):
@@ -136,6 +136,14 @@ class StateLocation:
                 "DOCSRAG_STATE_URL should be like postgresql://user:password@host/database."
             )
         return url
+
+
+def _file_url(path: Path) -> URL:
+    if can_write(path.parent) or not path.exists():
+        return URL.create("sqlite", database=str(path))
+    # SQLite would make a log beside the file, even to read it. A writer's log is read.
+    way = {"mode": "ro"} if path.with_name(f"{path.name}-wal").exists() else {"immutable": "1"}
+    return URL.create("sqlite", database=path.absolute().as_uri(), query=way | {"uri": "true"})
 
 
 def _in_use(name: str) -> StorageProblem:

@@ -1,6 +1,7 @@
 """What both the crawl and search need to know of a corpus's folder."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterator
 from itertools import groupby
@@ -19,6 +20,10 @@ def opening_of(path: Path) -> bytes:
         return b""
     with path.open("rb") as file:
         return file.read(4096)
+
+
+def can_write(folder: Path) -> bool:
+    return os.access(folder, os.W_OK)
 
 
 def has_own_rows(folder: Path) -> bool:
