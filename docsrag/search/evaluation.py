@@ -12,12 +12,12 @@ from pydantic import BaseModel, Field
 
 from docsrag.chunking import estimate_tokens
 from docsrag.core.errors import UsageProblem
-from docsrag.core.urls import page_key
+from docsrag.core.urls import page_key, route_of
 from docsrag.options.validation import read_text, validated
 from docsrag.search.answers import Answer
 from docsrag.search.chat import Chat
-from docsrag.search.library import IndexedCorpus
-from docsrag.search.query import Hit, Query
+from docsrag.search.indexed import IndexedCorpus
+from docsrag.search.query import Hit, Hits, Query
 from docsrag.search.ranking import search
 from docsrag.search.text import plain
 
@@ -72,8 +72,8 @@ class Evaluation:
         sourced = any(
             ok and _in_section(hit, question) for ok, hit in zip(right[:3], hits, strict=False)
         )
-        hits, right = hits[:top_k], right[:top_k]
-        context = _letters(" ".join(plain(hit.markdownChunk) for hit in hits))
+        hits, right = Hits(hits[:top_k]), right[:top_k]
+        context = _letters(" ".join(plain(hit.text) for hit in hits))
         result: dict[str, Any] = {
             "question": question.question,
             "url": question.url,
@@ -81,7 +81,7 @@ class Evaluation:
             "provenance": sourced,
             "answer_retrieved": _letters(question.answer) in context if question.answer else None,
             "latency_ms": round(1000 * latency, 1),
-            "tokens": sum(estimate_tokens(hit.markdownChunk) for hit in hits),
+            "tokens": sum(estimate_tokens(hit.text) for hit in hits),
             "hits": [hit.anchorUrl for hit in hits],
         }
         if self.chat and question.answer:
@@ -111,7 +111,7 @@ def totals(results: list[dict[str, Any]]) -> dict[str, float]:
 def is_page(url: str, expected: str) -> bool:
     """A golden set may give a path alone, and any spelling of it."""
     found, wanted = (
-        urlsplit(page_key(text.partition("#")[0]).removesuffix(".html"))
+        urlsplit(page_key(_without_section(text)).removesuffix(".html"))
         for text in (url, _absolute(expected, url))
     )
     return (found.netloc, unquote(found.path), found.query) == (
@@ -119,6 +119,11 @@ def is_page(url: str, expected: str) -> bool:
         unquote(wanted.path),
         wanted.query,
     )
+
+
+def _without_section(url: str) -> str:
+    """A route such as Docsify's `#/guide` names a page, and its `?id=` a section."""
+    return url.partition("#")[0] + route_of(url).partition("?")[0]
 
 
 def _absolute(expected: str, url: str) -> str:
