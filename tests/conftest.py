@@ -6,7 +6,7 @@ import uuid
 import pytest
 from hypothesis import settings
 
-from docsrag.search.embedders import DEFAULT_MODEL, LocalEmbedder
+from docsrag.search.embedders import DEFAULT_MODEL, LocalEmbedder, models_folder
 from docsrag.search.rerank import make_reranker
 from docsrag.search.usage import Usage
 from tests.crawling import BIN, Crawls, wait_until
@@ -154,4 +154,4 @@ def real_models(crawl):
     """The default models, downloaded here, since the product's processes cannot leave loopback."""
     LocalEmbedder(DEFAULT_MODEL, Usage()).embed_query("")
     make_reranker()
-    crawl.variables["HF_HUB_OFFLINE"] = "1"
+    crawl.variables |= {"HF_HUB_OFFLINE": "1", "FASTEMBED_CACHE_PATH": str(models_folder())}

@@ -129,6 +129,8 @@ class Crawls:
     def environment(self, **more):
         hosts = ",".join(server.host for server in self._servers)
         ours = {"DOCSRAG_PRIVATE_HOSTS": hosts, "DOCSRAG_OUTPUT_DIR": str(self.output)}
+        # Only a test that asks for the real models has them, whatever this machine has downloaded.
+        ours |= {"FASTEMBED_CACHE_PATH": str(self.output.parent / "models")}
         return environment(**ours | self.variables | more)
 
     def docsrag(self, *words, env=None, input=None):

@@ -46,6 +46,10 @@ def test_it_is_listed_compared_and_searched(crawl, models):
         assert crawl.search("trim the wick", "--mode", mode)[0] == "/wicks"
     indexed = crawl.json("index")
     assert (indexed["keywords"], indexed["embedded"], indexed["written"]) == (0, 0, 0)
+    assert crawl.search("trim the wick", "--mode", "dense")[0] == "/wicks"
+    assert (
+        crawl.json("index", "--rebuild")["embedded"] == 1
+    )  # only a trial, as the cache has the rest
 
 
 def test_its_files_are_written_again_from_its_state(crawl):

@@ -2,59 +2,11 @@ import asyncio
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from docsrag import api
 from docsrag.core.errors import UsageProblem
-from docsrag.corpus.rows import json_line
-from docsrag.search.evaluation import read_questions
-from docsrag.search.keywords import KeywordIndex
+from docsrag.search.evaluation import is_page, read_questions
 from tests.crawling import BIN
 from tests.servers import page
-
-TEXTS = {
-    "join": "Call `os.path.join` here.",
-    "loose": "The os has a path, which you may join. A dry season; a run of retries at max.",
-    "retries": "Set `max_retries` or `connectTimeout`.",
-    "flag": "Pass `--dry-run` first.",
-    "japanese": "設定ファイルを作成します。",
-    "chinese": "如何配置数据库连接。",
-}
-
-
-@pytest.fixture(scope="module")
-def index(tmp_path_factory):
-    index = KeywordIndex(tmp_path_factory.mktemp("index") / "index.sqlite")
-    texts = TEXTS | {f"filler{n}": "Nothing of note." for n in range(9)}
-    pages = (
-        api.convert(f"# T\n{t}", f"https://a.org/{n}", content_type="text/markdown")
-        for n, t in texts.items()
-    )
-    index.update((json_line(row).decode() for page in pages for row in api.chunk(page)), "stamp")
-    return index
-
-
-@pytest.mark.parametrize(
-    ("query", "best"),
-    [
-        ("os.path.join", "join"), ("max_retries", "retries"), ("maxRetries", "retries"), ("connect timeout", "retries"),
-        ("--dry-run", "flag"), ("ファイル", "japanese"), ("数据库", "chinese"), ("库", "chinese"), ("seasons", "loose"),
-    ],
-)  # fmt: skip
-def test_keywords_know_identifiers_and_scripts(index, query, best):
-    (row,) = index.rows(index.search(query, 9), 1).values()
-    assert row["sourceUrl"] == f"https://a.org/{best}"
-
-
-@given(
-    st.text()
-    | st.lists(
-        st.sampled_from(['"', "*", "NEAR(", " OR ", "body:", "^", "-", "\0", "_", "join"])
-    ).map("".join)
-)
-def test_any_query_text_is_safe(index, query):
-    assert index.search(f"{query} season", 20)
 
 
 @pytest.fixture
@@ -187,3 +139,9 @@ def test_mcp_with_the_sdks_client(site, crawl):
             assert "Zebras" in await call("search", query="zebras")
 
     asyncio.run(talk())
+
+
+def test_eval_tells_the_routes_of_a_docsify_site_apart():
+    assert is_page("https://a.org/#/guide/a?id=run", "https://a.org/#/guide/a")
+    assert is_page("https://a.org/#/guide/a", "/#/guide/a")
+    assert not is_page("https://a.org/#/guide/b", "https://a.org/#/guide/a")

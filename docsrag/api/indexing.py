@@ -7,8 +7,9 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from docsrag.api.places import Folder, Names, as_list, folder_of, open_library
-from docsrag.search.library import IndexedCorpus, Library
+from docsrag.api.places import Folder, Names, as_list, folder_of, library_of
+from docsrag.search.indexed import IndexedCorpus
+from docsrag.search.library import Library
 
 if TYPE_CHECKING:
     from docsrag.search.indexing import Progress
@@ -49,21 +50,23 @@ def index(
     """
     local = Library(folder_of(output_dir)).choose(as_list(corpora), everything=True)
     embedder = os.environ.get("DOCSRAG_EMBEDDER", "") if embedder is None else embedder
-    with open_library(output_dir, store) as library:
-        chosen = library.choose([corpus.name for corpus in local])
-        for corpus in chosen:
-            corpus.mend_keywords()
-        # Keyword search works for them all while the first is being embedded.
-        updated = [corpus.catch_up() for corpus in chosen]
-        results = [
-            IndexResult(corpus.name, corpus.keywords.count(), rows)
-            for corpus, rows in zip(chosen, updated, strict=True)
-        ]
-        for corpus, result in zip(chosen, results, strict=True) if vectors else ():
-            quiet = nullcontext(lambda total: lambda done: None)
-            with show_progress(corpus.name) if show_progress else quiet as progress:
-                _embed(corpus, result, embedder, progress, rebuild=rebuild)
+    library = library_of(output_dir, store)
+    chosen = library.choose([corpus.name for corpus in local])
+    for corpus in chosen:
+        corpus.mend_keywords()
+    # Keyword search works for them all while the first is being embedded.
+    results = list(map(_index_keywords, chosen))
+    for corpus, result in zip(chosen, results, strict=True) if vectors else ():
+        quiet = nullcontext(lambda total: lambda done: None)
+        with show_progress(corpus.name) if show_progress else quiet as progress:
+            _embed(corpus, result, embedder, progress, rebuild=rebuild)
     return results
+
+
+def _index_keywords(corpus: IndexedCorpus) -> IndexResult:
+    updated = corpus.catch_up()
+    with corpus.keywords() as keywords:
+        return IndexResult(corpus.name, keywords.count(), updated)
 
 
 def _embed(
@@ -75,7 +78,7 @@ def _embed(
 
     with Corpus.open(StateLocation(indexed.folder.parent), indexed.name, write=True) as corpus:
         indexed.catch_up()  # a crawl may have ended since
-        sync = index_vectors(indexed, corpus, model, progress, rebuild=rebuild)
+        sync = index_vectors(indexed, corpus.removed_urls(), model, progress, rebuild=rebuild)
     result.embedded, result.written, result.deleted = (
         sync.embedder.embedded,
         sync.written,

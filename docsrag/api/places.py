@@ -1,9 +1,7 @@
 """Where the API's functions find the corpora."""
 
 import os
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,8 +9,6 @@ from docsrag.search.library import Library
 
 Folder = str | os.PathLike[str] | None
 Names = str | Sequence[str] | None
-
-_lock = threading.RLock()
 
 
 def folder_of(output_dir: Folder) -> Path:
@@ -23,12 +19,10 @@ def as_list(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else list(names or ())
 
 
-@contextmanager
-def open_library(output_dir: Folder, store: str | None) -> Iterator[Library]:
-    """For one thread at a time. Its indexes and models stay open from call to call."""
+def library_of(output_dir: Folder, store: str | None) -> Library:
+    """Its stores stay open from call to call, and threads may share it."""
     store = os.environ.get("DOCSRAG_STORE", "") if store is None else store
-    with _lock:
-        yield _library(folder_of(output_dir), store, Path.cwd())
+    return _library(folder_of(output_dir), store, Path.cwd())
 
 
 @lru_cache(maxsize=8)

@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from docsrag.api.places import Folder, Names, as_list, open_library
+from docsrag.api.places import Folder, Names, as_list, library_of
 from docsrag.core.errors import UsageProblem
 from docsrag.core.syntax import without_section_line
 from docsrag.core.urls import page_key, web_url
-from docsrag.search.library import IndexedCorpus
+from docsrag.search.indexed import IndexedCorpus
 from docsrag.search.text import RowFields
 
 
@@ -34,8 +34,8 @@ def read(
 
     With `max_chunks`, a longer text ends in a line that gives the `start` to go on from.
     """
-    with open_library(output_dir, store) as library:
-        rows = _rows_at(url, library.choose(as_list(corpora), everything=True))
+    library = library_of(output_dir, store)
+    rows = _rows_at(url, library.choose(as_list(corpora), everything=True))
     start = max(start, 0)
     end = start + (max_chunks or len(rows))
     parts = [without_section_line(row["markdownChunk"]) for row in rows[start:end]]
@@ -49,26 +49,25 @@ def outline(
 ) -> list[OutlineEntry]:
     """A corpus's pages or, with `url`, the sections of one, each with its size."""
     sizes: Counter[tuple[str, str]] = Counter()
-    with open_library(output_dir, store) as library:
-        (indexed,) = library.choose([corpus])
-        indexed.catch_up()
-        if url:
-            for row in _rows_at(url, [indexed]):
-                sizes[row["sectionBreadcrumb"], row["anchorUrl"]] += row["estimatedTokens"]
-        else:
-            for page in indexed.keywords.urls():
-                for row in indexed.keywords.page(page):
-                    sizes[row["pageTitle"], page] += row["estimatedTokens"]
+    library = library_of(output_dir, store)
+    (indexed,) = library.choose([corpus])
+    if url:
+        for row in _rows_at(url, [indexed]):
+            sizes[row["sectionBreadcrumb"], row["anchorUrl"]] += row["estimatedTokens"]
+    else:
+        with indexed.keywords() as index:
+            for row in (row for page in index.urls() for row in index.page(page)):
+                sizes[row["pageTitle"], row["sourceUrl"]] += row["estimatedTokens"]
     return [OutlineEntry(title, address, tokens) for (title, address), tokens in sizes.items()]
 
 
 def _rows_at(url: str, corpora: list[IndexedCorpus]) -> list[RowFields]:
     found = []
     for corpus in corpora:
-        corpus.catch_up()
-        wanted = page_key(web_url(corpus.full_prefix(url)))
-        page = next((own for own in corpus.keywords.urls() if page_key(own) == wanted), "")
-        if rows := _section(corpus.keywords.page(page), unquote(url.partition("#")[2])):
+        with corpus.keywords() as index:
+            wanted = page_key(web_url(index.full_prefix(url)))
+            page = index.page(next((own for own in index.urls() if page_key(own) == wanted), ""))
+        if rows := _section(page, unquote(url.partition("#")[2])):
             found.append(rows)
     if not found:
         raise UsageProblem("There is no such page or section; search gives their URLs.")

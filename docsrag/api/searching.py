@@ -1,15 +1,18 @@
 """Searching corpora, and answering from what is found."""
 
+import logging
 import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from docsrag.api.places import Folder, Names, as_list, open_library
+from docsrag.api.places import Folder, Names, as_list, library_of
 from docsrag.search import ranking
-from docsrag.search.query import ANSWER_BUDGET, Hit, Query
+from docsrag.search.query import ANSWER_BUDGET, Hits, Query
 
 if TYPE_CHECKING:
     from docsrag.search.answers import Answer
+
+logger = logging.getLogger(__name__)
 
 
 def search(
@@ -23,16 +26,16 @@ def search(
     budget: int | None = None,
     store: str | None = None,
     output_dir: Folder = None,
-) -> list[Hit]:
+) -> Hits:
     """The chunks that best match a query, in the corpora named or else in all.
 
-    `mode` is `hybrid`, `keyword` or `dense`. A corpus that has no vectors yet is searched by its
-    keywords. `url_prefix` keeps to the pages whose URL or path begins so. `budget` fits the
-    `text` of all the hits into so many tokens.
+    `mode` is `hybrid`, `keyword` or `dense`. Where a corpus has no vectors yet, its best matches
+    by keywords are embedded on demand. `url_prefix` keeps to the pages whose URL or path begins so.
+    `budget` fits the `text` of all the hits into so many tokens.
     """
     asked = Query(query, top_k, mode, url_prefix, rerank, budget)
-    with open_library(output_dir, store) as library:
-        return ranking.search(library.choose(as_list(corpora), everything=True), asked)
+    library = library_of(output_dir, store)
+    return ranking.search(library.choose(as_list(corpora), everything=True), asked)
 
 
 def ask(
@@ -68,6 +71,8 @@ def ask(
         store=store,
         output_dir=output_dir,
     )
+    for notice in hits.notices:
+        logger.warning("%s", notice)
     answer = Answer(chat, question, hits)
     for piece in answer:
         if on_text:

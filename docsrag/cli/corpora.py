@@ -2,7 +2,7 @@
 
 import json
 import sys
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -101,7 +101,7 @@ def remove(
     from docsrag.corpus import upkeep
     from docsrag.corpus.database import StateLocation
     from docsrag.search.collection import Collection
-    from docsrag.search.keywords import KeywordIndex
+    from docsrag.search.keyword_file import KeywordFile
 
     def confirm(what: str) -> None:
         if not yes and sys.stdin.isatty():
@@ -117,11 +117,7 @@ def remove(
     location.check(name)
     confirm(f"{folder}, with its pages and history")
     with suppress(DamagedFile):
-        if (folder / INDEX_FILE).exists():
-            with closing(
-                KeywordIndex(folder / INDEX_FILE)
-            ) as index:  # Windows deletes no open file
-                outside = index.fact("store")
+        outside = KeywordFile(folder / INDEX_FILE).facts().get("store", "")
     upkeep.remove(location, name)
     if outside:  # other machines may be searching it
         print(f"A store still has it: docsrag remove {name} --store {outside}", file=sys.stderr)

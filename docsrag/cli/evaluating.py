@@ -13,7 +13,7 @@ from docsrag.cli.searching import ChatModel, Mode, Rerank, TopK
 from docsrag.core.errors import UsageProblem
 
 if TYPE_CHECKING:
-    from docsrag.search.library import IndexedCorpus
+    from docsrag.search.indexed import IndexedCorpus
 
 
 def evaluate(
@@ -85,7 +85,8 @@ def _gate_scores(indexed: "IndexedCorpus") -> dict[str, Any]:
     from docsrag.corpus.state import Corpus
 
     if not indexed.is_local:
-        return {url: {} for url in indexed.keywords.urls()}
+        with indexed.keywords() as index:
+            return {url: {} for url in index.urls()}
     with Corpus.open(StateLocation(indexed.folder.parent), indexed.name) as corpus:
         return {page.url: page.scores for page in corpus.listing("scores", state=LIVE)}
 

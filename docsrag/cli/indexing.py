@@ -13,6 +13,8 @@ from docsrag.cli.common import OUTPUT, AsJson, OutputDir, StoreUrl, emit
 if TYPE_CHECKING:
     from docsrag.search.indexing import Progress
 
+_WORTH_TELLING = 50_000  # characters, a second or two of work
+
 
 def index(
     names: Annotated[list[str] | None, typer.Argument(help="The corpora; by default all.")] = None,
@@ -63,10 +65,10 @@ def _progress(name: str) -> Iterator["Progress"]:
         def advance(done: int) -> None:
             tenths = bar.tasks[0].percentage // 10
             bar.advance(task, done)
-            if bar.disable and total > 1_000_000 and bar.tasks[0].percentage // 10 > tenths:
+            if bar.disable and total > _WORTH_TELLING and bar.tasks[0].percentage // 10 > tenths:
                 left = (bar.tasks[0].time_remaining or 0) / 60
                 print(
-                    f"Embedding {name}: {bar.tasks[0].percentage:.0f}%, {left:.0f} min left",
+                    f"Embedding {name}: {bar.tasks[0].percentage:.0f}%, {left:.1f} min left",
                     file=sys.stderr,
                 )
 

@@ -48,6 +48,7 @@ def search(
     from docsrag import api
 
     names = _chosen(name, everything, store, output_dir)
+    told: set[str] = set()
     lines = (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
     for text in map(str.strip, lines if query == ["-"] else [" ".join(query)]):
         hits = api.search(
@@ -61,8 +62,14 @@ def search(
             store=store,
             output_dir=output_dir,
         )
+        for notice in hits.notices:
+            if notice not in told or not as_json:
+                print(printable(notice), file=sys.stderr)
+        told.update(hits.notices)
         if as_json:
-            emit(json.dumps({"query": text, "hits": list(map(vars, hits))}))
+            emit(
+                json.dumps({"query": text, "hits": list(map(vars, hits)), "notices": hits.notices})
+            )
         else:
             _show(text, hits, is_fitted=bool(budget))
 
@@ -118,10 +125,10 @@ def mcp(name: Names = None, store: StoreUrl = "", output_dir: OutputDir = OUTPUT
 
 def _chosen(names: list[str] | None, everything: bool, store: str, output_dir: Path) -> list[str]:
     """A command never mixes several corpora unasked."""
-    from docsrag.api.places import open_library
+    from docsrag.api.places import library_of
 
-    with open_library(output_dir, store) as library:
-        return [corpus.name for corpus in library.choose(names or [], everything=everything)]
+    library = library_of(output_dir, store)
+    return [corpus.name for corpus in library.choose(names or [], everything=everything)]
 
 
 def _show(query: str, hits: list[Hit], *, is_fitted: bool) -> None:
@@ -130,10 +137,10 @@ def _show(query: str, hits: list[Hit], *, is_fitted: bool) -> None:
     from rich.syntax import Syntax
     from rich.text import Text
 
-    from docsrag.search.keywords import query_words
+    from docsrag.search.phrases import Phrases
 
     console = Console(highlight=False)
-    words = [part for parts in query_words(query) for part in parts if len(part) > 1]
+    words = [part for word in Phrases(query).words for part in word.parts if len(part) > 1]
     for number, hit in enumerate(hits, 1):
         title = f"{number}. {printable(hit.sectionBreadcrumb)}"
         console.print(Text.assemble((title, "bold"), (f"  {hit.corpus}", "dim")), soft_wrap=True)

@@ -154,6 +154,8 @@ def check_folder(folder: Path) -> None:
 def remove_keyword_index(path: Path) -> None:
     with storing(path):
         _remove_database(path)
+        for ending in ("lock", "part"):
+            path.with_name(f".{path.name}.{ending}").unlink(missing_ok=True)
 
 
 def remove_vectors(folder: Path) -> None:

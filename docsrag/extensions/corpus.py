@@ -16,6 +16,7 @@ from docsrag.corpus.database import StateLocation
 from docsrag.corpus.findings import DroppedBlocks
 from docsrag.corpus.held import HeldPages
 from docsrag.corpus.history import History
+from docsrag.corpus.layout import INDEX_FILE, VECTORS_FOLDER
 from docsrag.corpus.state import Corpus
 from docsrag.corpus.writer import CorpusWriter
 from docsrag.extensions.feeds import FeedsExtension
@@ -36,6 +37,7 @@ class CorpusExtension(Component):
         self._is_finished = False
         self.summary: dict[str, Any] = {}  # once the run is closed
         self.store: CrawlSync | None = None
+        self._vector_counts: dict[str, int] = {}
         source = context.source
         self._is_dry = source.arguments.dry_run
         folder = source.config.output_dir / source.arguments.name
@@ -71,7 +73,21 @@ class CorpusExtension(Component):
             self._write_files()
             if self.store and not self._context.stop.problem:
                 await self.store.finish()
+            elif not self._is_dry and not self._context.stop.problem:
+                await self._keep_indexes_current()
             return late
+
+    async def _keep_indexes_current(self) -> None:
+        folder = self.corpus.folder
+        if not (folder / INDEX_FILE).exists() and not (folder / VECTORS_FOLDER).exists():
+            return
+        from docsrag.search.upkeep import keep_indexes_current
+
+        try:
+            removed = self.corpus.removed_urls()
+            self._vector_counts = await asyncio.to_thread(keep_indexes_current, folder, removed)
+        except (StorageProblem, UsageProblem) as problem:
+            self._context.counts.warn(f"The indexes are behind until docsrag index runs: {problem}")
 
     def close(self, *, interrupted: bool = False) -> None:
         """Record how the run ended, and let go of the corpus."""
@@ -123,7 +139,9 @@ class CorpusExtension(Component):
             self._context.stop.fail(problem)
 
     def _summarise(self) -> dict[str, Any]:
-        stored: dict[str, int] = self.store.totals() if self.store else {}
+        stored: dict[str, int] = (
+            self.store.sync.totals() if self.store else dict(self._vector_counts)
+        )
         stale = []
         if not self._is_dry and not self._context.stop.problem:
             stale = upkeep.unconfirmed(self.corpus, self._context.source.config.stale_days)

@@ -14,8 +14,8 @@ from docsrag.core.pages import LIVE
 from docsrag.corpus.layout import CHUNKS_FILE, pages_in
 from docsrag.corpus.rows import json_line
 from docsrag.corpus.state import Corpus
-from docsrag.search.keywords import row_digest
-from docsrag.search.library import IndexedCorpus
+from docsrag.search.indexed import IndexedCorpus
+from docsrag.search.keyword_writer import row_digest
 from docsrag.search.sync import Sync
 
 

@@ -11,25 +11,27 @@ from docsrag.search.query import Hit
 from docsrag.search.text import RowFields, without_links
 
 _GAP = "…"
-_SMALLEST_SHARE = 50  # tokens; less would show a hit's breadcrumb and little else
+_SMALLEST_SHARE = 80  # tokens; less would show a hit's breadcrumb and little else
+_HEADING = re.compile(r"#{1,6} (.+)\n*")
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s*(?<![.!?])(?=\S)")
 
 
 def text_of(row: RowFields) -> str:
     body = without_links(without_section_line(row["markdownChunk"]))
-    first, _, rest = body.partition("\n\n")
-    # The breadcrumb already ends with the section's heading.
-    is_repeated = first.startswith("#") and row["sectionBreadcrumb"].endswith(first.lstrip("# "))
-    return f"{row['sectionBreadcrumb']}\n\n{rest if is_repeated else body}".rstrip()
+    breadcrumb = row["sectionBreadcrumb"]
+    # The breadcrumb already has the headings that the chunk opens with.
+    while (heading := _HEADING.match(body)) and heading[1].replace("`", "") in breadcrumb:
+        body = body[heading.end() :]
+    return f"{breadcrumb}\n\n{body}".rstrip()
 
 
 def fitted(hits: list[Hit], query: str, budget: int) -> list[Hit]:
-    """A better hit gets more room. A cut one keeps what is nearest to the query."""
+    """If not all fit, each may take half of the room that is left, for its best passages."""
     left = budget
     kept: list[Hit] = []
     for place, hit in enumerate(hits):
         needed_below = sum(estimate_tokens(later.text) for later in hits[place + 1 :])
-        room = max(left - needed_below, min(left, _SMALLEST_SHARE), left // (3 if place else 2))
+        room = max(left - needed_below, min(left, _SMALLEST_SHARE), left // 2)
         if text := _cut(hit.text, query, room, at_any_cost=not kept):
             kept.append(replace(hit, text=text))
             left -= estimate_tokens(text + "\n\n")

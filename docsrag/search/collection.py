@@ -113,6 +113,11 @@ class Collection:
                     held[entry.url][entry.id] = entry.digest
         return held
 
+    def row_digests(self) -> dict[str, str]:
+        """For each chunk's id, the short digest of the row that its vectors were made for."""
+        records = (record for page in self.holdings().values() for record in page.items())
+        return {id: digest.partition(":")[2] for id, digest in records if "." not in id}
+
     def fetch(self, ids: Iterable[str]) -> Iterator[Record]:
         with reporting(self.url):
             for batch in batched(ids, _BATCH):

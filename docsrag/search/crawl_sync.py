@@ -11,8 +11,8 @@ from docsrag.corpus.recovery import record_from_rows
 from docsrag.corpus.state import Corpus
 from docsrag.options.config import Config
 from docsrag.search.collection import Collection
-from docsrag.search.indexing import remember_store
-from docsrag.search.library import IndexedCorpus
+from docsrag.search.indexed import IndexedCorpus
+from docsrag.search.indexing import finish_sync
 from docsrag.search.sync import Sync
 
 
@@ -47,14 +47,6 @@ class CrawlSync:
         removed = self._corpus.removed_urls()
         await self._in_thread(lambda: self._finish(removed))
 
-    def totals(self) -> dict[str, int]:
-        sync = self.sync
-        return {
-            "embedded": sync.embedder.embedded,
-            "stored": sync.written,
-            "unstored": sync.deleted,
-        }
-
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
 
@@ -63,11 +55,9 @@ class CrawlSync:
         sync.write(
             passage for page in pages_in(folder / CHUNKS_FILE) for passage in sync.stale(*page)
         )
-        sync.finish(removed)
         indexed = IndexedCorpus(folder.parent, folder.name, self._config.store)
         indexed.mend_keywords()
-        remember_store(indexed)
-        indexed.catch_up()
+        finish_sync(indexed, sync, removed)
 
     async def _in_thread(self, work: Callable[[], None]) -> None:
         await asyncio.get_running_loop().run_in_executor(self._thread, work)

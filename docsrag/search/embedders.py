@@ -1,10 +1,11 @@
 """Text to vectors, locally or through an OpenAI-compatible endpoint."""
 
 import os
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -20,6 +21,10 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 _BATCH_TEXTS = 64
+_SECONDS_FOR_THE_HUB = 3
+
+_local: dict[tuple[str, Usage], "LocalEmbedder"] = {}
+_loading = threading.Lock()
 
 
 class Embedder(Protocol):
@@ -43,7 +48,7 @@ def makers_usage(name: str) -> Usage:
     if name == DEFAULT_MODEL or name.startswith("openai:") or _is_listed(name):
         # The server or fastembed does the pooling.
         return replace(family_usage(name) or Usage(), pooling=Usage.pooling)
-    return repository_usage(name, _models_folder())
+    return repository_usage(name, models_folder())
 
 
 def is_misused(name: str) -> bool:
@@ -55,7 +60,10 @@ def is_misused(name: str) -> bool:
 
 
 def make_embedder(name: str, usage: Usage) -> Embedder:
-    return RemoteEmbedder(name, usage) if name.startswith("openai:") else LocalEmbedder(name, usage)
+    """A local model is loaded once for all corpora and threads."""
+    if name.startswith("openai:"):
+        return RemoteEmbedder(name, usage)
+    return _local.setdefault((name, usage), LocalEmbedder(name, usage))
 
 
 def _is_listed(name: str) -> bool:
@@ -63,7 +71,7 @@ def _is_listed(name: str) -> bool:
     return name.lower() in (known["model"].lower() for known in models)
 
 
-def _models_folder() -> Path:
+def models_folder() -> Path:
     """fastembed's own default is a folder that the system empties."""
     return Path(os.environ.get("FASTEMBED_CACHE_PATH") or Path.home() / ".cache/docsrag/models")
 
@@ -71,6 +79,7 @@ def _models_folder() -> Path:
 class LocalEmbedder:
     def __init__(self, name: str, usage: Usage) -> None:
         self.name, self.usage = name, usage
+        self._loaded: Any = None
 
     def embed(self, texts: Sequence[str]) -> list[Vector]:
         model = self._model
@@ -88,8 +97,14 @@ class LocalEmbedder:
     def embed_query(self, query: str) -> Vector:
         return list(next(iter(self._model.query_embed(self.usage.query_prefix + query))).tolist())
 
-    @cached_property
+    @property
     def _model(self) -> Any:
+        if not self._loaded:
+            with _loading:
+                self._loaded = self._loaded or self._load()
+        return self._loaded
+
+    def _load(self) -> Any:
         models = require("fastembed", "vectors").TextEmbedding
         from fastembed.common.model_description import ModelSource, PoolingType
 
@@ -105,10 +120,20 @@ class LocalEmbedder:
                 model_file=f"onnx/model{'_quantized' if self.name == DEFAULT_MODEL else ''}.onnx",
                 additional_files=[self.usage.weights] if self.usage.weights else [],
             )
+        options = {"cache_dir": str(models_folder()), "threads": 1}
+        # It would log each failure, and try for over half a minute where there is no network.
+        require("loguru", "vectors").logger.disable("fastembed")
+        with suppress(Exception):
+            return models(name, local_files_only=True, **options)
         try:
-            return models(name, cache_dir=str(_models_folder()), threads=1)
+            if name != self.name:
+                from huggingface_hub import model_info
+
+                model_info(self.name, timeout=_SECONDS_FOR_THE_HUB)
+            return models(name, **options)
         except Exception as error:
-            raise ServiceProblem(f"Cannot load the model {self.name}: {error}") from error
+            cause = str(error).strip().partition("\n")[0]
+            raise ServiceProblem(f"Cannot load the model {self.name}: {cause}") from error
 
 
 class RemoteEmbedder:

@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from docsrag.corpus.layout import CHUNKS_FILE, pages_in
-from docsrag.corpus.state import Corpus
 from docsrag.search.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL
-from docsrag.search.library import IndexedCorpus
+from docsrag.search.indexed import IndexedCorpus
 from docsrag.search.stores import without_secrets
 from docsrag.search.sync import Passage, Sync
 
@@ -17,12 +16,12 @@ Progress = Callable[[int], Callable[[int], object]]
 
 
 def index_vectors(
-    indexed: IndexedCorpus, corpus: Corpus, model: str, progress: Progress, *, rebuild: bool
+    indexed: IndexedCorpus, removed: list[str], model: str, progress: Progress, *, rebuild: bool
 ) -> Sync:
+    """`removed` are the URLs of the pages that runs have removed."""
     lost_model = indexed.mend_vectors()
     sync = Sync(indexed.collection, model or lost_model, indexed.folder.parent, rebuild=rebuild)
-    indexed.keywords.put_fact("model", sync.embedder.name)
-    remember_store(indexed)
+    indexed.index_file.put_facts({"model": sync.embedder.name, "store": _remembered(indexed)})
 
     def stale() -> Iterator[Passage]:
         for url, lines in pages_in(indexed.folder / CHUNKS_FILE):
@@ -30,17 +29,22 @@ def index_vectors(
 
     total = sync.embedder.missing(passage.text for passage in stale())
     sync.write(stale(), progress(total))
-    sync.finish(corpus.removed_urls())
+    finish_sync(indexed, sync, removed)
     return sync
 
 
-def remember_store(indexed: IndexedCorpus) -> None:
+def finish_sync(indexed: IndexedCorpus, sync: Sync, removed: list[str]) -> None:
+    sync.finish(removed)
+    indexed.note_vectors(sync.manifest, _remembered(indexed))
+
+
+def _remembered(indexed: IndexedCorpus) -> str:
     """So that a search needs no `--store`. The default is not written down: folders get moved."""
     url = indexed.store_url
     kind, _, place = url.partition("://")
     if kind in ("lancedb", "chroma", "qdrant"):
         url = f"{kind}://{Path(place).expanduser().resolve()}"
-    indexed.keywords.put_fact("store", "" if url == indexed.default_store else without_secrets(url))
+    return "" if url == indexed.default_store else without_secrets(url)
 
 
 def language_advice(indexed: IndexedCorpus, model: str) -> str:

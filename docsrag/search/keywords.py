@@ -1,196 +1,190 @@
-"""BM25 on SQLite's FTS5. The index also holds the rows, so that a search needs nothing else."""
+"""Reading a keyword index. It also holds the rows, so that a search needs nothing else."""
 
 import json
-import re
+import math
 import sqlite3
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from hashlib import sha256
-from itertools import islice, pairwise
+from difflib import get_close_matches
+from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from docsrag.core.errors import DamagedFile, StorageProblem
 from docsrag.corpus.layout import is_damage
-from docsrag.search.text import RowFields, body_of, indexed, terms
+from docsrag.search.compression import ZstdError, decompress
+from docsrag.search.keyword_writer import FORMAT_VERSION
+from docsrag.search.text import RowFields
 
-FORMAT_VERSION = 1
-
-_SCHEMA = f"""
-    PRAGMA journal_mode = WAL;
-    BEGIN;
-    CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-    CREATE TABLE IF NOT EXISTS chunks (
-        number INTEGER PRIMARY KEY, id TEXT UNIQUE NOT NULL, url TEXT NOT NULL,
-        digest TEXT NOT NULL, row TEXT NOT NULL
-    );
-    CREATE INDEX IF NOT EXISTS chunks_by_url ON chunks (url);
-    CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
-        heading, context, body, identifiers, tokenize = 'porter unicode61 remove_diacritics 2'
-    );
-    PRAGMA user_version = {FORMAT_VERSION};
-    COMMIT;
-"""
-_WEIGHTS = "1.5, 1.5, 1, 1"
-_MAX_TERMS = 64
+_BM25 = "bm25(words, 1.5, 1.5, 1)"  # the weights of the heading, those above it, and the text
+_MOST_FOR_A_TERM = 2.2  # what BM25 gives a term, however often a chunk has it
 _LAST = "\U0010ffff"  # sorts after any character
-_STOP_WORDS = frozenset(
-    """a an and are as at be by can do does for from get how i if in is it me my of on or should
-    so that the there this to was what when where which who why will with you your""".split()  # noqa: SIM905
-)
+_WITHIN = "WHERE rowid + 0 IN (SELECT number FROM range, chunks WHERE url >= low AND url < high)"
+_AMONG = "(SELECT value FROM json_each(?))"
+# Scoring is slow. Once the rarer phrases have found so many chunks, the others only add to those.
+_ENOUGH_FOUND = 1000
 
 
-def row_digest(line: str) -> str:
-    return sha256(line.encode()).hexdigest()[:32]
+class Entry(NamedTuple):
+    id: str
+    url: str
+    is_news: bool
+
+
+@contextmanager
+def using(path: Path) -> Iterator[None]:
+    """Tell any failure to read or write an index as one sentence."""
+    try:
+        yield
+    except (OSError, sqlite3.Error, UnicodeError, ZstdError) as error:
+        is_garbled = isinstance(error, UnicodeError | ZstdError) or "no such table" in str(error)
+        if is_garbled or is_damage(error):
+            raise _damaged(path) from error
+        raise StorageProblem(f"Cannot use the index {path}: {error}.") from error
+
+
+def _damaged(path: Path) -> DamagedFile:
+    return DamagedFile(f"The index {path} is damaged; docsrag index makes it again.")
 
 
 class KeywordIndex:
+    """The file as it was when this was opened, for one thread."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
-        with self._using():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(path, timeout=120, check_same_thread=False)
-            (version,) = self._db.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT_VERSION:
-                raise StorageProblem(
-                    f"The index {path} has a newer format; upgrade docsrag to open it."
-                )
-            if not version:
-                self._db.executescript(_SCHEMA)
+        # A file is never changed in place, but for one of format 1, which may have a log.
+        mode = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"
+        with using(path):
+            self._db = sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True)
+        self._select("PRAGMA mmap_size = 2000000000")
+        self._counts: dict[str, int] = {}
+        ((self.format,),) = self._select("PRAGMA user_version")
+        if self.format > FORMAT_VERSION:
+            raise StorageProblem(
+                f"The index {path} has a newer format; upgrade docsrag to open it."
+            )
 
-    @contextmanager
-    def _using(self) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, sqlite3.Error, UnicodeError) as error:
-            if is_damage(error) or isinstance(error, UnicodeError) or "no such table" in str(error):
-                raise self._damaged() from error
-            raise StorageProblem(f"Cannot use the index {self._path}: {error}.") from error
+    def close(self) -> None:
+        self._db.close()
 
-    def _damaged(self) -> DamagedFile:
-        return DamagedFile(f"The index {self._path} is damaged; docsrag index makes it again.")
-
-    def _select(self, query: str, values: Any = ()) -> list[Any]:
-        with self._using():
+    def _select(self, query: str, *values: Any) -> list[Any]:
+        with using(self._path):
             return self._db.execute(query, values).fetchall()
 
     def check(self) -> None:
         """Read all of the file, and raise `DamagedFile` if a part of it is."""
         if self._select("PRAGMA quick_check(1)") != [("ok",)]:
-            raise self._damaged()
-        self.count()
+            raise _damaged(self._path)
+        self.facts()
 
-    def fact(self, name: str) -> str:
-        found = self._select("SELECT value FROM facts WHERE name = ?", [name])
-        return str(found[0][0]) if found else ""
-
-    def put_fact(self, name: str, value: str) -> None:
-        with self._using(), self._db:
-            self._db.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", [name, value])
-
-    def update(self, lines: Iterable[str], stamp: str) -> int:
-        """Hold exactly these rows, in one transaction. Gives how many were written or removed."""
-        with self._using(), self._db as db:
-            db.execute("BEGIN IMMEDIATE")
-            stale = dict(db.execute("SELECT digest, number FROM chunks"))
-            written = 0
-            for line in lines:
-                if stale.pop(row_digest(line), None) is None:
-                    self._put(line)
-                    written += 1
-            for digest, number in stale.items():
-                if db.execute(
-                    "DELETE FROM chunks WHERE number = ? AND digest = ?", [number, digest]
-                ).rowcount:
-                    db.execute("DELETE FROM words WHERE rowid = ?", [number])
-                    written += 1
-            db.execute("INSERT OR REPLACE INTO facts VALUES ('stamp', ?)", [stamp])
-        return written
-
-    def _put(self, line: str) -> None:
-        row = json.loads(line)
-        (number,) = self._db.execute(
-            """INSERT INTO chunks (id, url, digest, row) VALUES (?, ?, ?, ?)
-            ON CONFLICT (id) DO UPDATE SET digest = excluded.digest, row = excluded.row
-            RETURNING number""",
-            [row["chunkId"], row["sourceUrl"], row_digest(line), line],
-        ).fetchone()
-        context, _, heading = row["sectionBreadcrumb"].rpartition(" > ")
-        words, identifiers = zip(*map(indexed, (heading, context, body_of(row))), strict=True)
-        self._db.execute(
-            """REPLACE INTO words (rowid, heading, context, body, identifiers)
-            VALUES (?, ?, ?, ?, ?)""",
-            [number, *words, " ".join(identifiers)],
-        )
-
-    def search(self, query: str, limit: int, url_prefix: str = "") -> dict[str, float]:
-        """The best chunks' ids, with their scores."""
-        return self._match(_expression(query), limit, url_prefix)
-
-    def sole_match(self, query: str, url_prefix: str = "") -> list[str]:
-        """The id of the chunk that has all of the query's words, if there is just one."""
-        parts = [part for parts in query_words(query) for part in parts][:_MAX_TERMS]
-        found = self._match(" AND ".join(f'"{part}"' for part in parts), 2, url_prefix)
-        return list(found) if len(found) == 1 else []
-
-    def _match(self, expression: str, limit: int, url_prefix: str) -> dict[str, float]:
-        within = "AND rowid + 0 IN (SELECT number FROM chunks WHERE url >= :low AND url < :high)"
-        query = f"""SELECT id, score FROM (
-                SELECT rowid, -bm25(words, {_WEIGHTS}) AS score FROM words
-                WHERE words MATCH :words {within if url_prefix else ""}
-                ORDER BY score DESC LIMIT :limit
-            ) AS best JOIN chunks ON number = best.rowid ORDER BY score DESC, id"""
-        values = {
-            "words": expression,
-            "limit": limit,
-            "low": url_prefix,
-            "high": url_prefix + _LAST,
-        }
-        return dict(self._select(query, values)) if expression else {}
-
-    def rows(self, ids: Iterable[str], limit: int) -> dict[str, RowFields]:
-        """The first of these that there are, in the same order."""
-        query = "SELECT id, row FROM chunks WHERE id = ?"
-        found = (row for id in ids for row in self._select(query, [id]))
-        return {id: json.loads(row) for id, row in islice(found, limit)}
-
-    def urls(self, prefix: str = "") -> list[str]:
-        query = "SELECT DISTINCT url FROM chunks WHERE url >= ? AND url < ? ORDER BY url"
-        return [url for (url,) in self._select(query, [prefix, prefix + _LAST])]
-
-    def page(self, url: str) -> list[RowFields]:
-        rows = (
-            json.loads(row)
-            for (row,) in self._select("SELECT row FROM chunks WHERE url = ?", [url])
-        )
-        return sorted(rows, key=lambda row: row["chunkIndex"])
+    def facts(self) -> dict[str, str]:
+        return dict(self._select("SELECT name, value FROM facts")) if self.format else {}
 
     def count(self) -> int:
         return int(self._select("SELECT count(*) FROM chunks")[0][0])
 
-    def close(self) -> None:
-        self._db.close()
+    def count_of(self, phrase: str) -> int:
+        """How many chunks match a phrase, which is in FTS5's syntax."""
+        if phrase not in self._counts:
+            self._counts[phrase] = self._select("SELECT count(*) FROM words(?)", phrase)[0][0]
+        return self._counts[phrase]
+
+    def search(self, phrases: dict[str, float], limit: int, url_prefix: str) -> dict[str, float]:
+        """The best chunks' ids, each with its share of the most that BM25 could give the query.
+
+        A phrase that the corpus lacks counts against all its chunks, so corpora can be compared.
+        """
+        factors = self._factors(phrases)
+        rarest = sorted(factors, key=self.count_of)
+        found = list(accumulate(map(self.count_of, rarest), initial=0))
+        finding = len(rarest) if url_prefix else bisect_left(found, max(_ENOUGH_FOUND, limit))
+
+        def scored(some: list[str], among: str) -> list[str]:
+            return [f"SELECT rowid, -? * {_BM25} FROM words(?) {among}"] * len(some)
+
+        first = scored(rarest[:finding], _WITHIN if url_prefix else "")
+        then = scored(rarest[finding:], "WHERE rowid + 0 IN numbers")
+        query = f"""WITH range (low, high) AS (VALUES (?, ?)),
+            first (number, score) AS MATERIALIZED ({" UNION ALL ".join(first)}),
+            numbers AS MATERIALIZED (SELECT number FROM first),
+            found AS MATERIALIZED ({" UNION ALL ".join(["SELECT * FROM first", *then])})
+            SELECT id, score FROM (
+                SELECT number, sum(score) AS score FROM found
+                GROUP BY number ORDER BY score DESC LIMIT ?
+            ) JOIN chunks USING (number) ORDER BY score DESC, id"""
+        values = [value for phrase in rarest for value in (factors[phrase], phrase)]
+        return dict(self._select(query, *_range_of(url_prefix), *values, limit)) if rarest else {}
+
+    def _factors(self, phrases: dict[str, float]) -> dict[str, float]:
+        """For each phrase that the corpus has, what to multiply FTS5's score for it by."""
+        total, most, factors = self.count(), 0.0, {}
+        for phrase, weight in phrases.items():
+            count = self.count_of(phrase)
+            odds = (total - count + 0.5) / (count + 0.5)
+            rarity = weight * math.log(1 + odds)
+            most += rarity * _MOST_FOR_A_TERM
+            if count:
+                # FTS5's own measure is next to nothing for what half of a small corpus has.
+                factors[phrase] = rarity / (math.log(odds) if odds > 1 else 1e-6)
+        return {phrase: factor / most for phrase, factor in factors.items()}
+
+    def sole_match(self, phrases: list[str], url_prefix: str) -> str:
+        """The id of the chunk that has all of the phrases, if there is just one."""
+        if not phrases or not all(map(self.count_of, phrases)):
+            return ""
+        query = """SELECT id FROM words(?) CROSS JOIN chunks ON number = words.rowid
+            WHERE url >= ? AND url < ? LIMIT 2"""
+        found = self._select(query, " AND ".join(phrases), *_range_of(url_prefix))
+        return found[0][0] if len(found) == 1 else ""
+
+    def definitions(self, name: str, url_prefix: str) -> list[tuple[str, str, float]]:
+        """The chunks that define a name: each one's id, how it writes the name, and how sure."""
+        query = """SELECT id, written, weight FROM names CROSS JOIN chunks USING (number)
+            WHERE name = ? AND url >= ? AND url < ? ORDER BY weight DESC LIMIT 200"""
+        return self._select(query, name, *_range_of(url_prefix))
+
+    def spellings_like(self, word: str) -> list[str]:
+        """The corpus's words that this one may be a typo for, the likeliest first."""
+        query = """SELECT word FROM spellings WHERE abs(length(word) - ?) <= 2
+            AND (substr(word, 1, 2) = ? OR substr(word, -3) = ?)"""
+        near = (found for (found,) in self._select(query, len(word), word[:2], word[-3:]))
+        return get_close_matches(word, near, cutoff=0.8)
+
+    def entries(self, ids: Iterable[str]) -> list[Entry]:
+        query = f"SELECT id, url, is_news FROM chunks WHERE id IN {_AMONG} ORDER BY id"
+        return list(map(Entry._make, self._select(query, json.dumps(list(ids)))))
+
+    def some_ids(self, count: int) -> list[str]:
+        """The same each time, and from all over the corpus, as ids are hashes."""
+        return [id for (id,) in self._select("SELECT id FROM chunks ORDER BY id LIMIT ?", count)]
+
+    def digests(self) -> dict[str, str]:
+        return dict(self._select("SELECT id, digest FROM chunks"))
+
+    def row(self, id: str) -> RowFields:
+        return self._rows("id = ?", id)[0]
+
+    def page(self, url: str) -> list[RowFields]:
+        return sorted(self._rows("url = ?", url), key=lambda row: row["chunkIndex"])
+
+    def _rows(self, condition: str, value: str) -> list[RowFields]:
+        query = f"SELECT compressed FROM chunks JOIN rows USING (number) WHERE {condition}"
+        with using(self._path):
+            return [json.loads(decompress(row)) for (row,) in self._select(query, value)]
+
+    def urls(self, prefix: str = "") -> list[str]:
+        query = "SELECT DISTINCT url FROM chunks WHERE url >= ? AND url < ? ORDER BY url"
+        return [url for (url,) in self._select(query, *_range_of(prefix))]
+
+    def full_prefix(self, prefix: str) -> str:
+        """A prefix that is only a path is on the corpus's first origin."""
+        if not prefix or "://" in prefix:
+            return prefix
+        ((first,),) = self._select("SELECT coalesce(min(url), '') FROM chunks")
+        home = "/".join(first.split("/")[:3])
+        return f"{home}/{prefix.removeprefix(home.partition('://')[2]).lstrip('/')}"
 
 
-def query_words(query: str) -> list[list[str]]:
-    words = [[part.lower() for part in parts] for parts in terms(query) if parts]
-    return [parts for parts in words if parts[1:] or parts[0] not in _STOP_WORDS] or words
-
-
-def _expression(query: str) -> str:
-    """Any of the words; an identifier or a pair of words counts again where it stands whole.
-
-    Only letters and digits are left by now, so no text can be read as FTS5's syntax.
-    """
-    words = query_words(query)[:_MAX_TERMS]
-    phrases: list[str] = []
-    for parts in words:
-        if not parts[0].isascii() and re.match("[\u3040-\ud7af]", parts[0]):
-            phrases += [f'"{pair}"' for pair in parts[:-1][:_MAX_TERMS]] or [f'"{parts[0]}"*']
-        else:
-            phrases += [f'"{part}"' for part in parts[:8]] + [f'"{"".join(parts)}"'] * (
-                len(parts) > 1
-            )
-    spoken = [parts[-1].lower() if len(parts) == 1 else "" for parts in terms(query)][:_MAX_TERMS]
-    pairs = ((a, b) for a, b in pairwise(spoken) if a and b and not {a, b} & _STOP_WORDS)
-    return " OR ".join(dict.fromkeys([*phrases, *(f'"{a} {b}"' for a, b in pairs)]))
+def _range_of(prefix: str) -> tuple[str, str]:
+    return prefix, prefix + _LAST

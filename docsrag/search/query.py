@@ -1,5 +1,6 @@
 """What is asked of a search, and what it gives."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from docsrag.core.errors import UsageProblem
@@ -35,3 +36,11 @@ class Hit(Row):
     corpus: str
     score: float
     text: str  # as a model should get it: under its breadcrumb, with no link targets
+
+
+class Hits(list[Hit]):
+    """The best first. `notices` tell that all match weakly, or that the vectors are behind."""
+
+    def __init__(self, hits: Iterable[Hit] = (), notices: Iterable[str] = ()) -> None:
+        super().__init__(hits)
+        self.notices = list(notices)

@@ -1,91 +1,130 @@
-"""One query against one or more corpora: the same ranking whatever the store."""
+"""One query against one or more corpora.
 
-import logging
+A chunk's score, from 0 to 1, depends only on the query and its own corpus. So corpora can be
+merged, and a low score means a weak match.
+"""
+
 import os
+import re
 from collections import defaultdict
+from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
-from docsrag.core.errors import UsageProblem
 from docsrag.search.budget import fitted, text_of
-from docsrag.search.keywords import query_words
-from docsrag.search.library import IndexedCorpus
-from docsrag.search.query import Hit, Query
+from docsrag.search.candidates import Candidate, Candidates
+from docsrag.search.indexed import IndexedCorpus
+from docsrag.search.phrases import Phrases
+from docsrag.search.query import Hit, Hits, Query
 from docsrag.search.text import RowFields
 
 if TYPE_CHECKING:
     from docsrag.search.rerank import Reranker
 
-logger = logging.getLogger(__name__)
-
-Ranking = dict[str, float]  # chunk ids with their scores, best first
-
-_CANDIDATES = 100
-_RERANKED = 20
 _MAX_QUERY = 2000
-# The share of keywords in the fusion. A sentence is best understood by its meaning; a name, or
-# words in a script that the model may not know, by their letters.
-_FOR_SENTENCES, _FOR_NAMES = 0.25, 0.55
-# For the one chunk that has every word of the query, such as an error message.
-_SOLE_MATCH = 0.5
-_RERANKER_SHARE = 0.65
+# The share of keywords in a score. A sentence is best understood by its meaning; a name, or words
+# in a script that the model may not know, by their letters.
+_FOR_SENTENCES, _FOR_NAMES = 0.5, 0.65
+# Each of these takes a score this share of the way to 1.
+_DEFINITION = 0.8
+_SOLE_MATCH = 0.15  # as for an error message
+# A page's best chunk gains this share of what its second has beyond most of the best score.
+_SECOND_ON_PAGE, _MOST = 0.15, 0.7
+_UNKNOWN_NAME = 0.6  # for a corpus that has only the parts of the name that was asked for
+_NEWS = 0.88
+_ASKS_FOR_NEWS = re.compile(
+    r"\d\.\d|\bv\d|\b(new|news|added|chang|deprecat|remov|introduc|releas|version\b|since|upgrad"
+    r"|migrat|announc|blog)",
+    re.I,
+)
+_WEAK = 0.27
+_RERANKED, _RERANKER_SHARE = 20, 0.65
 
 
-def search(corpora: list[IndexedCorpus], query: Query) -> list[Hit]:
-    text = query.text.strip()[:_MAX_QUERY]
-    wanted = max(query.top_k, _RERANKED if query.rerank else 0)
-    hits = [hit for corpus in corpora if text for hit in _hits(corpus, query, text, wanted)]
-    hits = sorted(hits, key=lambda hit: -hit["score"])[:wanted]
-    if query.rerank and hits:
-        hits = _reranked(text, hits)
-    found = [Hit(**hit, text=text_of(hit)) for hit in hits[: query.top_k]]
-    return fitted(found, text, query.budget) if query.budget else found
+def search(corpora: list[IndexedCorpus], query: Query) -> Hits:
+    query = replace(query, text=query.text.strip()[:_MAX_QUERY])
+    if not query.text:
+        return Hits()
+    candidates = Candidates(query, Phrases(query.text))
+    with ExitStack() as stack:
+        indexes = {corpus: stack.enter_context(corpus.keywords()) for corpus in corpora}
+        candidates.phrases.correct_typos(list(indexes.values()))
+        candidates.gather(indexes)
+        scores = scores_of(candidates)
+        best = sorted(scores, key=lambda candidate: -round(scores[candidate], 4))
+        rows: list[RowFields] = [
+            found.index.row(found.entry.id)
+            | {"corpus": found.corpus.name, "score": round(max(scores[found], 0), 4)}
+            for found in best[: max(query.top_k, _RERANKED if query.rerank else 0)]
+        ]
+    notices = candidates.notices
+    if rows and rows[0]["score"] < _WEAK:
+        notices.append("Nothing matches well; these are only the nearest.")
+    if query.rerank and rows:
+        rows = _reranked(query.text, rows)
+    hits = [Hit(**row, text=text_of(row)) for row in rows[: query.top_k]]
+    return Hits(fitted(hits, query.text, query.budget) if query.budget else hits, notices)
 
 
-def _hits(corpus: IndexedCorpus, query: Query, text: str, wanted: int) -> list[RowFields]:
-    corpus.catch_up()
-    depth, prefix = max(wanted, _CANDIDATES), corpus.full_prefix(query.url_prefix)
-    keyword = corpus.keywords.search(text, depth, prefix) if query.mode != "dense" else {}
-    dense = _dense(corpus, query.mode, text, depth, prefix) if query.mode != "keyword" else {}
-    ranking = keyword or dense
-    if query.mode == "hybrid":
-        words = query_words(text)
-        is_name = len(words) <= 2 or not all(part.isascii() for parts in words for part in parts)
-        share = _FOR_NAMES if is_name else _FOR_SENTENCES
-        sole = dict.fromkeys(corpus.keywords.sole_match(text, prefix), 1.0)
-        ranking = fused((share, keyword), (1 - share, dense), (_SOLE_MATCH, sole))
-    # The vectors may be older than the rows, and know chunks that are gone.
-    rows = corpus.keywords.rows(ranking, wanted)
-    return [
-        row | {"corpus": corpus.name, "score": round(ranking[id], 4)} for id, row in rows.items()
-    ]
+def scores_of(candidates: Candidates) -> dict[Candidate, float]:
+    words = candidates.phrases.words
+    is_name = len(words) <= 2 or not all(part.isascii() for word in words for part in word.parts)
+    share = 0 if candidates.query.mode == "dense" else _FOR_NAMES if is_name else _FOR_SENTENCES
+    scores = _with_their_pages({found: _match(found, share) for found in candidates.found})
+    wants_news = _ASKS_FOR_NEWS.search(candidates.query.text)
+    for found, score in scores.items():
+        if candidates.phrases.is_unknown_name_in(found.index):
+            score *= _UNKNOWN_NAME
+        lift = max(_DEFINITION * found.definition, _SOLE_MATCH * found.is_sole_match)
+        scores[found] = score + (1 - score) * lift
+        if found.entry.is_news and not wants_news:
+            scores[found] *= _NEWS
+    return scores
 
 
-def _dense(corpus: IndexedCorpus, mode: str, text: str, depth: int, prefix: str) -> Ranking:
-    if not (manifest := corpus.manifest()):
-        if mode == "dense":
-            raise UsageProblem(f"{corpus.name} has no vectors yet; run docsrag index.")
-        _warn_once(f"{corpus.name}: keywords only, until docsrag index has made the vectors.")
-        return {}
-    urls = corpus.keywords.urls(prefix) if prefix else None
-    return corpus.collection.nearest(corpus.embedder(manifest).embed_query(text), depth, urls)
+def _match(found: Candidate, keyword_share: float) -> float:
+    if found.meaning is None:
+        return found.keyword
+    # Squared, keywords decide where the query has the text's own words, and else meaning does.
+    return keyword_share * found.keyword**2 + (1 - keyword_share) * found.meaning
 
 
-@cache
-def _warn_once(message: str) -> None:
-    logger.warning("%s", message)
+def _with_their_pages(scores: dict[Candidate, float]) -> dict[Candidate, float]:
+    """Several good chunks on one page speak for each other."""
+    ranked = sorted(scores, key=lambda found: -scores[found])
+    best_of_corpus: dict[str, float] = {}
+    pages: dict[tuple[str, str], list[Candidate]] = defaultdict(list)
+    for found in ranked:
+        best_of_corpus.setdefault(found.corpus.name, scores[found])
+        pages[found.corpus.name, found.entry.url].append(found)
+    gains = {
+        on_page[0]: _SECOND_ON_PAGE * max(scores[on_page[1]] - _MOST * best_of_corpus[corpus], 0)
+        for (corpus, _), on_page in pages.items()
+        if len(on_page) > 1
+    }
+    return {found: min(score + gains.get(found, 0), 1) for found, score in scores.items()}
 
 
-def _reranked(text: str, hits: list[RowFields]) -> list[RowFields]:
+def _reranked(text: str, rows: list[RowFields]) -> list[RowFields]:
     """A cross-encoder's order alone is worse on some sites, so it is fused with the first."""
-    best, rest = hits[:_RERANKED], hits[_RERANKED:]
-    first = {str(place): hit["score"] for place, hit in enumerate(best)}
-    reranker = _reranker(os.environ.get("DOCSRAG_RERANKER", ""))
-    second = dict(zip(first, reranker.scores(text, best), strict=True))
-    ranking = fused((1 - _RERANKER_SHARE, first), (_RERANKER_SHARE, second))
-    # Those that were not reranked stay below, with their scores.
-    floor = best[-1]["score"]
-    return [best[int(at)] | {"score": round(floor + s, 4)} for at, s in ranking.items()] + rest
+    best, rest = rows[:_RERANKED], rows[_RERANKED:]
+    scores = [row["score"] for row in best]
+    second = _spread(_reranker(os.environ.get("DOCSRAG_RERANKER", "")).scores(text, best))
+    fused = [
+        (1 - _RERANKER_SHARE) * first + _RERANKER_SHARE * other
+        for first, other in zip(_spread(scores), second, strict=True)
+    ]
+    order = sorted(range(len(best)), key=lambda place: -fused[place])
+    # Each place keeps its score, which thus still tells how well the query is matched.
+    return [
+        best[place] | {"score": score} for place, score in zip(order, scores, strict=True)
+    ] + rest
+
+
+def _spread(scores: list[float]) -> list[float]:
+    low, high = min(scores), max(scores)
+    return [(score - low) / (high - low) if high > low else 1 for score in scores]
 
 
 @cache
@@ -93,16 +132,3 @@ def _reranker(name: str) -> "Reranker":
     from docsrag.search.rerank import make_reranker
 
     return make_reranker(name)
-
-
-def fused(*rankings: tuple[float, Ranking]) -> Ranking:
-    """Each ranking's scores, spread from 0 to its weight, added up.
-
-    Fusing by rank alone would forget how far ahead a hit is, and finds fewer answers.
-    """
-    total: Ranking = defaultdict(float)
-    for weight, ranking in filter(lambda pair: pair[1], rankings):
-        low, high = min(ranking.values()), max(ranking.values())
-        for id, score in ranking.items():
-            total[id] += weight * ((score - low) / (high - low) if high > low else 1)
-    return dict(sorted(total.items(), key=lambda item: -round(item[1], 4)))

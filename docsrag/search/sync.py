@@ -11,7 +11,7 @@ from docsrag.core.errors import UsageProblem
 from docsrag.search.collection import Collection, Manifest, record_id
 from docsrag.search.embedders import Vector, is_misused, make_embedder, makers_usage, model_name
 from docsrag.search.embedding_cache import CachedEmbedder
-from docsrag.search.keywords import row_digest
+from docsrag.search.keyword_writer import row_digest, short_digest
 from docsrag.search.stores.base import Record, batched
 from docsrag.search.text import passages
 from docsrag.search.usage import Usage
@@ -34,9 +34,9 @@ class Sync:
         self, collection: Collection, model: str, output_dir: Path, *, rebuild: bool = False
     ) -> None:
         self._collection = collection
-        self._manifest = collection.manifest()
-        model = model_name(model or (self._manifest.model if self._manifest else ""))
-        kept = self._manifest if self._manifest and not rebuild else None
+        self.manifest = collection.manifest()
+        model = model_name(model or (self.manifest.model if self.manifest else ""))
+        kept = self.manifest if self.manifest and not rebuild else None
         if kept and kept.model != model:
             raise self._other_model(model, model)
         usage = kept.usage if kept else makers_usage(model)
@@ -52,8 +52,8 @@ class Sync:
                 ["Whether the new model works is best known before the old vectors go."]
             )
             collection.drop()
-            self._manifest = None
-        self.held = collection.holdings() if self._manifest else {}
+            self.manifest = None
+        self.held = collection.holdings() if self.manifest else {}
         self.written = self.deleted = 0
         self._surplus: dict[str, set[str]] = {}
 
@@ -64,7 +64,7 @@ class Sync:
             row = json.loads(line)
             for number, text in enumerate(passages(row)):
                 payload = "" if number else line
-                digest = f"{row_digest(text)}:{row_digest(payload)[:16]}"
+                digest = f"{row_digest(text)}:{short_digest(payload)}"
                 wanted.append(
                     Passage(record_id(row["chunkId"], number), url, digest, payload, text)
                 )
@@ -95,10 +95,20 @@ class Sync:
             f"{id} {digest}" for page in self.held.values() for id, digest in page.items()
         )
         stamp = row_digest("\n".join(digests))
-        if self._manifest and self._manifest.stamp != stamp:
-            self._collection.put_manifest(replace(self._manifest, stamp=stamp))
-        if self._manifest:
+        if self.manifest and not self.manifest.stamp:
+            self._collection.tidy()  # while the missing stamp still keeps readers away
+        if self.manifest and self.manifest.stamp != stamp:
+            self.manifest = replace(self.manifest, stamp=stamp)
+            self._collection.put_manifest(self.manifest)
+        if self.manifest:
             self._collection.tidy()
+
+    def totals(self) -> dict[str, int]:
+        return {
+            "embedded": self.embedder.embedded,
+            "stored": self.written,
+            "unstored": self.deleted,
+        }
 
     def _delete_surplus(self) -> None:
         surplus = [(url, id) for url, ids in self._surplus.items() for id in ids]
@@ -120,22 +130,22 @@ class Sync:
         return {same[record.id]: record.vector for record in self._collection.fetch(same)}
 
     def _prepare(self, sizes: set[int]) -> None:
-        if not self._manifest:
-            self._manifest = Manifest(
+        if not self.manifest:
+            self.manifest = Manifest(
                 self._collection.corpus, self.embedder.name, min(sizes), usage=self.embedder.usage
             )
-            self._collection.create(self._manifest)
-        if sizes != {self._manifest.dimensions}:
+            self._collection.create(self.manifest)
+        if sizes != {self.manifest.dimensions}:
             raise self._other_model(
-                f"vectors of {max(sizes - {self._manifest.dimensions})} dimensions",
+                f"vectors of {max(sizes - {self.manifest.dimensions})} dimensions",
                 self.embedder.name,
             )
 
     def _other_model(self, other: str, model: str) -> UsageProblem:
-        assert self._manifest
+        assert self.manifest
         name = self._collection.corpus
         cause = (
-            f"{self._collection} holds {name} as embedded by {self._manifest.model}, which cannot "
+            f"{self._collection} holds {name} as embedded by {self.manifest.model}, which cannot "
             f"be mixed with {other}."
         )
         return UsageProblem(

@@ -1,16 +1,12 @@
-"""A chunk's text as it is indexed and embedded: its words, without link targets."""
+"""A chunk's text as it is embedded, or shown: its words, without link targets."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from docsrag.core.syntax import CODE_SPAN, LINK_TARGET, FenceTracker, without_section_line
 
 RowFields = dict[str, Any]
 
-_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_TERM = re.compile(rf"([{_CJK}]+)|[^\W{_CJK}]+(?:(?:[.:-]|::)[^\W{_CJK}]+)*")
-_PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[^\W_A-Z]+")
 # About one token of a WordPiece model each, and seldom less.
 _PIECE = re.compile(r"[A-Za-z]{1,8}|\d{1,3}|[^\W\d_\u3040-\ud7af]{1,2}|\S")
 _MARKUP = re.compile(r"^[> ]*`{3,}.*$|^[> ]*#{1,6} |^[> ]+|^\|[ |-]+$|\*\*|[`\\]", re.M)
@@ -46,25 +42,6 @@ def plain(markdown: str) -> str:
 
 def body_of(row: RowFields) -> str:
     return plain(without_section_line(row["markdownChunk"]))
-
-
-def terms(text: str) -> Iterator[list[str]]:
-    """Each word as it is indexed: an identifier by its parts, Chinese and Japanese by pairs."""
-    for found in _TERM.finditer(text):
-        word = found[0]
-        if found[1]:
-            yield [word[at : at + 2] for at in range(len(word))]
-        elif word.isalpha() and word[1:].islower():
-            yield [word]
-        else:
-            yield _PART.findall(word)
-
-
-def indexed(text: str) -> tuple[str, str]:
-    """The text's words in order, and its identifiers each as one word."""
-    words = list(terms(text))
-    whole = ("".join(parts) for parts in words if len(parts) > 1 and parts[0].isascii())
-    return " ".join(part for parts in words for part in parts), " ".join(whole)
 
 
 def passages(row: RowFields) -> list[str]:

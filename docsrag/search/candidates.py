@@ -1,0 +1,135 @@
+"""The chunks that may answer a query, each with all that speaks for it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from docsrag.core.errors import ServiceProblem, UsageProblem
+from docsrag.search.definitions import likeness_of_case, name_in
+from docsrag.search.indexed import IndexedCorpus
+from docsrag.search.keywords import Entry, KeywordIndex
+from docsrag.search.phrases import Phrases
+from docsrag.search.query import Query
+from docsrag.search.terms import folded
+
+if TYPE_CHECKING:
+    from docsrag.search.meaning import Meaning, Model
+
+_DEPTH = 100
+# More chunks than are candidates get their keyword score, for those that only meaning finds.
+_SCORED_PER_CANDIDATE = 5
+_ON_DEMAND = 80
+
+
+@dataclass(eq=False)
+class Candidate:
+    corpus: IndexedCorpus
+    index: KeywordIndex
+    entry: Entry
+    keyword: float  # from 0 to 1, as are the next two
+    definition: float  # how sure it is that the chunk defines the name that was asked for
+    meaning: float | None  # None where there are no vectors to be had
+    is_sole_match: bool  # no other chunk of its corpus has all the query's words
+
+
+@dataclass
+class Candidates:
+    query: Query
+    phrases: Phrases
+    found: list[Candidate] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    _unembedded: dict["Model", list[Candidate]] = field(default_factory=dict)
+
+    def gather(self, indexes: dict[IndexedCorpus, KeywordIndex]) -> None:
+        if self.query.mode == "keyword":
+            for corpus, index in indexes.items():
+                self.found += self._in_corpus(corpus, index, {})
+            return
+        from docsrag.search.meaning import Meaning
+
+        meaning = Meaning(self.query.text)
+        for corpus, index in indexes.items():
+            self._add_with_meaning(corpus, index, meaning)
+        for model, candidates in self._unembedded.items():
+            self._embed_on_demand(candidates, model, meaning)
+
+    @property
+    def _depth(self) -> int:
+        return max(self.query.top_k, _DEPTH)
+
+    def _in_corpus(
+        self, corpus: IndexedCorpus, index: KeywordIndex, near: Mapping[str, float | None]
+    ) -> list[Candidate]:
+        """Those that keywords or a name find, and those that are given."""
+        prefix = index.full_prefix(self.query.url_prefix)
+        scores: dict[str, float] = {}
+        defining, sole = {}, ""
+        if self.query.mode != "dense":
+            scored = _SCORED_PER_CANDIDATE * self._depth
+            scores = index.search(self.phrases.weights, scored, prefix)
+            sole = index.sole_match(self.phrases.single, prefix)
+            name = name_in(self.query.text)
+            for id, written, weight in index.definitions(folded(name), prefix):
+                defining[id] = weight * likeness_of_case(written, name)
+        ids = {*list(scores)[: self._depth], *defining, *near, sole}
+        return [
+            Candidate(
+                corpus,
+                index,
+                entry,
+                scores.get(entry.id, 0),
+                defining.get(entry.id, 0),
+                near.get(entry.id),
+                entry.id == sole,
+            )
+            for entry in index.entries(ids)  # the vectors may know chunks that are gone
+            if entry.url.startswith(prefix)
+        ]
+
+    def _add_with_meaning(
+        self, corpus: IndexedCorpus, index: KeywordIndex, meaning: "Meaning"
+    ) -> None:
+        from docsrag.search.meaning import calibrate, local_model
+
+        near: dict[str, float] = {}
+        lacking: frozenset[str] = frozenset()
+        if manifest := corpus.manifest():
+            prefix, collection = index.full_prefix(self.query.url_prefix), corpus.collection
+            calibrate(collection, manifest, index)
+            urls = index.urls(prefix) if prefix else None
+            near = meaning.in_store(collection, manifest, self._depth, urls)
+            if lacking := corpus.unembedded(manifest, index):
+                self.notices.append(
+                    f"The vectors of {corpus.name} are behind, for {len(lacking):,} of its chunks; "
+                    "docsrag index brings them up to date."
+                )
+        elif self.query.mode == "dense":
+            raise UsageProblem(f"{corpus.name} has no vectors yet; run docsrag index.")
+        # A few are all embedded, so that they are found by meaning alone too.
+        also = dict.fromkeys(lacking if len(lacking) <= _ON_DEMAND else ())
+        candidates = self._in_corpus(corpus, index, {**near, **also})
+        furthest = min(near.values(), default=None)
+        for candidate in candidates:
+            if not manifest or candidate.entry.id in lacking:
+                candidate.meaning = None
+                self._unembedded.setdefault(local_model(manifest), []).append(candidate)
+            elif candidate.meaning is None:
+                candidate.meaning = furthest
+        self.found += candidates
+
+    def _embed_on_demand(
+        self, candidates: list[Candidate], model: "Model", meaning: "Meaning"
+    ) -> None:
+        """The best by keywords, of all the corpora together."""
+        ranked = sorted(candidates, key=lambda c: -c.keyword - c.definition - c.is_sole_match)
+        rows = (candidate.index.row(candidate.entry.id) for candidate in ranked[:_ON_DEMAND])
+        try:
+            nearness = meaning.on_demand(rows, model, ranked[0].corpus.folder.parent)
+        except ServiceProblem as problem:
+            self.notices.append(
+                f"Where there are no vectors, only keywords were searched. {problem}"
+            )
+            return
+        nearness += [min(nearness)] * (len(ranked) - len(nearness))
+        for candidate, near in zip(ranked, nearness, strict=True):
+            candidate.meaning = near

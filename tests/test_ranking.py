@@ -1,0 +1,138 @@
+"""What comes first, by keywords alone, and what a hit's text is."""
+
+from functools import partial
+from urllib.parse import quote, unquote
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from docsrag import api
+from docsrag.chunking import estimate_tokens
+from docsrag.corpus.rows import json_line
+
+LONG = "It runs in the current transaction, and commits nothing until you ask for that. " * 4
+TEXTS = {
+    "join": "Call `os.path.join` here.",
+    "loose": "The os has a path, which you may join. A dry season; a run of retries at max.",
+    "retries": "Set `max_retries` or `connectTimeout`.",
+    "flag": "Pass `--dry-run` first.",
+    "japanese": "設定ファイルを作成します。",
+    "chinese": "如何配置数据库连接。",
+    "thai": "การตั้งค่าฐานข้อมูลทำได้ง่าย",
+    "hindi": "यह किताब नई है।",
+    "hindi-2": "यह कुतुब नई है।",
+    "hebrew": "הַקֹּבֶץ נשמר",
+    "polish": "Biuro w mieście Łódź, Große Straße.",
+    "forms": "A cafe\u0301 with a ﬁlter and ＷＩＤＥ letters.",
+    "c": "The C client links the C library.",
+    "c++": "The C++ client has a header.",
+    "f#": "Scripts in F#.",
+    "arrow": "Write `doc->key` for JSON, and **never** guess.",
+    "arrows": "Write `doc->>key` for text.",
+    "power": "The `**` operator raises.",
+    "ref": "A ref is a ref, and a branch has one.",
+    "$ref": "Schemas point to others with `$ref` and a path.",
+    "auth": "Authentication takes a token.",
+    "method": f"## Session.execute(sql)\n\n{LONG}",
+    "option": f"## -O, --optimize=LEVEL\n\n{LONG}",
+    "option-2": "## -o FILE\n\nWhere to write.",
+    "setting": f"| Name | Meaning |\n|---|---|\n| `work_mem` | {LONG} |",
+    "command": f"## lamp-light(1)\n\n{LONG}",
+    "mentions": "Session.execute and Session.execute heed --optimize and work_mem, as lamp light does.",
+    "guide": "Wicks are trimmed with scissors before each use.",
+    "changelog": "Wicks are trimmed with scissors.",
+}
+
+
+def write_corpus(folder, texts):
+    folder.mkdir(exist_ok=True)
+    pages = (
+        api.convert(f"# T\n\n{text}", f"https://a.org/{quote(name)}", content_type="text/markdown")
+        for name, text in texts.items()
+    )
+    rows = (json_line(row) for page in pages for row in api.chunk(page))
+    (folder / "chunks.jsonl").write_bytes(b"".join(rows))
+
+
+@pytest.fixture(scope="module")
+def search(tmp_path_factory):
+    output = tmp_path_factory.mktemp("output")
+    write_corpus(output / "main", TEXTS)
+    write_corpus(output / "a-tiny-one", {"tiny": "Some work on mem, with scissors.", "x": "Else."})
+    return partial(api.search, mode="keyword", output_dir=output, store="")
+
+
+def names_of(hits):
+    return [unquote(hit.sourceUrl.rpartition("/")[2]) for hit in hits]
+
+
+@pytest.mark.parametrize(
+    ("query", "best"),
+    [
+        ("os.path.join", "join"), ("max_retries", "retries"), ("maxRetries", "retries"),
+        ("connect timeout", "retries"), ("--dry-run", "flag"), ("seasons", "loose"),
+        ("ファイル", "japanese"), ("ﾌｧｲﾙ", "japanese"), ("数据库", "chinese"), ("库", "chinese"),
+        ("ฐานข้อมูล", "thai"), ("किताब", "hindi"), ("कुतुब", "hindi-2"), ("הקבץ", "hebrew"),
+        ("Lodz", "polish"), ("STRASSE", "polish"), ("café", "forms"), ("filter", "forms"), ("wide", "forms"),
+        ("C++ client", "c++"), ("C client", "c"), ("F#", "f#"), ("$ref", "$ref"),
+        ("->", "arrow"), ("->>", "arrows"), ("**", "power"),
+        ("authentcation", "auth"), ("uathentication", "auth"), ("connectTimeuot", "retries"),
+        ("Session.execute", "method"), ("execute()", "method"), ("--optimize", "option"),
+        ("-O", "option"), ("-o", "option-2"), ("work_mem", "setting"), ("lamp light", "command"),
+        ("trimmed wicks", "guide"), ("when was trimming wicks added", "changelog"),
+    ],
+)  # fmt: skip
+def test_what_comes_first_in_several_corpora(search, query, best):
+    assert names_of(search(query))[0] == best
+
+
+def test_a_score_is_the_same_beside_other_corpora_and_tells_a_weak_match(search):
+    assert search("trimmed wicks")[0].score == search("trimmed wicks", "main")[0].score
+    good, weak = search("work_mem"), search("work_queue")
+    assert not good.notices and "Nothing matches well" in weak.notices[0]
+    assert 1 >= good[0].score > 2 * weak[0].score > 0
+
+
+@given(
+    st.text()
+    | st.lists(
+        st.sampled_from(['"', "*", "NEAR(", " OR ", "body:", "^", "-", "\0", "_", "join"])
+    ).map("".join)
+)
+def test_any_query_text_is_safe(search, query):
+    assert search(f"season {query}")
+
+
+def test_an_index_that_has_followed_changes_equals_a_new_one(tmp_path):
+    write_corpus(tmp_path / "old", TEXTS)
+    api.index(vectors=False, output_dir=tmp_path)
+    changed = TEXTS | {"auth": "Sign in with scissors.", "new": "Wicks burn."}
+    del changed["method"]
+    for name in ("old", "new"):
+        write_corpus(tmp_path / name, changed)
+    for query in ("wicks scissors", "Session.execute", "authentcation"):
+        old, new = (
+            api.search(query, name, mode="keyword", output_dir=tmp_path) for name in ("old", "new")
+        )
+        assert [(hit.text, hit.score) for hit in old] == [(hit.text, hit.score) for hit in new]
+    assert b"authentication" not in (tmp_path / "old/index.sqlite").read_bytes()
+
+
+def test_text_has_no_link_targets_but_in_code(tmp_path):
+    code = "`[a](https://b.org/)`\n\n```\n[c](https://d.org/)\n```"
+    write_corpus(tmp_path / "c", {"p": f"## Wicks\n\nSee [the `[0]` one](/x) and {code}"})
+    (hit,) = api.search("wicks", mode="keyword", output_dir=tmp_path)
+    assert hit.text == f"T > Wicks\n\nSee the `[0]` one and {code}" and "/x" in hit.markdownChunk
+
+
+@pytest.mark.parametrize("budget", [1, 30, 100, 400, 5000])
+def test_a_budget_holds_and_keeps_the_passages_that_match(tmp_path, budget):
+    code = "```\n" + "\n".join(f"step({n})" for n in range(150)) + "\nrotate(key)\n```"
+    texts = {f"p{n}": f"{LONG}\n\n{LONG}\n\nRotate the key {n} times." for n in range(4)}
+    write_corpus(tmp_path / "c", texts | {"code": code})
+    hits = api.search("rotate key", mode="keyword", budget=budget, output_dir=tmp_path)
+    assert hits and sum(estimate_tokens(hit.text) for hit in hits) <= budget
+    assert budget == 1 or all("rotate" in hit.text.lower() for hit in hits[:3])
+    assert all(hit.text.count("```") % 2 == 0 for hit in hits)
+    assert budget < 5000 or (len(hits) == 5 and "…" not in str([hit.text for hit in hits]))
