@@ -55,7 +55,7 @@ class Models:
             return reply({"error": {"message": "too much"}}, 400)
         self.embedded += texts
         size = int(body["model"].rpartition("-")[2])
-        offset = 0.7 * ("narrow" in body["model"])  # as with e5, any two texts are then alike
+        offset = 0.3 * ("narrow" in body["model"])  # as with e5, any two texts are then alike
         vectors = ([number + offset for number in toy_vector(text, size)] for text in texts)
         data = [{"index": n, "embedding": vector} for n, vector in enumerate(vectors)]
         return reply({"data": data[::-1]})

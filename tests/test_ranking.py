@@ -75,7 +75,7 @@ def names_of(hits):
         ("ファイル", "japanese"), ("ﾌｧｲﾙ", "japanese"), ("数据库", "chinese"), ("库", "chinese"),
         ("ฐานข้อมูล", "thai"), ("किताब", "hindi"), ("कुतुब", "hindi-2"), ("הקבץ", "hebrew"),
         ("Lodz", "polish"), ("STRASSE", "polish"), ("café", "forms"), ("filter", "forms"), ("wide", "forms"),
-        ("C++ client", "c++"), ("C client", "c"), ("F#", "f#"), ("$ref", "$ref"),
+        ("C++ client", "c++"), ("C client", "c"), ("F#", "f#"), ("Ｃ＋＋", "c++"), ("$ref", "$ref"),
         ("->", "arrow"), ("->>", "arrows"), ("**", "power"),
         ("authentcation", "auth"), ("uathentication", "auth"), ("connectTimeuot", "retries"),
         ("Session.execute", "method"), ("execute()", "method"), ("--optimize", "option"),
@@ -85,6 +85,52 @@ def names_of(hits):
 )  # fmt: skip
 def test_what_comes_first_in_several_corpora(search, query, best):
     assert names_of(search(query))[0] == best
+
+
+DECLARED = {
+    "NewReader": "func NewReader",
+    "Client.Do": "func (c *Client) Do",
+    "fetch_all": "async def fetch_all(x)",
+    "with_capacity": "pub fn with_capacity(n: usize) -> Vec<T>",
+    "HashMap": "HashMap<K, V>",
+    "setName": "void setName(String n)",
+    "push_back": "std::vector<T>::push_back",
+    "Array.map": "Array.prototype.map()",
+    "Enum.reduce": "Enum.reduce/3",
+    "docker run": "docker run [OPTIONS] IMAGE",
+    "--color": "--[no-]color",
+    "timeout": "timeout: number",
+    "work_mem": "The work_mem setting",
+    "maxRetries": "max_retries",
+}
+ENTRIES = ["| Name | Use |\n|-|-|\n| pool_size | {} |", "- **pool_size**: {}", "1. `pool_size`: {}"]
+
+
+@pytest.mark.parametrize(
+    ("name", "definition"),
+    [(name, f"## `{text}`\n\n{LONG}") for name, text in DECLARED.items()]
+    + [("pool_size", entry.format(LONG)) for entry in ENTRIES],
+    ids=[*DECLARED, "row", "bold", "numbered"],
+)
+def test_a_definition_beats_mentions_and_the_changelog(tmp_path, name, definition):
+    others = {"guide": f"Use {name} well, as {name} helps.", "changelog": f"- `{name}` is faster."}
+    write_corpus(tmp_path / "c", others | {"api": definition})
+    assert names_of(api.search(name, mode="keyword", output_dir=tmp_path))[0] == "api"
+
+
+def test_a_typo_in_a_name_finds_its_definition_and_is_told(search):
+    hits = search("Session.exeucte")
+    assert names_of(hits)[0] == "method" and hits.notices == [
+        "Searched also for 'Session.execute'."
+    ]
+
+
+@pytest.mark.parametrize("query", ["TTL", "->>"])
+def test_a_budget_keeps_a_short_word_or_a_symbol_and_a_quoted_fence(tmp_path, query):
+    code = "".join(f"> step({n})\n" for n in range(60))
+    write_corpus(tmp_path / "c", {"p": f"{LONG}\n\n> ```\n{code}> set {query} 1\n> ```"})
+    (hit,) = api.search(query, mode="keyword", budget=60, output_dir=tmp_path)
+    assert query in hit.text and hit.text.count("```") in (2, 4)
 
 
 def test_a_score_is_the_same_beside_other_corpora_and_tells_a_weak_match(search):
@@ -101,7 +147,7 @@ def test_a_score_is_the_same_beside_other_corpora_and_tells_a_weak_match(search)
     ).map("".join)
 )
 def test_any_query_text_is_safe(search, query):
-    assert search(f"season {query}")
+    assert search(f"season {query} \udce9", top_k=10**20)
 
 
 def test_an_index_that_has_followed_changes_equals_a_new_one(tmp_path):

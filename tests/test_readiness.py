@@ -70,12 +70,19 @@ def test_without_its_model_search_falls_back_on_keywords_in_one_line(site, crawl
     assert "only keywords" in line
 
 
+def test_a_store_that_has_gone_is_told_and_not_made_again(site, crawl, models, tmp_path):
+    crawl.json("index", "--store", f"lancedb://{tmp_path}/store")
+    (tmp_path / "store").rename(tmp_path / "elsewhere")
+    found = crawl.json("search", "invoices")
+    assert found["hits"] and "missing" in found["notices"][0] and not (tmp_path / "store").exists()
+
+
 def test_a_model_that_finds_everything_alike_does_not_win_over_another(site, serve, crawl, models):
     crawl.json("index")
     others = {f"/{word}": page(word, f"<p>Only {word} here.</p>") for word in "abcdef"}
     crawl(serve(others | {"/": page("Other", None, *others)}).origin, name="other")
-    crawl.json("index", "other", "--embedder", "openai:narrow-32")
-    hits = crawl.json("search", "monthly invoices for whom", "--all", "--mode", "dense")["hits"]
+    crawl.json("index", "other", "--embedder", "openai:narrow-256")
+    hits = crawl.json("search", "invoices sent monthly", "--all", "--mode", "dense")["hits"]
     assert hits[0]["sourceUrl"].endswith("/bills")
 
 

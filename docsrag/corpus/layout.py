@@ -26,6 +26,12 @@ def can_write(folder: Path) -> bool:
     return os.access(folder, os.W_OK)
 
 
+def store_folder(url: str) -> Path | None:
+    """That of a store that is a folder, and no server."""
+    kind, _, place = url.partition("://")
+    return Path(place).expanduser().resolve() if kind in ("lancedb", "chroma", "qdrant") else None
+
+
 def has_own_rows(folder: Path) -> bool:
     """Whether the folder's chunks.jsonl has rows, and docsrag wrote them."""
     opening = opening_of(folder / CHUNKS_FILE)

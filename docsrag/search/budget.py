@@ -5,9 +5,10 @@ from collections import Counter
 from dataclasses import replace
 
 from docsrag.chunking import estimate_tokens
-from docsrag.core.syntax import FenceTracker, without_section_line
-from docsrag.core.text import words_in
+from docsrag.core.syntax import FENCE, FenceTracker, without_section_line
+from docsrag.search.phrases import STOP_WORDS
 from docsrag.search.query import Hit
+from docsrag.search.terms import indexed_text
 from docsrag.search.text import RowFields, without_links
 
 _GAP = "…"
@@ -83,7 +84,7 @@ def _split(block: str, room: int) -> list[str]:
         return [block]
     lines = block.split("\n")
     head, tail = [], []
-    if lines[0].startswith("```") and len(lines) > 2:
+    if FENCE.match(lines[0]) and len(lines) > 2:
         head, lines, tail = lines[:1], lines[1:-1], lines[-1:]
     elif lines[0].startswith("|") and len(lines) > 2:
         head, lines = lines[:2], lines[2:]
@@ -110,4 +111,8 @@ def _by_relevance(pieces: list[str], query: str) -> list[int]:
 
 
 def _stems(text: str) -> set[str]:
-    return {word[:5] for word in words_in(text) if len(word) > 3 or not word.isascii()}
+    return {
+        term[:5] if term.isalpha() else term
+        for term in indexed_text(text).split()
+        if term not in STOP_WORDS
+    }

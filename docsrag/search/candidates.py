@@ -5,17 +5,16 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from docsrag.core.errors import ServiceProblem, UsageProblem
-from docsrag.search.definitions import likeness_of_case, name_in
+from docsrag.search.definitions import likeness_of_style, lookup_key, name_in
 from docsrag.search.indexed import IndexedCorpus
 from docsrag.search.keywords import Entry, KeywordIndex
-from docsrag.search.phrases import Phrases
+from docsrag.search.phrases import CORRECTION, Phrases
 from docsrag.search.query import Query
-from docsrag.search.terms import folded
 
 if TYPE_CHECKING:
     from docsrag.search.meaning import Meaning, Model
 
-_DEPTH = 100
+_DEPTH, _GREATEST_DEPTH = 100, 1_000_000
 # More chunks than are candidates get their keyword score, for those that only meaning finds.
 _SCORED_PER_CANDIDATE = 5
 _ON_DEMAND = 80
@@ -47,7 +46,7 @@ class Candidates:
             return
         from docsrag.search.meaning import Meaning
 
-        meaning = Meaning(self.query.text)
+        meaning = Meaning(self.phrases.text)
         for corpus, index in indexes.items():
             self._add_with_meaning(corpus, index, meaning)
         for model, candidates in self._unembedded.items():
@@ -55,7 +54,7 @@ class Candidates:
 
     @property
     def _depth(self) -> int:
-        return max(self.query.top_k, _DEPTH)
+        return min(max(self.query.top_k, _DEPTH), _GREATEST_DEPTH)
 
     def _in_corpus(
         self, corpus: IndexedCorpus, index: KeywordIndex, near: Mapping[str, float | None]
@@ -68,9 +67,10 @@ class Candidates:
             scored = _SCORED_PER_CANDIDATE * self._depth
             scores = index.search(self.phrases.weights, scored, prefix)
             sole = index.sole_match(self.phrases.single, prefix)
-            name = name_in(self.query.text)
-            for id, written, weight in index.definitions(folded(name), prefix):
-                defining[id] = weight * likeness_of_case(written, name)
+            name = name_in(self.phrases.text)
+            certainty = 1 if self.phrases.text == self.query.text else CORRECTION
+            for id, written, weight in index.definitions(lookup_key(name), prefix):
+                defining[id] = certainty * weight * likeness_of_style(written, name)
         ids = {*list(scores)[: self._depth], *defining, *near, sole}
         return [
             Candidate(
@@ -105,6 +105,10 @@ class Candidates:
                 )
         elif self.query.mode == "dense":
             raise UsageProblem(f"{corpus.name} has no vectors yet; run docsrag index.")
+        elif corpus.store_url != corpus.default_store:
+            self.notices.append(
+                f"The store of {corpus.name} is missing, or has no vectors of it yet."
+            )
         # A few are all embedded, so that they are found by meaning alone too.
         also = dict.fromkeys(lacking if len(lacking) <= _ON_DEMAND else ())
         candidates = self._in_corpus(corpus, index, {**near, **also})

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from docsrag.core.errors import DamagedFile, ServiceProblem
-from docsrag.corpus.layout import CHUNKS_FILE, INDEX_FILE, VECTORS_FOLDER
+from docsrag.corpus.layout import CHUNKS_FILE, INDEX_FILE, VECTORS_FOLDER, store_folder
 from docsrag.search.keyword_file import CONTENTS, KeywordFile
 from docsrag.search.keywords import KeywordIndex
 
@@ -101,8 +101,8 @@ class IndexedCorpus:
 
     def manifest(self) -> "Manifest | None":
         """That of the vectors, once they are all there."""
-        is_unindexed = self.store_url == self.default_store and not self.has_own_vectors
-        manifest = None if is_unindexed else self.collection.manifest()
+        folder = store_folder(self.store_url)
+        manifest = None if folder and not folder.exists() else self.collection.manifest()
         return manifest if manifest and manifest.stamp else None
 
     def unembedded(self, manifest: "Manifest", index: KeywordIndex) -> frozenset[str]:

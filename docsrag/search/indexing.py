@@ -3,9 +3,8 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
-from docsrag.corpus.layout import CHUNKS_FILE, pages_in
+from docsrag.corpus.layout import CHUNKS_FILE, pages_in, store_folder
 from docsrag.search.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL
 from docsrag.search.indexed import IndexedCorpus
 from docsrag.search.stores import without_secrets
@@ -41,9 +40,8 @@ def finish_sync(indexed: IndexedCorpus, sync: Sync, removed: list[str]) -> None:
 def _remembered(indexed: IndexedCorpus) -> str:
     """So that a search needs no `--store`. The default is not written down: folders get moved."""
     url = indexed.store_url
-    kind, _, place = url.partition("://")
-    if kind in ("lancedb", "chroma", "qdrant"):
-        url = f"{kind}://{Path(place).expanduser().resolve()}"
+    if folder := store_folder(url):
+        url = f"{url.partition('://')[0]}://{folder}"
     return "" if url == indexed.default_store else without_secrets(url)
 
 

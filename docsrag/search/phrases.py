@@ -3,16 +3,17 @@
 They hold only letters and digits, so no text can be read as FTS5's syntax.
 """
 
+import re
 from difflib import get_close_matches
 from itertools import pairwise
 
 from docsrag.search.keywords import KeywordIndex
-from docsrag.search.terms import Word, symbols_of, words_of
+from docsrag.search.terms import Word, symbols_of, unmarked, words_of
 
 _MOST_WORDS, _MOST_PARTS, _MOST_PHRASES = 64, 8, 200
 _SHORTEST_TYPO, _MOST_TYPOS = 5, 3
-_PAIR, _CORRECTION, _SYMBOL = 0.5, 0.7, 2.0
-_STOP_WORDS = frozenset(
+_PAIR, CORRECTION, _SYMBOL = 0.5, 0.7, 2.0
+STOP_WORDS = frozenset(
     """a an and are as at be by can do does for from get how i if in is it me my of on or should
     so that the there this to was what when where which who why will with you your""".split()  # noqa: SIM905
 )
@@ -20,10 +21,11 @@ _STOP_WORDS = frozenset(
 
 class Phrases:
     def __init__(self, query: str) -> None:
+        self.text = query  # with its typos corrected, if it is a name or two
         spoken = words_of(query)[:_MOST_WORDS]
         self.words = [word for word in spoken if not _is_stop_word(word)] or spoken
         # A symbol by itself counts as it does in a code span, unless it is a sentence's dash.
-        tokens = (f"`{token}`" if len(spoken) < 3 else token for token in query.split())
+        tokens = (f"`{token}`" if len(spoken) < 3 else token for token in unmarked(query).split())
         symbols = [f'"{symbol}"' for token in tokens for symbol in symbols_of(token)]
         self.single = [*(phrase for word in self.words for phrase in _parts_of(word)), *symbols]
         self.single = list(dict.fromkeys(self.single))[:_MOST_PHRASES]
@@ -49,8 +51,10 @@ class Phrases:
         for typo in unknown[:_MOST_TYPOS]:
             near = [word for index in indexes for word in index.spellings_like(typo)]
             for word in get_close_matches(typo, near, n=1):
-                self.weights[f'"{typo}"'] = 1 - _CORRECTION
-                self.weights.setdefault(f'"{word}"', _CORRECTION)
+                self.weights[f'"{typo}"'] = 1 - CORRECTION
+                self.weights.setdefault(f'"{word}"', CORRECTION)
+                if len(self.words) <= 2:
+                    self.text = re.sub(typo, word, self.text, flags=re.I)
 
     def is_unknown_name_in(self, index: KeywordIndex) -> bool:
         """Whether the query is one identifier, which the index has neither whole nor corrected."""
@@ -59,7 +63,7 @@ class Phrases:
 
 
 def _is_stop_word(word: Word) -> bool:
-    return len(word.parts) == 1 and word.parts[0] in _STOP_WORDS
+    return len(word.parts) == 1 and word.parts[0] in STOP_WORDS
 
 
 def _parts_of(word: Word) -> list[str]:

@@ -29,6 +29,7 @@ _FOR_SENTENCES, _FOR_NAMES = 0.5, 0.65
 # Each of these takes a score this share of the way to 1.
 _DEFINITION = 0.8
 _SOLE_MATCH = 0.15  # as for an error message
+_OWN_SHARE = 0.15  # a definition starts from near its corpus's best score
 # A page's best chunk gains this share of what its second has beyond most of the best score.
 _SECOND_ON_PAGE, _MOST = 0.15, 0.7
 _UNKNOWN_NAME = 0.6  # for a corpus that has only the parts of the name that was asked for
@@ -43,7 +44,9 @@ _RERANKED, _RERANKER_SHARE = 20, 0.65
 
 
 def search(corpora: list[IndexedCorpus], query: Query) -> Hits:
-    query = replace(query, text=query.text.strip()[:_MAX_QUERY])
+    query = replace(
+        query, text=_valid(query.text.strip()[:_MAX_QUERY]), url_prefix=_valid(query.url_prefix)
+    )
     if not query.text:
         return Hits()
     candidates = Candidates(query, Phrases(query.text))
@@ -59,6 +62,8 @@ def search(corpora: list[IndexedCorpus], query: Query) -> Hits:
             for found in best[: max(query.top_k, _RERANKED if query.rerank else 0)]
         ]
     notices = candidates.notices
+    if candidates.phrases.text != query.text:
+        notices.append(f"Searched also for {candidates.phrases.text!r}.")
     if rows and rows[0]["score"] < _WEAK:
         notices.append("Nothing matches well; these are only the nearest.")
     if query.rerank and rows:
@@ -67,16 +72,25 @@ def search(corpora: list[IndexedCorpus], query: Query) -> Hits:
     return Hits(fitted(hits, query.text, query.budget) if query.budget else hits, notices)
 
 
+def _valid(text: str) -> str:
+    """A command's argument that is not UTF-8 arrives with lone surrogates."""
+    return text.encode(errors="replace").decode()
+
+
 def scores_of(candidates: Candidates) -> dict[Candidate, float]:
     words = candidates.phrases.words
     is_name = len(words) <= 2 or not all(part.isascii() for word in words for part in word.parts)
     share = 0 if candidates.query.mode == "dense" else _FOR_NAMES if is_name else _FOR_SENTENCES
     scores = _with_their_pages({found: _match(found, share) for found in candidates.found})
     wants_news = _ASKS_FOR_NEWS.search(candidates.query.text)
+    best = {found.corpus: scores[found] for found in sorted(scores, key=scores.__getitem__)}
     for found, score in scores.items():
+        definition = found.definition / 2 if found.entry.is_news else found.definition
+        if definition:  # it has the name once, where a mention may do so often
+            score = _OWN_SHARE * score + (1 - _OWN_SHARE) * best[found.corpus]
         if candidates.phrases.is_unknown_name_in(found.index):
             score *= _UNKNOWN_NAME
-        lift = max(_DEFINITION * found.definition, _SOLE_MATCH * found.is_sole_match)
+        lift = max(_DEFINITION * definition, _SOLE_MATCH * found.is_sole_match)
         scores[found] = score + (1 - score) * lift
         if found.entry.is_news and not wants_news:
             scores[found] *= _NEWS

@@ -26,7 +26,8 @@ _PLAIN_LETTERS = str.maketrans(
 _SYMBOL = r"[-+*/%<>=!&|^~?:@#$.]"
 _OPERATOR = re.compile(rf"(?<!{_SYMBOL}){_SYMBOL}{{2,4}}(?!{_SYMBOL})|(?<=`){_SYMBOL}(?=`)")
 _MARKED_NAME = re.compile(
-    rf"(?<![\w)`*])(?<!{_SYMBOL})(--?|[$@#.%]|__?)([A-Za-z][\w-]*)|\b([A-Za-z]\w*)(\+\+|#|[!?](?=[`(]))"
+    rf"(?<![\w)])(?<![\w)]`)(?<!{_SYMBOL})(--?|[$@#.%]|__?)([A-Za-z][\w-]*)"
+    r"|\b([A-Za-z]\w*)(\+\+|#|[!?](?=[`(]))"
 )
 # Most tokens are one word among brackets and quotes, and need no search for symbols.
 _SIMPLE = re.compile(r"""[\[(`'"]*([a-z\d]\w*+(?:[.-]\w++)*+)[\])(`'"]*[,.:;]?""", re.A | re.I)
@@ -88,8 +89,8 @@ def _terms_of_token(token: str) -> str:
         return _terms_of_word(simple[1])
     if _MARKUP.fullmatch(token):
         return ""
-    token = token.replace("\\", "")
-    terms = list(map(_terms_of_word, _WORD.findall(unmarked(token))))
+    token = unmarked(token.replace("\\", ""))
+    terms = list(map(_terms_of_word, _WORD.findall(token)))
     return " ".join(terms + symbols_of(_BOLD.sub("", token) if "**" in token else token))
 
 
