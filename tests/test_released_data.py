@@ -5,11 +5,15 @@ the first text of /setup and then this one, and ran `docsrag index` with the moc
 """
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 
+from docsrag.corpus.database import StateLocation
+from docsrag.corpus.state import Corpus
 from tests.crawling import replayed
 from tests.servers import Reply, page
 
@@ -72,3 +76,14 @@ def test_it_is_refreshed(released, serve, crawl, models):
     assert replayed(result) == result.chunks
     assert crawl.json("index")["embedded"] == 0
     assert crawl.search("trim the wick", "--mode", "dense")[0] == "/copy"
+
+
+def test_a_page_whose_address_has_ref_keeps_its_rows(released, serve, crawl):
+    with closing(sqlite3.connect(crawl.folder / "state.sqlite")) as state, state:
+        # As 0.1.0 stored such a page: under a key without the parameter.
+        state.execute("UPDATE docsrag_pages SET url = url || '?ref=beta' WHERE url LIKE '%/setup'")
+    serve_at_origin(PAGES | {"/setup": Reply(status=500)}, serve, crawl)
+    crawl(RETRY_TIMES=0)
+    with Corpus.open(StateLocation(crawl.output), "site") as corpus:
+        assert "installer twice" in corpus.record(f"{ORIGIN}/setup?ref=beta").text
+        assert not corpus.record(f"{ORIGIN}/setup")
