@@ -153,9 +153,13 @@ def test_certificates_are_verified(secure, crawl):
     assert untrusted.errors == {"/": "TLS_ERROR (unable to get local issuer certificate)"}
 
 
-def test_a_company_authority_that_lacks_an_extension_is_trusted_on_any_python():
-    assert not tls_context().verify_flags & ssl.VERIFY_X509_STRICT
-    assert tls_context().verify_mode == ssl.CERT_REQUIRED and tls_context().check_hostname
+def test_the_strictness_of_newer_pythons_is_turned_off_and_no_more(monkeypatch):
+    strict = ssl.create_default_context()
+    strict.verify_flags |= ssl.VERIFY_X509_STRICT  # as from Python 3.13
+    monkeypatch.setattr(ssl, "create_default_context", lambda: strict)
+    context = tls_context.__wrapped__()
+    assert not context.verify_flags & ssl.VERIFY_X509_STRICT
+    assert context.verify_mode == ssl.CERT_REQUIRED and context.check_hostname
 
 
 def test_a_model_service_is_trusted_like_a_site(secure, crawl):
