@@ -121,7 +121,12 @@ class ChromaCloud:
     """A real Chroma behind the Cloud's key, tenant and documented limits."""
 
     def __init__(self, origin):
-        self.client = httpx.Client(base_url=origin, trust_env=False)
+        self.client = httpx.Client(
+            base_url=origin,
+            trust_env=False,
+            timeout=60,
+            limits=httpx.Limits(max_keepalive_connections=0),
+        )
 
     def __call__(self, request):
         body, path = read(request), request.path
@@ -138,6 +143,6 @@ class ChromaCloud:
         path = path.replace("/acme", "/default_tenant").replace(
             "/databases/docs", "/databases/default_database"
         )
-        answer = self.client.request(request.command, path, json=body)
+        answer = self.client.request(request.command, path, json=body if request.raw else None)
         text = answer.text.replace("default_tenant", "acme").replace("default_database", "docs")
         return Reply(text, answer.status_code, {"Content-Type": "application/json"})
