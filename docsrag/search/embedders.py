@@ -20,7 +20,7 @@ Vector = list[float]
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
-_BATCH_TEXTS = 64
+BATCH_TEXTS = 64
 _SECONDS_FOR_THE_HUB = 3
 
 _local: dict[tuple[str, Usage], "LocalEmbedder"] = {}
@@ -44,8 +44,12 @@ def model_name(typed: str) -> str:
     )
 
 
+def is_hosted(name: str) -> bool:
+    return name.startswith("openai:")
+
+
 def makers_usage(name: str) -> Usage:
-    if name == DEFAULT_MODEL or name.startswith("openai:") or _is_listed(name):
+    if name == DEFAULT_MODEL or is_hosted(name) or _is_listed(name):
         # The server or fastembed does the pooling.
         return replace(family_usage(name) or Usage(), pooling=Usage.pooling)
     return repository_usage(name, models_folder())
@@ -61,7 +65,7 @@ def is_misused(name: str) -> bool:
 
 def make_embedder(name: str, usage: Usage) -> Embedder:
     """A local model is loaded once for all corpora and threads."""
-    if name.startswith("openai:"):
+    if is_hosted(name):
         return RemoteEmbedder(name, usage)
     return _local.setdefault((name, usage), LocalEmbedder(name, usage))
 
@@ -140,7 +144,7 @@ class RemoteEmbedder:
     def __init__(self, name: str, usage: Usage) -> None:
         self.name, self.usage = name, usage
         self._service = Service.openai("EMBED")
-        self._most = _BATCH_TEXTS
+        self._most = BATCH_TEXTS
 
     def embed(self, texts: Sequence[str]) -> list[Vector]:
         vectors: list[Vector] = []

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from docsrag.core.errors import StorageProblem
 from docsrag.corpus.layout import is_damage
-from docsrag.search.embedders import Embedder, Vector
+from docsrag.search.embedders import BATCH_TEXTS, Embedder, Vector
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +23,6 @@ CACHE_FILE = "embeddings.sqlite"
 # Format 1, which has no number, has a table `vectors` with 32 bits for each number; 2 has 16.
 FORMAT_VERSION = 2
 
-_BATCH_TEXTS = 64
 _BATCH_CHARACTERS = 24_000
 
 
@@ -124,7 +123,7 @@ def _batches(texts: list[str]) -> Iterator[list[str]]:
     """Texts of like length go together, as a server pads each to the longest."""
     batch: list[str] = []
     for text in sorted(texts, key=len):
-        if len(batch) == _BATCH_TEXTS or (
+        if len(batch) == BATCH_TEXTS or (
             batch and (len(batch) + 1) * len(text) > _BATCH_CHARACTERS
         ):
             yield batch

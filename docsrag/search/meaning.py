@@ -10,7 +10,7 @@ from time import monotonic
 
 from docsrag.core.errors import ServiceProblem, UsageProblem
 from docsrag.search.collection import Collection, Manifest
-from docsrag.search.embedders import DEFAULT_MODEL, Vector, make_embedder
+from docsrag.search.embedders import DEFAULT_MODEL, Vector, is_hosted, make_embedder
 from docsrag.search.embedding_cache import CachedEmbedder
 from docsrag.search.keywords import KeywordIndex
 from docsrag.search.text import RowFields, passages
@@ -71,7 +71,7 @@ class Meaning:
 
 def local_model(manifest: Manifest | None) -> Model:
     """The one to embed with on demand, which costs nothing and sends nothing anywhere."""
-    if manifest and not manifest.model.startswith("openai:"):
+    if manifest and not is_hosted(manifest.model):
         return manifest.model, manifest.usage
     return DEFAULT_MODEL, Usage()
 

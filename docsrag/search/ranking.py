@@ -1,7 +1,7 @@
 """One query against one or more corpora.
 
-A chunk's score, from 0 to 1, depends only on the query and its own corpus. So corpora can be
-merged, and a low score means a weak match.
+A chunk's score, from 0 to 1, is on one scale in every corpus. So corpora can be merged, and a low
+score means a weak match.
 """
 
 import os

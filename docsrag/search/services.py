@@ -5,7 +5,8 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import Any, Self
+from functools import lru_cache
+from typing import Any
 
 import httpx
 
@@ -34,7 +35,9 @@ class Service:
         self._client.follow_redirects = False  # `api-key` would go along
 
     @classmethod
-    def configured(cls, purpose: str, vendor: str, vendor_url: str, other_key: str = "") -> Self:
+    def configured(
+        cls, purpose: str, vendor: str, vendor_url: str, other_key: str = ""
+    ) -> "Service":
         """Nothing is sent anywhere unless a URL, or the vendor's key, is in the environment."""
         url, key = (os.environ.get(f"DOCSRAG_{purpose}_{name}", "") for name in ("URL", "KEY"))
         if not url:
@@ -46,12 +49,12 @@ class Service:
         if not (key.isascii() and key.strip().isprintable()):
             raise UsageProblem(f"The key for DOCSRAG_{purpose} has a character that no key has.")
         try:
-            return cls(url.strip(), key.strip())
+            return _shared(url.strip(), key.strip())
         except httpx.InvalidURL:
             raise UsageProblem(advice) from None
 
     @classmethod
-    def openai(cls, purpose: str) -> Self:
+    def openai(cls, purpose: str) -> "Service":
         return cls.configured(purpose, "OPENAI", "https://api.openai.com/v1")
 
     def call(self, path: str, payload: dict[str, Any]) -> Any:
@@ -102,3 +105,9 @@ def _retries_for(reply: httpx.Response) -> int:
     if reply.status_code == 429:  # OpenAI says this also when the account has no credit
         return 0 if "insufficient_quota" in reply.text else _RETRIES
     return 2 if reply.is_server_error else 0
+
+
+@lru_cache(maxsize=8)
+def _shared(url: str, key: str) -> Service:
+    """So that one query after another uses the same connections."""
+    return Service(url, key)

@@ -10,12 +10,12 @@ def keep_indexes_current(folder: Path, removed: list[str]) -> dict[str, int]:
     indexed = IndexedCorpus(folder.parent, folder.name, "")
     indexed.mend_keywords()
     indexed.catch_up()
-    is_hosted = indexed.index_file.facts().get("model", "").startswith("openai:")
-    if is_hosted or not indexed.has_own_vectors or indexed.is_noted_as_in_step():
+    if not indexed.has_own_vectors or indexed.is_noted_as_in_step():
         return {}
+    from docsrag.search.embedders import is_hosted
     from docsrag.search.indexing import index_vectors
 
     manifest = indexed.manifest()
-    if not manifest or manifest.model.startswith("openai:"):
+    if not manifest or is_hosted(manifest.model):
         return {}
     return index_vectors(indexed, removed, "", lambda total: int, rebuild=False).totals()
