@@ -45,10 +45,16 @@ class Code(Enum):
     PAGE_TOO_LARGE = "raise DOCSRAG_MAX_PAGE_BYTES, or DOWNLOAD_MAXSIZE if you set that"
     XML_TOO_LARGE = "raise DOCSRAG_MAX_XML_BYTES"
     LLMS_TOO_LARGE = "raise DOCSRAG_MAX_LLMS_BYTES"
+    DATA_TOO_LARGE = "raise DOCSRAG_MAX_DATA_BYTES"
     XML_HAS_DTD = "sitemaps may not declare a DTD or entities"
     HTML_TOO_DEEP = "raise DOCSRAG_MAX_HTML_DEPTH"
     TOO_MANY_ELEMENTS = "raise DOCSRAG_MAX_HTML_ELEMENTS"
-    NOT_A_DOCUMENT = "it is not HTML, Markdown, text or PDF"
+    NOT_A_DOCUMENT = (
+        "docsrag reads HTML, Markdown, text, PDF, reStructuredText, notebooks and OpenAPI"
+    )
+    BAD_SYNTAX = "it is not valid in its format"
+    TOO_COMPLEX = "it nests too deeply, or repeats its own parts too often"
+    FILE_UNREADABLE = "check the file's permissions"
     NO_STORED_BODY = "its body was not kept; docsrag refresh fetches it again"
     NO_CONTENT = "the page has no text"
     NEEDS_REVIEW = "no strategy could read it; see the run's quarantine folder"

@@ -22,12 +22,18 @@ from docsrag.middlewares.connections import Connections, as_fetch_error
 from docsrag.middlewares.fetching import CUT, KIND, FetchError, StoppedRequest
 from docsrag.run.context import Component, RunContext
 
-_LIMITS = {
-    "page": ("max_page_bytes", Code.PAGE_TOO_LARGE, 1),
-    "xml": ("max_xml_bytes", Code.XML_TOO_LARGE, 4),
-    "llms": ("max_llms_bytes", Code.LLMS_TOO_LARGE, 8),
-    "pdf": ("max_pdf_bytes", Code.PDF_TOO_LARGE, 8),
-}  # the setting, the error, and how many timeouts the body may take
+_LISTINGS = {
+    "xml": ("max_xml_bytes", Code.XML_TOO_LARGE),
+    "llms": ("max_llms_bytes", Code.LLMS_TOO_LARGE),
+}  # the setting that limits each kind, and the error
+# How many timeouts a body may take, by the limit that it is under.
+_TIMEOUTS = {
+    Code.PAGE_TOO_LARGE: 1,
+    Code.XML_TOO_LARGE: 4,
+    Code.DATA_TOO_LARGE: 4,
+    Code.LLMS_TOO_LARGE: 8,
+    Code.PDF_TOO_LARGE: 8,
+}
 _ERROR_BODY_BYTES = 256 * 1024
 
 
@@ -48,22 +54,25 @@ class PinningHandler(Component):
         await self._connections.close()
 
     async def _download(self, request: Request) -> Response:
-        setting, too_large, timeouts = _LIMITS[request.meta.get(KIND, "page")]
+        kind = request.meta.get(KIND, "page")
         seconds: float = request.meta["download_timeout"]
         started = time.monotonic()
         try:
-            async with asyncio.timeout(seconds * min(timeouts, 2)):
+            async with asyncio.timeout(seconds * (1 if kind == "page" else 2)):
                 reply = await self._connections.open(request, seconds)
         except (OSError, aiohttp.ClientError, ValueError) as error:
             raise as_fetch_error(error) from None
         request.meta["download_latency"] = time.monotonic() - started
-        if "pdf" in reply.content_type or urlsplit(request.url).path.lower().endswith(".pdf"):
-            setting, too_large, timeouts = _LIMITS["pdf"]
-        limit = getattr(self._config, setting) if reply.status < 300 else _ERROR_BODY_BYTES
+        limit, too_large = self._config.size_limit(urlsplit(request.url).path, reply.content_type)
+        if kind in _LISTINGS and too_large is not Code.PDF_TOO_LARGE:
+            setting, too_large = _LISTINGS[kind]
+            limit = getattr(self._config, setting)
+        limit = limit if reply.status < 300 else _ERROR_BODY_BYTES
+        deadline = started + seconds * _TIMEOUTS[too_large]
         headers = Headers([(name, value) for name, value in reply.raw_headers])
         body, cut = BytesIO(), None
         try:
-            async with reply, asyncio.timeout(started + seconds * timeouts - time.monotonic()):
+            async with reply, asyncio.timeout(deadline - time.monotonic()):
                 cut = await self._read(request, reply, headers, body, limit)
         except (OSError, aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
             cut = PageError(as_fetch_error(error).code)
@@ -74,8 +83,8 @@ class PinningHandler(Component):
         if cut:
             request.meta["dont_cache"] = True  # from Scrapy's cache it would pass for whole
         headers.pop("Content-Encoding", None)
-        kind = HtmlResponse if "html" in reply.headers.get("Content-Type", "") else Response
-        return kind(request.url, status=reply.status, headers=headers, body=body.getvalue())
+        make = HtmlResponse if "html" in reply.headers.get("Content-Type", "") else Response
+        return make(request.url, status=reply.status, headers=headers, body=body.getvalue())
 
     async def _read(
         self,

@@ -11,6 +11,8 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from docsrag.convert.options import ConvertOptions
+from docsrag.core.errors import Code
+from docsrag.core.formats import extension_of, is_data
 from docsrag.core.urls import origin, web_url
 from docsrag.options.arguments import Arguments, Words
 from docsrag.options.machine import default_workers
@@ -53,11 +55,14 @@ class Config(BaseModel):
     max_page_bytes: int = Field(4 * MEGABYTE, ge=1)
     max_xml_bytes: int = Field(15 * MEGABYTE, ge=1)
     max_llms_bytes: int = Field(64 * MEGABYTE, ge=1)
+    max_data_bytes: int = Field(20 * MEGABYTE, ge=1)
     max_pdf_bytes: int = Field(50 * MEGABYTE, ge=1)
     max_pdf_pages: int = Field(ConvertOptions.max_pdf_pages, ge=1)
     max_html_depth: int = Field(ConvertOptions.max_html_depth, ge=3, le=2000)
     max_html_elements: int = Field(ConvertOptions.max_html_elements, ge=1)
     convert_timeout: float = Field(30, gt=0)
+
+    git_timeout: float = Field(600, gt=0)
 
     browser: str = ""
     render_timeout: float = Field(30, gt=0)
@@ -82,10 +87,19 @@ class Config(BaseModel):
     @classmethod
     def for_converting(cls) -> Self:
         """Only what conversion uses, so that a mistake in another setting does no harm."""
-        names = {*ConvertOptions.__dataclass_fields__, "max_page_bytes", "max_pdf_bytes"}
+        names = {*ConvertOptions.__dataclass_fields__}
+        names |= {"max_page_bytes", "max_data_bytes", "max_pdf_bytes"}
         aliases = (field.alias or "" for name, field in cls.model_fields.items() if name in names)
         values = {alias: os.environ[alias] for alias in aliases if os.environ.get(alias)}
         return validated(cls, values, "setting")
+
+    def size_limit(self, path: str, content_type: str = "") -> tuple[int, Code]:
+        """The most bytes that a page of this name and type may have, and the error for more."""
+        if "pdf" in content_type or extension_of(path) == ".pdf":
+            return self.max_pdf_bytes, Code.PDF_TOO_LARGE
+        if is_data(path, content_type):
+            return self.max_data_bytes, Code.DATA_TOO_LARGE
+        return self.max_page_bytes, Code.PAGE_TOO_LARGE
 
     def convert_options(self, arguments: Arguments) -> ConvertOptions:
         names = set(ConvertOptions.__dataclass_fields__)
