@@ -13,6 +13,7 @@ from docsrag.convert.dom import Element
 from docsrag.convert.frame.applying import is_own_sentence
 from docsrag.convert.frame.model import Frame
 from docsrag.convert.sentences import find_sentences
+from docsrag.core.addresses import Addresses
 from docsrag.core.urls import page_key, resolve
 
 _ANCHORED = etree.XPath(".//@id/.. | .//a/@name/..")
@@ -31,6 +32,7 @@ class Content:
     guessed: bool = False  # the root may have the site's frame around the text
     cautious: bool = False  # only what the page marks as furniture may lose a sentence
     frames: tuple[Frame, ...] = ()  # what the site's other pages have
+    addresses: Addresses | None = None  # of its folder, if the page is a file
     dropped: list[str] = field(default_factory=list)  # the larger blocks of text that have gone
     reasons: list[str] = field(default_factory=list)
 

@@ -134,6 +134,7 @@ def _convert(
         guessed=strategy.guesses,
         cautious=strategy.cautious,
         frames=page.options.frames,
+        addresses=page.options.addresses,
     )
     about = replace(page.about, title=title.declared)
     document, failed = to_document(content, about, page.options, outside, attempt)

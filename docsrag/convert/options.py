@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from docsrag.convert.frame.model import Frame
+from docsrag.core.addresses import Addresses
 
 
 @dataclass(frozen=True)
@@ -21,3 +22,5 @@ class ConvertOptions:
     min_evidence_coverage: float = 0.9
     # Learnt from the site. It is left out of the settings' hash, and so converts no page again.
     frames: tuple[Frame, ...] = field(default=(), repr=False)
+    # Of a page that is a file in a folder. They are in that page's fingerprint instead.
+    addresses: Addresses | None = field(default=None, repr=False)

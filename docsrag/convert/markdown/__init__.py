@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 
 from docsrag.convert import dom
-from docsrag.convert.content import Content
+from docsrag.convert.authored import convert_tree, git_host_anchors
 from docsrag.convert.dom import Element
 from docsrag.convert.explanation import Explanation
 from docsrag.convert.markdown import components, dialects, tags
@@ -17,9 +17,7 @@ from docsrag.convert.markdown.front_matter import split_front_matter
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import parse, without_controls
 from docsrag.convert.platforms import PLATFORMS, Platform, detect_markdown
-from docsrag.convert.rewriting import to_document
 from docsrag.core.document import About, Document
-from docsrag.core.errors import Code, NeedsReview, PageError
 
 
 class _Parser(MarkdownIt):
@@ -67,15 +65,13 @@ def convert_markdown(
     code.put_back(root)
     components.resolve(root)
     about = _about(fields)
+    on_git_host = git_host_anchors(root, options)
     _add_title(root, about.title, fields)
     _add_anchors(root, platform)
-    content = Content(root, url, base or url, keep_links=options.links == "keep", authored=True)
+    for heading, anchor in on_git_host.items():
+        heading.set("id", anchor)
     attempt = explanation.begin(platform.name, "markdown", [root], None) if explanation else None
-    document, failed = to_document(content, about, options, attempt=attempt)
-    if not document.sections:
-        raise PageError(Code.NO_CONTENT)
-    if failed:
-        raise NeedsReview(failed, document.markdown)
+    document = convert_tree(root, about, url, base, options, attempt)
     return replace(document, platform=platform.name, strategy="markdown")
 
 

@@ -7,7 +7,7 @@ from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.core.urls import resolve
 
-_UNUSABLE = re.compile(r"\s*(data|javascript|vbscript|blob|file|about):", re.I)
+_UNUSABLE = re.compile(r"\s*(data|javascript|vbscript|blob|file|about|attachment):", re.I)
 _UNSAFE = re.compile(r"[\s()<>|\\`]")
 _MAX_TARGET = 2000
 
@@ -85,5 +85,11 @@ def _target(content: Content, href: str) -> str:
         or len(href) > _MAX_TARGET
     ):
         return ""
-    url = resolve(content.url if href.startswith("#") else content.base, href)
+    url, addresses = (
+        resolve(content.url if href.startswith("#") else content.base, href),
+        content.addresses,
+    )
+    if addresses and addresses.top and re.match("/(?!/)", href):
+        url = resolve(addresses.top, f".{href}")
+    url = addresses.of_link(url) if addresses else url
     return _UNSAFE.sub(lambda char: "".join(f"%{byte:02X}" for byte in char[0].encode()), url)

@@ -1,0 +1,53 @@
+"""What Markdown, notebooks and reStructuredText share, once each has become an HTML tree."""
+
+from collections import Counter
+
+from docsrag.convert import dom
+from docsrag.convert.content import Content
+from docsrag.convert.dom import Element
+from docsrag.convert.explanation import Attempt
+from docsrag.convert.options import ConvertOptions
+from docsrag.convert.platforms.base import github_slug
+from docsrag.convert.rewriting import to_document
+from docsrag.core.document import About, Document
+from docsrag.core.errors import Code, NeedsReview, PageError
+
+
+def convert_tree(
+    root: Element,
+    about: About,
+    url: str,
+    base: str,
+    options: ConvertOptions,
+    attempt: Attempt | None = None,
+) -> Document:
+    """`base` is the address of the file, where that is not the page's."""
+    content = Content(
+        root,
+        url,
+        base or url,
+        keep_links=options.links == "keep",
+        authored=True,
+        addresses=options.addresses,
+    )
+    document, failed = to_document(content, about, options, attempt=attempt)
+    if not document.sections:
+        raise PageError(Code.NO_CONTENT)
+    if failed:
+        raise NeedsReview(failed, document.markdown)
+    return document
+
+
+def git_host_anchors(root: Element, options: ConvertOptions) -> dict[Element, str]:
+    """The anchors that GitHub or GitLab gives the headings, if one of them shows the file.
+
+    Both make them from the whole text of a heading, and know no way to choose one.
+    """
+    if not (options.addresses and options.addresses.is_on_git_host):
+        return {}
+    anchors, used = {}, Counter[str]()
+    for heading in root.iter(*dom.HEADINGS):
+        slug = github_slug(dom.text(heading))
+        anchors[heading] = f"{slug}-{used[slug]}" if used[slug] else slug
+        used[slug] += 1
+    return anchors
