@@ -1,0 +1,68 @@
+"""reStructuredText to a Document, by way of HTML, so that it comes out in the usual forms."""
+
+import io
+import re
+from dataclasses import replace
+from typing import Any
+
+from docutils.core import publish_doctree
+
+from docsrag.convert.authored import convert_tree, git_host_anchors
+from docsrag.convert.options import ConvertOptions
+from docsrag.convert.parsing import parse, without_controls
+from docsrag.convert.rst.directives import register_directives
+from docsrag.convert.rst.html import HtmlWriter
+from docsrag.core.document import About, Document
+from docsrag.core.errors import Code, PageError
+
+MAX_LINE = 50_000  # characters
+MAX_SUBSTITUTIONS = 20_000
+
+_SUBSTITUTION = re.compile(r"\|([^|\s][^|\n]{0,100})\|")
+_DEFINITION = re.compile(r"\.\. +\|([^|\n]{1,101})\|(.*(?:\n+ (?! *\.\. ).*)*)")
+
+_SETTINGS: dict[str, Any] = {
+    # A document may read no file and no URL, and nor may a configuration file say otherwise.
+    "file_insertion_enabled": False,
+    "raw_enabled": False,
+    "_disable_config": True,
+    "halt_level": 5,
+    "line_length_limit": MAX_LINE,
+    "syntax_highlight": "none",
+    "doctitle_xform": False,
+    "docinfo_xform": False,
+    "traceback": True,
+}
+
+
+def convert_rst(text: str, url: str, options: ConvertOptions, base: str = "") -> Document:
+    text = re.sub(r"\r\n?", "\n", without_controls(text)).lstrip("\ufeff")
+    if max(map(len, text.expandtabs().split("\n"))) > MAX_LINE:
+        raise PageError(Code.TOO_COMPLEX, f"a line of over {MAX_LINE} characters")
+    _check_substitutions(text)
+    register_directives(text)
+    try:
+        tree = publish_doctree(
+            text, settings_overrides=_SETTINGS | {"warning_stream": io.StringIO()}
+        )
+        html = HtmlWriter(tree, options.addresses.root if options.addresses else "/").write(tree)
+    except RecursionError:
+        raise PageError(Code.TOO_COMPLEX, "too many levels") from None
+    except KeyError:  # docutils' own, for a substitution that holds an unknown one
+        raise PageError(Code.BAD_SYNTAX) from None
+    root = parse(f"<body>{html}", options).findall("body")[0]
+    for heading, anchor in git_host_anchors(root, options).items():
+        heading.set("id", anchor)
+    document = convert_tree(root, About(title=tree.get("title", "")), url, base, options)
+    return replace(document, platform="rst", strategy="rst")
+
+
+def _check_substitutions(text: str) -> None:
+    """One may hold others, so a few lines can stand for any amount of text."""
+    held = {name: _SUBSTITUTION.findall(body) for name, body in _DEFINITION.findall(text.lower())}
+    waiting = [name for name in _SUBSTITUTION.findall(text.lower()) if name in held]
+    for _ in range(MAX_SUBSTITUTIONS):
+        if not waiting:
+            return
+        waiting += (name for name in held[waiting.pop()] if name in held)
+    raise PageError(Code.TOO_COMPLEX, f"over {MAX_SUBSTITUTIONS} substitutions")
