@@ -13,6 +13,10 @@ TYPES = {
     "txt": "text/plain",
     "xml": "application/xml",
     "js": "text/javascript",
+    "json": "application/json",
+    "yaml": "application/yaml",
+    "ipynb": "application/octet-stream",
+    "rst": "text/plain",
 }
 
 

@@ -15,8 +15,8 @@ def convert(
 ) -> Document:
     """The document at `url`, as sections of Markdown.
 
-    `content_type` is `text/html`, `text/markdown` or `application/pdf`.
-    The options are the spider's `platform`,
+    `content_type` is `text/html`, `text/markdown`, `text/x-rst` or `application/pdf`; a notebook
+    and an API description are known by their content. The options are the spider's `platform`,
     `content_css`, `remove_css`, `links` and `redact`. Raises `PageError` where a crawl would give
     an ERROR row, and `UsageProblem` for a bad option.
     """

@@ -6,19 +6,14 @@ from typing import Annotated
 import typer
 
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, emit
-from docsrag.core.errors import Code, PageError, UsageProblem
-
-_TYPES = {
-    ".pdf": "application/pdf",
-    ".md": "text/markdown",
-    ".mdx": "text/markdown",
-    ".markdown": "text/markdown",
-    ".txt": "text/plain",
-}
+from docsrag.core.errors import UsageProblem
 
 
 def convert(
-    file: Annotated[Path, typer.Argument(help="An HTML, Markdown or PDF file.")],
+    file: Annotated[
+        Path,
+        typer.Argument(help="HTML, Markdown, text, PDF, reStructuredText, a notebook or OpenAPI."),
+    ],
     url: Annotated[str, typer.Option(help="The page's address, for its links and rows.")] = "",
     chunks: Annotated[bool, typer.Option("--chunks", help="Print rows as JSON lines.")] = False,
     explain: Annotated[
@@ -37,29 +32,21 @@ def convert(
 ) -> None:
     """Print one local file as Markdown, or as rows."""
     from docsrag import api
+    from docsrag.api.local_files import read_file
     from docsrag.core.urls import web_url
     from docsrag.corpus.rows import json_line
     from docsrag.options.arguments import start_url
-    from docsrag.options.config import Config
 
     if file.parts[:1] in (("http:",), ("https:",)):
         raise UsageProblem("convert takes a local file; for a URL, use crawl with --mode single.")
-    config, is_pdf = Config.for_converting(), file.suffix.lower() == ".pdf"
-    limit = config.max_pdf_bytes if is_pdf else config.max_page_bytes
     try:
-        with file.open("rb") as stream:
-            content = stream.read(limit + 1)
         address = web_url(start_url(url)) if url else file.resolve().as_uri()
-    except OSError as error:
-        raise UsageProblem(f"Cannot read {str(file)!r}: {error.strerror}.") from None
     except ValueError as error:
         raise UsageProblem(f"Bad option '--url': {error}.") from None
-    if len(content) > limit:
-        raise PageError(
-            Code.PDF_TOO_LARGE if is_pdf else Code.PAGE_TOO_LARGE, f"over {limit} bytes"
-        )
+    body = read_file(file, address)
+    content = body.data
     options = {
-        "content_type": _TYPES.get(file.suffix.lower(), "text/html"),
+        "content_type": body.content_type,
         "platform": platform,
         "content_css": content_css,
         "remove_css": remove_css,

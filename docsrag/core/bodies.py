@@ -1,12 +1,15 @@
 """A page's bytes, and what kind of document they are."""
 
 import re
+from codecs import BOM_BE, BOM_LE, BOM_UTF8
 from dataclasses import dataclass, field
 from hashlib import sha256
+from urllib.parse import urlsplit
 
 from w3lib.encoding import html_to_unicode, read_bom
 
 from docsrag.core.errors import PageError
+from docsrag.core.formats import MARKDOWN, NOTEBOOK, RST, media_type_of, unread_format_of
 
 # Ends the address under which a page is stored as a browser showed it.
 RENDERED = "#rendered"
@@ -14,6 +17,14 @@ RENDERED = "#rendered"
 _HTML_START = re.compile(
     rb"\s*+(?><\?xml[^>]*+>\s*+|<!--.*?-->\s*+)*+<(!doctype html|html|head|body)", re.I | re.S
 )
+# An API description with the files that it refers to, as `convert/openapi/bundle.py` packs them.
+BUNDLE_TYPE = "application/vnd.docsrag.bundle.v1+json"
+
+_JSON_START = re.compile(rb'\s*+\{\s*+"')
+_YAML_START = re.compile(rb"""(?:\s*+(?:[#%][^\n]*+|---))*+\s*+["']?[\w$-]++["']?:\s""")
+_API_IN_JSON = re.compile(rb'"(?:openapi"\s*+:\s*+"?3|swagger"\s*+:\s*+"?2)\b')
+_API_IN_YAML = re.compile(rb"""^["']?(?:openapi["']?: *+["']?3|swagger["']?: *+["']?2)\b""", re.M)
+_NOTEBOOK = re.compile(rb'"nbformat"\s*+:\s*+\d')
 _UNDECLARED = ("", "text/plain", "application/octet-stream", "binary/octet-stream")
 
 
@@ -43,14 +54,17 @@ def text_of(body: Body) -> str:
 
 
 def kind_of(body: Body) -> str:
-    """`html`, `markdown`, `pdf`, or nothing for what is not a document."""
+    """`html`, `markdown`, `rst`, `notebook`, `openapi`, `pdf`, or nothing for any other file."""
     media = body.content_type.partition(";")[0].strip().lower()
-    start = body.data[:2048].removeprefix(b"\xef\xbb\xbf")
-    if start.lstrip().startswith(b"%PDF-") or ("pdf" in media and not _HTML_START.match(start)):
+    start = body.data[:2048].removeprefix(BOM_UTF8)
+    is_html = _HTML_START.match(start)
+    if start.lstrip().startswith(b"%PDF-") or ("pdf" in media and not is_html):
         return "pdf"
+    if not is_html and (kind := _kind_by_name_or_content(body, media)) is not None:
+        return kind
     if media not in _UNDECLARED and not re.search("html|markdown|mdx", media):
         return ""
-    if _HTML_START.match(start):
+    if is_html:
         return "html"
     if "html" in media:
         # Servers that know no better send Markdown files as HTML.
@@ -58,6 +72,28 @@ def kind_of(body: Body) -> str:
     if media in _UNDECLARED and is_binary(body):
         return ""
     return "html" if not media and start.lstrip().startswith(b"<") else "markdown"
+
+
+def _kind_by_name_or_content(body: Body, media: str) -> str | None:
+    """For the formats that servers seldom declare. None if it is not one of them."""
+    if media == BUNDLE_TYPE:
+        return "openapi"
+    path = urlsplit(body.url).path
+    named = media_type_of(path)
+    if "markdown" in media or named in (MARKDOWN, "text/plain"):
+        return None
+    if media.endswith("rst") or (named == RST and "html" not in media):
+        return "rst"
+    data = text_of(body).encode() if body.data[:2] in (BOM_LE, BOM_BE) else body.data
+    data = data.removeprefix(BOM_UTF8)
+    if _JSON_START.match(data):
+        if NOTEBOOK in (media, named) or _NOTEBOOK.search(data):
+            return "notebook"
+        if _API_IN_JSON.search(data):
+            return "openapi"
+    elif _YAML_START.match(data) and _API_IN_YAML.search(data) and b"\n```" not in data:
+        return "openapi"
+    return "" if media in _UNDECLARED and unread_format_of(path) else None
 
 
 def is_binary(body: Body) -> bool:

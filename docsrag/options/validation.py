@@ -42,3 +42,12 @@ def validated(model: type[Model], values: Mapping[str, Any], noun: str) -> Model
         reason += did_you_mean(str(problem["input"]), choices)
     reason = reason[0].lower() + reason[1:] + ("" if reason.endswith("?") else ".")
     raise UsageProblem(f"Bad {noun} {name!r}: {reason}" if name else f"Bad {noun}: {reason}")
+
+
+def is_plain_file_in(folder: Path, path: str) -> bool:
+    """Whether a relative path leads to a file through no link and nothing hidden."""
+    parts = path.split("/")
+    if any(not part or part.startswith(".") or "\0" in part for part in parts):
+        return False
+    file = folder.resolve().joinpath(*parts)
+    return file.is_file() and file.resolve() == file

@@ -7,6 +7,7 @@ from docsrag.convert.explanation import Explanation
 from docsrag.convert.frame.learning import learn_frame
 from docsrag.convert.frame.model import Frame
 from docsrag.convert.html import convert_html
+from docsrag.convert.openapi.bundle import Bundle
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import parse
 from docsrag.convert.twins import better_of
@@ -14,9 +15,11 @@ from docsrag.convert.untrusted import redact, redacted
 from docsrag.core.bodies import Body, is_binary, kind_of, text_of
 from docsrag.core.document import Document
 from docsrag.core.errors import Code, NeedsReview, PageError, UsageProblem
+from docsrag.core.formats import unread_format_of
 from docsrag.core.outcomes import INDEX
 from docsrag.core.pages import Relations
-from docsrag.core.urls import route_of
+from docsrag.core.syntax import HEADING_LINE
+from docsrag.core.urls import path_of, route_of
 from docsrag.discovery import generated, links
 from docsrag.discovery.indexes import is_index
 from docsrag.workers.identity import content_hash
@@ -41,6 +44,8 @@ def read_page(
     url: str, body: Body | None, twin: Body | None, options: ConvertOptions, named: bool = True
 ) -> Reading:
     page = _read(url, body, options, named) if body else None
+    if page and twin and kind_of(twin) == "openapi":
+        page, twin = _with_description(page, _read(url, twin, options, named)), None
     other = _read(url, twin, options, named) if twin and not (page and page.left_out) else None
     if body and twin and page and other and other.document:
         if page.document:
@@ -61,6 +66,14 @@ def read_page(
             reading.document, [*filter(None, (body, twin))]
         )
     return reading
+
+
+def _with_description(viewer: Reading, description: Reading) -> Reading:
+    """A page that shows an API description, after any text of its own."""
+    own, shown = viewer.document, description.document
+    if own and shown and any(not HEADING_LINE.fullmatch(s.markdown) for s in own.sections):
+        shown = replace(shown, about=own.about, sections=own.sections + shown.sections)
+    return Reading(viewer.relations, shown, description.error)
 
 
 def compare_with_entry(body: Body, entry: Body, options: ConvertOptions) -> Comparison:
@@ -145,6 +158,26 @@ def _read_markdown(
     reading.document = convert_markdown(text, url, options, base)
 
 
+def _read_rst(reading: Reading, url: str, body: Body, options: ConvertOptions, _: bool) -> None:
+    from docsrag.convert.rst import convert_rst
+
+    reading.document = convert_rst(_text(body), url, options, body.url)
+
+
+def _read_notebook(
+    reading: Reading, url: str, body: Body, options: ConvertOptions, _: bool
+) -> None:
+    from docsrag.convert.notebook import convert_notebook
+
+    reading.document = convert_notebook(text_of(body), url, options, body.url)
+
+
+def _read_openapi(reading: Reading, url: str, body: Body, options: ConvertOptions, _: bool) -> None:
+    from docsrag.convert.openapi.document import convert_openapi
+
+    reading.document = convert_openapi(Bundle.of(body), url, options)
+
+
 def _read_pdf(reading: Reading, url: str, body: Body, options: ConvertOptions, _: bool) -> None:
     if not generated.reads_pdfs():
         raise PageError(Code.PDF_NOT_SUPPORTED)
@@ -155,8 +188,16 @@ def _read_pdf(reading: Reading, url: str, body: Body, options: ConvertOptions, _
 
 def _text(body: Body) -> str:
     if not kind_of(body) or is_binary(body):
-        raise PageError(Code.NOT_A_DOCUMENT)
+        raise PageError(Code.NOT_A_DOCUMENT, unread_format_of(path_of(body.url)))
     return text_of(body)
 
 
-_READERS = {"html": _read_html, "markdown": _read_markdown, "pdf": _read_pdf, "": _read_html}
+_READERS = {
+    "html": _read_html,
+    "markdown": _read_markdown,
+    "rst": _read_rst,
+    "notebook": _read_notebook,
+    "openapi": _read_openapi,
+    "pdf": _read_pdf,
+    "": _read_html,
+}

@@ -7,19 +7,31 @@ from parsel import Selector
 
 from docsrag.core.bodies import Body, kind_of, text_of
 from docsrag.core.outcomes import Skipped
-from docsrag.core.urls import origin, resolve, web_url
+from docsrag.core.urls import origin, page_key, resolve, web_url
 from docsrag.discovery import llms
-from docsrag.discovery.frontier import Target
+from docsrag.discovery.frontier import Frontier, Target
 from docsrag.discovery.generated import NOT_A_DOCUMENT, is_file
 from docsrag.discovery.scope import at_home
 from docsrag.items import Page
 from docsrag.pipelines.records import bare_record
 
 
-def is_page(page: Page, target: Target, body: Body) -> bool:
+def is_page(page: Page, target: Target, body: Body, frontier: Frontier) -> bool:
+    kind = kind_of(body)
+    if kind in ("notebook", "rst") and not target.named:
+        return not _is_source_of_a_page(page.url, frontier)
     if may_be_a_file(page, target):
-        return kind_of(body) == "html"
-    return target.named or bool(kind_of(body))
+        return kind in ("html", "openapi")
+    return target.named or bool(kind)
+
+
+def _is_source_of_a_page(url: str, frontier: Frontier) -> bool:
+    """Sites offer the notebook that a page was made from, beside it or among their downloads."""
+    stem = url.partition("?")[0].rpartition(".")[0]
+    folder, _, name = stem.rpartition("/")
+    pages = [stem, f"{stem}.html", *[folder] * folder.endswith(f"/{name}")]
+    is_beside = any(frontier.is_known(page_key(page)) for page in pages)
+    return is_beside or "/_downloads/" in url
 
 
 def may_be_a_file(page: Page, target: Target) -> bool:

@@ -1,0 +1,69 @@
+"""Fetching the API description that a page shows, and the files that a description refers to."""
+
+from docsrag.convert.openapi.bundle import REFERENCE_UNREAD, Bundle
+from docsrag.core.bodies import Body, kind_of, text_of
+from docsrag.core.errors import Code, PageError
+from docsrag.core.outcomes import Failed
+from docsrag.core.urls import web_url
+from docsrag.discovery.viewers import Viewer
+from docsrag.items import Page
+from docsrag.run.context import RunContext
+from docsrag.spiders.docs.listings import Listings
+
+_MOST_CONFIGURATIONS = 5
+
+
+class DescriptionFetcher:
+    """Every request passes the address guard."""
+
+    def __init__(self, context: RunContext, listings: Listings) -> None:
+        self._counts, self._listings = context.counts, listings
+        self._most_bytes = context.source.config.max_data_bytes
+
+    async def complete(self, page: Page, viewer: Viewer | None) -> None:
+        """Without a viewer, the page is itself a description."""
+        assert page.body
+        try:
+            if not viewer:
+                self._listings.keep(page.body)
+                page.body = await self._gathered(page, Bundle.of(page.body))
+            elif bundle := await self._shown(page, viewer):
+                page.twin, page.needs_browser = await self._gathered(page, bundle), False
+        except PageError as error:
+            page.body, page.outcome = None, Failed(error)
+
+    async def _shown(self, page: Page, viewer: Viewer) -> Bundle | None:
+        for _ in range(_MOST_CONFIGURATIONS):
+            if viewer.knows_description or not viewer.unread:
+                break
+            if configuration := await self._fetch(page, viewer.unread.pop(0)):
+                viewer.read_configuration(text_of(configuration))
+        texts = {viewer.base: viewer.inline} if viewer.inline else {}
+        for url in viewer.urls:
+            if body := await self._fetch(page, url, must_be_description=True):
+                texts[body.url] = text_of(body)
+        return Bundle(list(texts), viewer.name, texts) if texts else None
+
+    async def _gathered(self, page: Page, bundle: Bundle) -> Body:
+        while url := bundle.next_missing(self._most_bytes):
+            body = await self._fetch(page, url) if web_url(url) else None
+            bundle.texts[url] = text_of(body) if body else ""
+        return bundle.as_body(page.url)
+
+    async def _fetch(
+        self, page: Page, url: str, *, must_be_description: bool = False
+    ) -> Body | None:
+        """Raises `PageError` where doing without the file would take text from a stored page."""
+        result = await self._listings.fetch(url, "page")
+        if isinstance(result, Body) and must_be_description and kind_of(result) != "openapi":
+            result = PageError(Code.NOT_A_DOCUMENT, "no OpenAPI description")
+        if isinstance(result, Body):
+            self._listings.keep(result)
+            return result
+        stored = page.stored
+        if stored and stored.strategy == "openapi":
+            was_whole = REFERENCE_UNREAD not in stored.reasons
+            if result.is_transient or must_be_description or (was_whole and not result.is_gone):
+                raise result
+        self._counts.warn(f"{page.url} lacks what is in {url}: {result}.")
+        return None
