@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from docsrag.core.addresses import Addresses
 from docsrag.core.bodies import Body
 from docsrag.core.document import Chunk, Document
 from docsrag.core.outcomes import Changed, Outcome, Unchanged
@@ -30,6 +31,7 @@ class Page:
     named: bool = False  # the user asked for this very page
     confirmed: bool = True  # its source was asked about it in this run
     needs_browser: bool = False
+    addresses: Addresses | None = None  # of its folder, if it is a file
     moved: Move | None = None
     canonical_key: str = ""  # of a page of this run that it calls its original
     stored: StoredPage | None = None  # as the corpus had it before this run

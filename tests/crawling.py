@@ -30,6 +30,17 @@ def path_of(url):
     return parts.path + (f"?{parts.query}" if parts.query else "")
 
 
+def write_files(folder, files):
+    """A text of None deletes the file."""
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if text is None:
+            (folder / name).unlink()
+        else:
+            (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return folder
+
+
 def replayed(result):
     """The rows that the change feeds of all the runs give."""
     rows = {}
@@ -101,7 +112,10 @@ class Crawls:
     def __call__(self, urls=None, *flags, **options):
         return self.finish(self.start(urls, *flags, **options))
 
-    def start(self, urls=None, *flags, env=None, **options):
+    def start(self, urls=None, *flags, env=None, spider=None, **options):
+        spider = spider or (
+            "git" if "repo" in options else "files" if "path" in options else "docs"
+        )
         defaults = {"name": "site", "DOCSRAG_WORKERS": 0, "DOCSRAG_OUTPUT_DIR": self.output}
         options = defaults | ({"urls": urls} if urls else {}) | options
         words = [
@@ -109,7 +123,7 @@ class Crawls:
         ]
         self.feed.unlink(missing_ok=True)
         return subprocess.Popen(
-            [BIN / "scrapy", "crawl", "docs", "-O", self.feed, *words, *flags],
+            [BIN / "scrapy", "crawl", spider, "-O", self.feed, *words, *flags],
             cwd=ROOT,
             env=self.environment(**env or {}),
             stdout=subprocess.PIPE,

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from tempfile import TemporaryFile
 from typing import Any
 
@@ -37,15 +38,26 @@ def crawl(
     settings: Mapping[str, Any] | None = None,
     **arguments: Any,
 ) -> Summary:
-    """Crawl sites into a corpus, or with `name` alone bring that corpus up to date.
+    """Crawl sites, a folder (`path`) or a repository (`repo`) into a corpus.
+
+    With `name` alone it brings that corpus up to date. `urls` never reaches a file or starts git.
 
     `arguments` are the spider's, such as `name` and `max_pages`. `settings` are docsrag's and
     Scrapy's, whose components must be importable. A run that starts gives its summary,
     however it ends, so look at `status`. Its log goes to the logger `docsrag.api`.
     """
-    if urls or not {"name", "urls_file", "input"} & arguments.keys():
+    from docsrag.corpus.database import StateLocation
+    from docsrag.corpus.definitions import spider_of
+    from docsrag.options.file_arguments import model_for
+
+    settings, spider = settings or {}, model_for(arguments).spider
+    if urls or (spider == "docs" and not {"name", "urls_file", "input"} & arguments.keys()):
         arguments["urls"] = urls if isinstance(urls, str) else json.dumps(list(urls))
-    return _run("docs", arguments, settings or {}, output_dir)
+    elif spider == "docs" and not {"urls_file", "input"} & arguments.keys():
+        location = StateLocation(folder_of(settings.get("DOCSRAG_OUTPUT_DIR") or output_dir))
+        state_url = settings.get("DOCSRAG_STATE_URL", location.state_url)
+        spider = spider_of(replace(location, state_url=state_url), str(arguments["name"]))
+    return _run(spider, arguments, settings, output_dir)
 
 
 def reprocess(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from docsrag.api.places import Folder, folder_of
 from docsrag.core.errors import StorageProblem, UsageProblem
+from docsrag.core.versions import in_order
 
 if TYPE_CHECKING:
     from docsrag.corpus.diff import PageChange
@@ -18,8 +19,9 @@ class CorpusInfo:
     pages: int = 0
     chunks: int = 0
     last_run: str = ""  # when it started
-    urls: list[str] = field(default_factory=list)
+    urls: list[str] = field(default_factory=list)  # its start URLs, its folder or its repository
     status: str = ""  # of the last run, or why the corpus cannot be opened
+    description: str = ""
 
 
 def corpora(*, output_dir: Folder = None) -> list[CorpusInfo]:
@@ -28,17 +30,20 @@ def corpora(*, output_dir: Folder = None) -> list[CorpusInfo]:
     from docsrag.corpus.database import StateLocation
     from docsrag.corpus.history import History
     from docsrag.corpus.state import Corpus
+    from docsrag.options.file_arguments import place_in
 
     location = StateLocation(folder_of(output_dir))
     found = []
-    for info in map(CorpusInfo, location.names()):
+    for info in map(CorpusInfo, in_order(location.names())):
         try:
             with Corpus.open(location, info.name) as corpus:
                 if not corpus.has_had_pages():
                     continue
                 last = History(corpus).last_summary()
                 info.pages, info.chunks = upkeep.totals(corpus).values()
-                info.urls = corpus.definition().get("urls", [])
+                definition = corpus.definition()
+                info.urls = definition.get("urls", [place_in(definition)])
+                info.description = definition.get("description", "")
                 info.last_run, info.status = last.get("started", ""), last.get("status", "")
         except StorageProblem as problem:
             info.status = str(problem)

@@ -1,8 +1,10 @@
 """Commands that run the spider."""
 
 import json
+import re
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 from subprocess import Popen
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -12,14 +14,14 @@ from typer.core import TyperCommand
 
 from docsrag.api.crawler_process import crawler_process, run_scrapy
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, chosen, emit
-from docsrag.core.errors import UsageProblem
+from docsrag.core.errors import StorageProblem, UsageProblem
 
 _SCRAPY_OPTIONS = {
     "-O FILE": "Also write the rows to a feed: .jsonl, .json, .csv or .xlsx. -o appends.",
     "-s NAME=VALUE": "A setting of docsrag's or of Scrapy's.",
     "-L LEVEL": "How much to log, such as ERROR or DEBUG.",
 }
-_SWITCHES = ("dry_run", "allow_shrink")
+_SWITCHES = ("dry_run", "allow_shrink", "redefine", "clean_urls")
 _SCRAPY_LONG = ("output", "overwrite_output", "set", "loglevel", "logfile")
 
 
@@ -27,10 +29,10 @@ class SpiderCommand(TyperCommand):
     """Its help lists the spider's arguments, which are all options too."""
 
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
-        from docsrag.options.arguments import Arguments
+        from docsrag.options.file_arguments import FolderArguments, GitArguments
 
         options = []
-        for name, field in Arguments.model_fields.items():
+        for name, field in (FolderArguments.model_fields | GitArguments.model_fields).items():
             flag = f"--{name.replace('_', '-')} {_placeholder(field.annotation)}".rstrip()
             default = f"  [default: {field.default}]" if field.default else ""
             options.append((flag, f"{field.description}{default}"))
@@ -49,13 +51,42 @@ def _placeholder(kind: Any) -> str:
 
 
 def crawl(
-    words: Annotated[list[str] | None, typer.Argument(metavar="URL...", show_default=False)] = None,
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="URL... | ./FOLDER | git+URL", show_default=False)
+    ] = None,
     output_dir: OutputDir = OUTPUT,
     as_json: AsJson = False,
 ) -> None:
-    """Crawl sites into a corpus, or bring the corpus up to date."""
-    urls, options = _split(words or [])
-    run_scrapy(_command(options + [f"-aurls={' '.join(urls)}"] * bool(urls), output_dir, as_json))
+    """Crawl sites, a folder or a repository into a corpus, or bring the corpus up to date."""
+    places, options = _split(words or [])
+    options += _place_options(places)
+    given = dict(option[2:].partition("=")[::2] for option in options if option.startswith("-a"))
+    spider = "git" if "repo" in given else "files" if "path" in given else "docs"
+    if spider == "docs" and "name" in given and not {"urls", "urls_file", "input"} & given.keys():
+        spider = _spider_of(given["name"], output_dir)
+    run_scrapy(_command(options, output_dir, as_json, spider))
+
+
+def _place_options(places: list[str]) -> list[str]:
+    """`docs` or `example.org/docs` is a site, even if there is a folder of that name."""
+    is_path = re.compile(r"\.\.?$|\.{0,2}/").match
+    if not any(is_path(place) or place.startswith("git+") for place in places):
+        return [f"-aurls={' '.join(places)}"] * bool(places)
+    if places[1:]:
+        raise UsageProblem(
+            "A folder or a repository makes a corpus of its own, so give only one. To take a part "
+            "of it, add --include."
+        )
+    return [f"-a{'path' if is_path(places[0]) else 'repo'}={places[0]}"]
+
+
+def _spider_of(name: str, output_dir: Path) -> str:
+    from docsrag.corpus.database import StateLocation
+    from docsrag.corpus.definitions import spider_of
+
+    with suppress(StorageProblem):  # the crawl itself will tell of that
+        return spider_of(StateLocation(output_dir), name)
+    return "docs"
 
 
 def refresh(
@@ -76,7 +107,10 @@ def refresh(
         raise UsageProblem("With -O each corpus would replace the last; append with -o rows.jsonl.")
     statuses = [0]
     for name in names:
-        statuses.append(_run_apart(_command([f"-aname={name}", *options], output_dir, as_json)))
+        spider = _spider_of(name, output_dir)
+        statuses.append(
+            _run_apart(_command([f"-aname={name}", *options], output_dir, as_json, spider))
+        )
         if statuses[-1] > 2:
             break
     raise typer.Exit(max(statuses))
@@ -142,15 +176,13 @@ def _split(words: list[str]) -> tuple[list[str], list[str]]:
                 raise UsageProblem(f"The option {flag} needs a value.")
             options.append(f"{flag}={value}" if flag.startswith("--") else flag + value)
         elif name == "urls":
-            urls.append(value)
+            urls.append(f" {value}")  # with this space it is never taken for a path
         else:
             options.append(f"-a{name}={value}")
     return urls, options
 
 
-def _command(
-    options: list[str], output_dir: Path, as_json: bool, spider: str = "docs"
-) -> list[str]:
+def _command(options: list[str], output_dir: Path, as_json: bool, spider: str) -> list[str]:
     options = [f"-sDOCSRAG_OUTPUT_DIR={output_dir}", *options, *["--json"] * as_json]
     return ["scrapy", "crawl", spider, *options]
 

@@ -13,6 +13,7 @@ from docsrag.core.errors import ServiceProblem, UsageProblem
 from docsrag.core.services import service_client
 from docsrag.core.urls import web_url
 from docsrag.corpus.database import StateLocation
+from docsrag.corpus.definitions import spider_of
 from docsrag.corpus.history import History
 from docsrag.corpus.state import Corpus
 
@@ -71,7 +72,8 @@ def refresh_on(
     while waiting or jobs:
         if waiting and (node := _least_busy(nodes)):
             before = _last_run(location, waiting[0]).get("id", "")
-            order = [("project", PROJECT), ("spider", "docs"), ("corpus", waiting[0]), *fields]
+            spider = spider_of(location, waiting[0])
+            order = [("project", PROJECT), ("spider", spider), ("corpus", waiting[0]), *fields]
             try:
                 jobs.append(
                     _Job(waiting[0], node, node.call("schedule", order, post=True)["jobid"], before)

@@ -62,7 +62,8 @@ OTHER_VERSION = "another version"
 NOINDEX = "marked noindex"
 INDEX = "generated index"
 COMPILATION = "repeats many other pages"
-REMOVING = (EXCLUDED, DROPPED, LANGUAGE, OTHER_VERSION, NOINDEX, INDEX, COMPILATION)
+EMPTY_FILE = "empty file"
+REMOVING = (EXCLUDED, DROPPED, LANGUAGE, OTHER_VERSION, NOINDEX, INDEX, COMPILATION, EMPTY_FILE)
 # This one does not, since the page was not seen.
 FILTERED = "filtered by a Scrapy component"
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import urlsplit
 
+from docsrag.core.addresses import Addresses
 from docsrag.core.document import Document
 from docsrag.core.errors import UsageProblem
 from docsrag.core.pages import LIVE
@@ -46,8 +47,11 @@ def page_text(document: Document) -> str:
     return f"---\n{''.join(lines)}---\n\n{document.markdown}\n"
 
 
-def file_names(urls: Iterable[str]) -> dict[str, str]:
-    """A relative path for each URL that is safe, and its own, on any file system."""
+def file_names(urls: Iterable[str], addresses: Addresses | None = None) -> dict[str, str]:
+    """A relative path for each URL that is safe, and its own, on any file system.
+
+    Pages that are files keep their paths in their folder.
+    """
     urls = sorted(urls)
     by_host = len({urlsplit(url).netloc for url in urls}) > 1
     names: dict[str, str] = {}
@@ -57,6 +61,8 @@ def file_names(urls: Iterable[str]) -> dict[str, str]:
         parts = [urlsplit(url).netloc] * by_host + (
             list(filter(None, path.split("/"))) or ["index"]
         )
+        if addresses and (in_folder := addresses.path_at(url)) is not None:
+            parts = (in_folder.removesuffix(".md").strip("/") or "index").split("/")
         name = "/".join(map(_safe_name, parts))
         name = name if len(name.encode()) <= _MAX_PATH else _safe_name(parts[-1])
         if name in taken or urlsplit(url).query:
@@ -90,7 +96,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_corpus(corpus: Corpus) -> None:
     if not corpus.has_had_pages():
         return
-    names = file_names(page.url for page in corpus.listing(state=LIVE))
+    names = file_names((page.url for page in corpus.listing(state=LIVE)), corpus.addresses())
     folder = corpus.folder / "pages"
     with storing(corpus.folder), replacing(corpus.folder / CHUNKS_FILE) as chunks:
         _sweep(folder, set(names.values()))

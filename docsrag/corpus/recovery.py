@@ -12,6 +12,7 @@ from docsrag.core.syntax import without_section_line
 from docsrag.core.urls import page_key
 from docsrag.corpus.files import file_names
 from docsrag.corpus.layout import CHUNKS_FILE, has_own_rows, pages_in
+from docsrag.corpus.rows import json_line
 from docsrag.corpus.state import Corpus
 from docsrag.items import Row
 
@@ -49,7 +50,9 @@ def last_options(folder: Path) -> dict[str, Any]:
 def recover(corpus: Corpus, run: str, definition: dict[str, Any]) -> int:
     """Take the pages in the folder into a state that is new. Gives their number."""
     with corpus.transaction():
+        are_files = "urls" not in definition and bool(definition)
         for record in _records_in(corpus.folder):
+            record.key = record.url if are_files else record.key
             if not corpus.record(record.key):
                 corpus.save(run, record, None)
         corpus.define(definition)
@@ -63,7 +66,9 @@ def _records_in(folder: Path) -> Iterator[StoredPage]:
         for url, lines in pages_in(rows_file):
             record = record_from_rows(url, lines)
             with suppress(FileNotFoundError):
-                record.markdown = (folder / "pages" / names[url]).read_bytes().decode()
+                text = (folder / "pages" / names[url]).read_bytes().decode()
+                is_its_own = text.startswith(f"---\nsource: {json_line(url).decode()}")
+                record.markdown = text if is_its_own else record.markdown
             yield record
     except (ValueError, KeyError, TypeError):
         raise StorageProblem(

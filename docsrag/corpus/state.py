@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,13 +21,17 @@ from sqlalchemy import (
     update,
 )
 
+from docsrag.core.addresses import Addresses
 from docsrag.core.bodies import Body
 from docsrag.core.errors import DamagedFile
 from docsrag.core.pages import LIVE, StoredPage, without_front_matter
+from docsrag.core.versions import version_in_url
 from docsrag.corpus.database import StateLocation, storing
 from docsrag.corpus.layout import CHUNKS_FILE, has_own_rows
 from docsrag.corpus.rows import json_line
 from docsrag.corpus.schema import bodies, changes, corpora, facts, metadata, pages, removed
+
+_ADDRESSES = "addresses of its files"  # a fact
 
 # Statements that run for every page are built once.
 _PAGE = (pages.c.corpus == bindparam("of"), pages.c.key == bindparam("page"))
@@ -44,7 +48,7 @@ _INSERTS = {name: insert(table) for name, table in metadata.tables.items()}
 _UNREMOVE = delete(removed).where(
     removed.c.corpus == bindparam("of"), removed.c.url == bindparam("at")
 )
-_EQUALS = select(pages.c.key).where(
+_EQUALS = select(pages.c.key, pages.c.url, pages.c.relations).where(
     pages.c.corpus == bindparam("of"),
     pages.c.content_hash == bindparam("hash"),
     pages.c.state == LIVE,
@@ -153,6 +157,15 @@ class Corpus:
                 if value:
                     self.insert(facts, name=name, value=value)
 
+    def addresses(self) -> Addresses | None:
+        """Those of its pages, if they are files."""
+        fields = self.fact(_ADDRESSES)
+        return Addresses(**fields | {"colliding": tuple(fields["colliding"])}) if fields else None
+
+    def put_addresses(self, addresses: Addresses | None) -> None:
+        if addresses != self.addresses():
+            self.put_fact(_ADDRESSES, addresses and asdict(addresses))
+
     def listing(self, *columns: str, state: str = "") -> list[Any]:
         """Some columns of each page, by URL."""
         query = self.select(pages, "url", *columns)
@@ -179,9 +192,13 @@ class Corpus:
             yield self.connection.execute(_READ_CONTENT, {"of": self.name, "page": page.key}).one()
 
     def live_equals(self, record: StoredPage) -> list[str]:
-        """The keys of the other pages in the corpus that have this content."""
-        keys = self.connection.scalars(_EQUALS, {"of": self.name, "hash": record.content_hash})
-        return [key for key in keys if key != record.key]
+        """The keys of the other pages in the corpus that have this content, in its version."""
+        same = self.connection.execute(_EQUALS, {"of": self.name, "hash": record.content_hash})
+        return [
+            other.key
+            for other in same
+            if other.key != record.key and not _differ_in_version(record, other)
+        ]
 
     def save(self, run: str, record: StoredPage, old: StoredPage | None) -> tuple[int, int]:
         """Store a page with the changes that it makes; gives the count of upserts and deletes."""
@@ -255,6 +272,15 @@ class Corpus:
         lines = b"".join([*(b'{"op":"upsert",' + line[1:] for line in added), *deletes])
         self.insert(changes, run=run, url=url, lines=lines, before=b"".join(replaced))
         return len(added), len(deletes)
+
+
+def _differ_in_version(one: Any, other: Any) -> bool:
+    """A page that names no version is a copy of one that does."""
+    declared = [
+        page.relations.version for page in (one, other) if page.relations.version_is_of_docs
+    ]
+    in_paths = [version for page in (one, other) if (version := version_in_url(page.url))]
+    return len(set(declared)) > 1 or len(set(in_paths)) > 1
 
 
 def _published(record: StoredPage | None) -> bytes:

@@ -30,6 +30,7 @@ from docsrag.items import Move, Page, Row
 _NO_PAGE = (Code.REDIRECT_OUT_OF_SCOPE, Code.NOT_A_DOCUMENT, Code.REQUEST_CANCELLED)
 # These do for a stored page, since the site has shown something else in its place.
 _NOT_ITSELF = (Code.NO_CONTENT, Code.NEEDS_JAVASCRIPT)
+_NOT_FROM_HTML = ("markdown", "rst", "notebook", "openapi", "pdf")
 _SIGN_IN_PAGE = re.compile(r"log.?(in|on)|sign.?(in|on|up)|register|account|auth|sso", re.I)
 
 logger = logging.getLogger(__name__)
@@ -239,7 +240,7 @@ class CorpusWriter:
         )
         if record.truncated:
             self._counts.truncated.append(record.url)
-        if record.strategy not in ("content_css", "markdown", "pdf"):
+        if record.strategy not in ("content_css", *_NOT_FROM_HTML):
             self._counts.unselected.append(record.url)
         self._removals.pop(record.key, None)
         if record.state == DUPLICATE and was_live:

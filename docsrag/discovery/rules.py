@@ -3,6 +3,7 @@
 import re
 from fnmatch import fnmatchcase
 
+from docsrag.core.addresses import Addresses
 from docsrag.core.left_out import LeftOut
 from docsrag.core.outcomes import EXCLUDED, NOINDEX
 from docsrag.core.pages import Relations
@@ -28,6 +29,7 @@ class Rules:
         self._arguments, self.left_out = arguments, left_out
         self.scopes: dict[Scope, Variants] = {}
         self.strays: set[str] = set()  # the keys of stored pages that are in no scope
+        self.addresses: Addresses | None = None  # if the pages are files
         self._origins: dict[str, str] = {}
 
     def add_scope(self, scope: Scope, variants: Variants) -> None:
@@ -62,10 +64,8 @@ class Rules:
         scope = self.scope_of(key)
         if not scope and not named and key not in self.strays:
             return OUT_OF_SCOPE if self.is_on_site(url) else ELSEWHERE
-        if _matches(url, self._arguments.exclude):
-            return EXCLUDED
-        if self._arguments.include and not _matches(url, self._arguments.include):
-            return NOT_INCLUDED
+        if reason := self.by_globs(url):
+            return reason
         if named or not scope:
             return ""
         if len(url) > _MAX_URL:
@@ -73,6 +73,18 @@ class Rules:
         if self._arguments.variants == "start" and (reason := self.scopes[scope].by_address(key)):
             return reason
         return generated.by_url(url)
+
+    def by_globs(self, url: str) -> str:
+        """For a file they match its path in the folder, and any address that the user gave it."""
+        spellings = [url]
+        if self.addresses and url.startswith(self.addresses.root):
+            is_published = self.addresses.root == getattr(self._arguments, "base_url", "")
+            spellings = ["file:///" + url.removeprefix(self.addresses.root), *[url] * is_published]
+        include, exclude = self._arguments.include, self._arguments.exclude
+        if any(_matches(spelling, exclude) for spelling in spellings):
+            return EXCLUDED
+        is_included = not include or any(_matches(spelling, include) for spelling in spellings)
+        return "" if is_included else NOT_INCLUDED
 
     def refusal_by_metadata(self, url: str, relations: Relations, earlier: Relations | None) -> str:
         """Why a fetched page is left out; one that is kept may tell of more variants.

@@ -53,7 +53,9 @@ class CorpusExtension(Component):
             keeps_bodies=source.keeps_bodies,
             may_shrink=source.arguments.allow_shrink,
         )
-        self.held = HeldPages(self.corpus, doubts_notices=not source.arguments.allow_shrink)
+        # What a file says is what its author wrote, but a site may be showing a notice.
+        doubts_notices = source.arguments.spider == "docs" and not source.arguments.allow_shrink
+        self.held = HeldPages(self.corpus, doubts_notices=doubts_notices)
         self._resources.callback(self.held.close)
         self.dropped = DroppedBlocks(self.corpus)
         crawler.signals.connect(self._give_close_reason, signals.spider_idle)

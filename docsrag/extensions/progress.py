@@ -17,7 +17,10 @@ logger = logging.getLogger(__name__)
 
 class ProgressExtension(Component):
     def __init__(self, crawler: Crawler, context: RunContext) -> None:
-        self._counts, self._urls = context.counts, context.source.arguments.urls
+        self._counts, self._urls = (
+            context.counts,
+            context.source.arguments.urls or [context.source.arguments.place],
+        )
         self._bar = None
         if os.isatty(2):  # Scrapy Cloud replaces sys.stderr with a logger
             from docsrag.terminal.bar import progress_bar

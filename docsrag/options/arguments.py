@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 from urllib.parse import quote, unquote, urlsplit
 
 from pydantic import (
@@ -19,12 +19,9 @@ from pydantic import (
 from docsrag.core.errors import did_you_mean
 from docsrag.core.urls import web_url
 
-NO_URLS = "Give a start URL with the argument 'urls', 'urls_file' or 'input'."
-# What a corpus is crawled from, when only its name is given.
-DEFINING = ("urls", "mode", "max_pages", "render")
 REMEMBERED = (
     "max_tokens", "overlap_tokens", "exclude", "variants", "dedupe", "source", "platform",
-    "content_css", "remove_css", "links", "redact",
+    "content_css", "remove_css", "links", "redact", "description",
 )  # fmt: skip
 # A comma separates URLs only where what follows it begins one.
 _NEXT_URL = re.compile(
@@ -82,6 +79,12 @@ def start_url(typed: str) -> str:
     return url
 
 
+def slug(url: str) -> str:
+    parts = urlsplit(web_url(url))
+    path = re.sub(r"/index\.html?$", "", parts.path)
+    return re.sub(r"[^a-z0-9]+", "-", f"{parts.netloc}{path}".lower()).strip("-")[:100]
+
+
 def _css(selector: str) -> str:
     from docsrag.convert.dom import compiled
 
@@ -101,7 +104,18 @@ AnyCase = BeforeValidator(_lower)
 
 
 class Arguments(BaseModel):
+    """Those of the docs spider. The other spiders' are in `file_arguments.py`."""
+
     model_config = ConfigDict(extra="forbid")
+
+    spider: ClassVar[str] = "docs"
+    # What a corpus is crawled from, when only its name is given.
+    defining: ClassVar[tuple[str, ...]] = ("urls", "mode", "max_pages", "render")
+    remembered: ClassVar[tuple[str, ...]] = REMEMBERED
+    not_taken: ClassVar[tuple[str, ...]] = ()
+    nothing_given: ClassVar[str] = (
+        "Give a start URL with the argument 'urls', 'urls_file' or 'input'."
+    )
 
     urls: Annotated[list[StartUrl], Typed] = Field(
         [], description="Start URLs, separated by commas or white space."
@@ -126,6 +140,9 @@ class Arguments(BaseModel):
         False,
         description="Let this run remove over half of the pages, and accept notices.",
     )
+    redefine: bool = Field(
+        False, description="Forget the corpus's arguments, and remove what these ones leave out."
+    )
     max_tokens: int = Field(500, ge=100, le=4000, description="Estimated tokens a chunk.")
     overlap_tokens: int = Field(50, ge=0, le=500, description="Prose repeated between chunks.")
     exclude: Words = Field([], description="Globs on the URL path to leave out and remove.")
@@ -148,6 +165,16 @@ class Arguments(BaseModel):
         Field([], description="What to remove from the text: email, phone.")
     )
 
+    description: str = Field("", max_length=500, description="What the corpus is about.")
+
+    @property
+    def place(self) -> str:
+        """Where the pages come from; nothing if only a name was given."""
+        return "".join(self.urls[:1])
+
+    def default_name(self) -> str:
+        return slug(self.place)
+
     @field_validator("urls", mode="before")
     @classmethod
     def _split_urls(cls, value: object) -> object:
@@ -158,8 +185,11 @@ class Arguments(BaseModel):
     @field_validator("name")
     @classmethod
     def _folder_name(cls, name: str) -> str:
-        if name and not re.fullmatch(r"\w[\w.-]{0,99}(?<!\.)", name):
-            raise ValueError(f"{name!r} must be at most 100 letters, digits, '.', '-' or '_'")
+        if name and (len(name) > 100 or not re.fullmatch(r"\w[\w.-]*(@\w[\w.+-]*)?(?<!\.)", name)):
+            raise ValueError(
+                f"{name!r} must be at most 100 letters, digits, '.', '-' or '_', with any version "
+                "after '@'"
+            )
         return name
 
     @field_validator("platform")

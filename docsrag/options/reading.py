@@ -3,17 +3,17 @@
 import re
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import urlsplit
 
 from docsrag.core.errors import UsageProblem
-from docsrag.core.urls import web_url
 from docsrag.options.apify import ApifyInput, read_input
-from docsrag.options.arguments import NO_URLS, Arguments, split_urls, start_url
+from docsrag.options.arguments import Arguments, split_urls, start_url
 from docsrag.options.validation import read_text, validated
 
 
-def read_arguments(given: Mapping[str, Any]) -> tuple[Arguments, ApifyInput | None]:
-    """The arguments, with every start URL in `urls` and with a name."""
+def read_arguments(
+    given: Mapping[str, Any], model: type[Arguments] = Arguments
+) -> tuple[Arguments, ApifyInput | None]:
+    """The arguments, with every start URL in `urls`."""
     # Scrapyd adds its own, and forms send a field that was left empty.
     given = {
         key: value
@@ -22,22 +22,18 @@ def read_arguments(given: Mapping[str, Any]) -> tuple[Arguments, ApifyInput | No
     }
     if "corpus" in given:  # Scrapyd keeps the word "name" for itself
         given.setdefault("name", given.pop("corpus"))
-    typed = validated(Arguments, given, "argument")
+    for name in filter(given.__contains__, model.not_taken):
+        raise UsageProblem(f"Bad argument {name!r}: it is only for sites.")
+    typed = validated(model, given, "argument")
     values = typed.model_dump(exclude_unset=True, exclude={"urls_file", "input"})
     if typed.urls_file:
         values["urls"] = typed.urls + _urls_in(typed.urls_file)
     apify = read_input(typed.input) if typed.input else None
-    arguments = validated(Arguments, (apify.arguments() if apify else {}) | values, "argument")
-    if not arguments.urls and (not arguments.name or {"urls", "urls_file"} & given.keys()):
-        raise UsageProblem(NO_URLS)
-    arguments.name = arguments.name or slug(arguments.urls[0])
+    arguments = validated(model, (apify.arguments() if apify else {}) | values, "argument")
+    is_named_alone = arguments.name and not {"urls", "urls_file", "path", "repo"} & given.keys()
+    if not arguments.place and not is_named_alone:
+        raise UsageProblem(model.nothing_given)
     return arguments, apify
-
-
-def slug(url: str) -> str:
-    parts = urlsplit(web_url(url))
-    path = re.sub(r"/index\.html?$", "", parts.path)
-    return re.sub(r"[^a-z0-9]+", "-", f"{parts.netloc}{path}".lower()).strip("-")[:100]
 
 
 def _urls_in(path: str) -> list[str]:

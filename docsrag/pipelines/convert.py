@@ -19,7 +19,8 @@ from docsrag.pipelines.records import bare_record, fingerprint
 from docsrag.run.context import RunContext
 from docsrag.workers.reading import Reading, read_page, read_relations
 
-_PDF_TIMEOUT_FACTOR = 10
+# These may hold a whole manual.
+_LONG_KINDS, _TIMEOUTS_FOR_THEM = {"pdf", "openapi"}, 10
 
 
 class ConvertPipeline(PagePipeline):
@@ -93,6 +94,8 @@ class ConvertPipeline(PagePipeline):
             page.outcome = outcome_of(next(cuts, reading.error))
         elif page.document:
             self._counts.validated += page.document.passed
+            about = page.document.about
+            about.version = about.version or self._source.version
             if page.body and page.body.is_rendered:
                 page.document.reasons.append("RENDERED")
             if page.document.url != page.url:  # the HTML is a not-found page: use the twin's URL
@@ -108,7 +111,7 @@ class ConvertPipeline(PagePipeline):
         return not page.outcome and page.bodies != before
 
     async def _read(self, page: Page, frames: Frames) -> Reading:
-        timeouts = _PDF_TIMEOUT_FACTOR if page.body and kind_of(page.body) == "pdf" else 1
-        options = replace(self._source.convert_options, frames=frames)
+        timeouts = _TIMEOUTS_FOR_THEM if _LONG_KINDS & set(map(kind_of, page.bodies)) else 1
+        options = replace(self._source.convert_options, frames=frames, addresses=page.addresses)
         arguments = page.url, page.body, page.twin, options, page.named
         return await self._workers.run(read_page, *arguments, timeouts=timeouts)

@@ -11,7 +11,8 @@ from docsrag.items import Page, Row
 
 
 def fingerprint(page: Page, settings_hash: str) -> str:
-    parts = (f"{body.url} {body.content_type} {body.digest}" for body in page.bodies)
+    parts = [f"{body.url} {body.content_type} {body.digest}" for body in page.bodies]
+    parts += [page.addresses.digest] if page.addresses else []
     return sha256("\n".join([settings_hash, page.key, *parts]).encode()).hexdigest()
 
 

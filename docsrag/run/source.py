@@ -2,9 +2,10 @@
 
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -15,13 +16,14 @@ from docsrag.convert import CONVERSION_VERSION
 from docsrag.convert.options import ConvertOptions
 from docsrag.core.errors import UsageProblem
 from docsrag.core.urls import origin, web_url
-from docsrag.corpus import recovery
+from docsrag.core.versions import version_of
 from docsrag.corpus.database import StateLocation
-from docsrag.corpus.state import Corpus
+from docsrag.corpus.definitions import stored_definition
 from docsrag.discovery.scope import site_of
 from docsrag.options.apify import ApifyInput, proxies_of
-from docsrag.options.arguments import DEFINING, NO_URLS, REMEMBERED, Arguments
+from docsrag.options.arguments import Arguments
 from docsrag.options.config import Config
+from docsrag.options.file_arguments import FolderArguments, GitArguments, model_for, place_in
 from docsrag.options.reading import read_arguments
 from docsrag.options.validation import validated
 
@@ -38,6 +40,7 @@ class Source:
     config: Config
     earlier: Mapping[str, Any]  # the corpus's definition before this run; empty if it is new
     pipelines: list[str]  # the user's own that get pages
+    login_url: str = field(default="", repr=False)  # a repository's, with any password
 
     @cached_property
     def convert_options(self) -> ConvertOptions:
@@ -46,8 +49,14 @@ class Source:
     @cached_property
     def settings_hash(self) -> str:
         """It changes when the same bodies would give other rows."""
-        rest = self.arguments.max_tokens, self.arguments.overlap_tokens, self.arguments.source
+        arguments = self.arguments
+        rest = arguments.max_tokens, arguments.overlap_tokens, arguments.source, self.version
         return sha256(repr((CONVERSION_VERSION, self.convert_options, rest)).encode()).hexdigest()
+
+    @property
+    def version(self) -> str:
+        """For the pages that declare none."""
+        return version_of(self.arguments.name)
 
     @property
     def keeps_bodies(self) -> bool:
@@ -55,37 +64,73 @@ class Source:
 
     def definition(self, stored_keys: Iterable[str]) -> dict[str, Any]:
         """What to remember. A run on other pages, or with a lower cap, does not shrink it."""
-        definition = self.arguments.model_dump(include={*DEFINING, *REMEMBERED})
+        arguments = self.arguments
+        definition = arguments.model_dump(include={*arguments.defining, *arguments.remembered})
         definition[START_REDIRECTS] = redirects = self.earlier.get(START_REDIRECTS, {})
         definition["pipelines"] = self.pipelines
-        if earlier := self.earlier:
-            definition["max_pages"] = max(definition["max_pages"], earlier["max_pages"])
-            if self.arguments.mode == "single" and earlier["mode"] != "single":
-                definition |= {"urls": earlier["urls"], "mode": earlier["mode"]}
-            elif earlier["mode"] != "single" or self.arguments.mode == "single":
-                sites = set(map(site_of, stored_keys))
-                kept = (url for url in earlier["urls"] if site_of(redirects.get(url, url)) in sites)
-                definition["urls"] = list(dict.fromkeys([*kept, *definition["urls"]]))
+        definition["include"] = (
+            arguments.include if arguments.redefine else self.earlier.get("include", [])
+        )
+        if arguments.redefine or not (earlier := self.earlier):
+            return definition
+        definition["max_pages"] = max(definition["max_pages"], earlier["max_pages"])
+        if "urls" not in definition:
+            return definition
+        if arguments.mode == "single" and earlier["mode"] != "single":
+            definition |= {"urls": earlier["urls"], "mode": earlier["mode"]}
+        elif earlier["mode"] != "single" or arguments.mode == "single":
+            sites = set(map(site_of, stored_keys))
+            kept = (url for url in earlier["urls"] if site_of(redirects.get(url, url)) in sites)
+            definition["urls"] = list(dict.fromkeys([*kept, *definition["urls"]]))
         return definition
 
 
-def read_source(given: Mapping[str, Any], settings: BaseSettings) -> Source:
-    """Check every argument and setting; raises `UsageProblem` for the first that is wrong."""
-    typed, apify = read_arguments(given)
+def read_source(
+    given: Mapping[str, Any], settings: BaseSettings, model: type[Arguments] | None
+) -> Source:
+    """Check every argument and setting; raises `UsageProblem` for the first that is wrong.
+
+    With no `model`, they are those of the spider that made the corpus.
+    """
     config = Config.read(settings)
+    location = StateLocation(config.output_dir, config.state_url)
+    if not model:
+        name = given.get("name") or given.get("corpus") or ""
+        model = model_for(stored_definition(location, name))
+    typed, apify = read_arguments(given, model)
     if apify:
         _apply_apify_input(apify, config, settings)
-    earlier = _stored_definition(StateLocation(config.output_dir, config.state_url), typed.name)
-    if not typed.urls and not earlier:
-        raise UsageProblem(NO_URLS)
-    names = REMEMBERED if typed.urls else (*REMEMBERED, *DEFINING)
-    remembered = {name: value for name, value in earlier.items() if name in names}
+    is_named, typed.name = bool(typed.name), typed.name or typed.default_name()
+    earlier = stored_definition(location, typed.name)
+    _check_is_its_source(typed, earlier, is_named=is_named)
+    names = (*typed.remembered, "include", *(() if typed.place else typed.defining))
+    remembered = {k: v for k, v in earlier.items() if k in names and not typed.redefine}
     values = typed.model_dump() | remembered | typed.model_dump(exclude_unset=True)
     _move_passwords_to_headers(typed.urls, config)
     values["urls"] = list(dict.fromkeys(map(web_url, values["urls"])))
-    return Source(
-        validated(Arguments, values, "argument"), config, earlier, _own_page_pipelines(settings)
-    )
+    arguments, login_url = validated(model, values, "argument"), ""
+    if isinstance(arguments, GitArguments):
+        login_url, arguments.repo = arguments.repo, arguments.place
+    return Source(arguments, config, earlier, _own_page_pipelines(settings), login_url)
+
+
+def _check_is_its_source(typed: Arguments, earlier: Mapping[str, Any], *, is_named: bool) -> None:
+    """One corpus's pages must not be replaced by another source's by mistake."""
+    if not typed.place and (not earlier or typed.redefine):
+        raise UsageProblem(typed.nothing_given)
+    if isinstance(typed, FolderArguments) and not earlier and not Path(typed.path).exists():
+        raise UsageProblem(f"There is no folder or file {typed.path}.")
+    if not earlier or typed.redefine:
+        return
+    made_by, place = model_for(earlier).spider, place_in(earlier)
+    if made_by != typed.spider and not typed.place:
+        raise UsageProblem(f"The corpus {typed.name} is refreshed by the spider {made_by!r}.")
+    is_namesake = not is_named and made_by != "docs" and place != typed.place
+    if made_by != typed.spider or is_namesake:
+        raise UsageProblem(
+            f"The corpus {typed.name} is made from {place}. Choose another name, or replace its "
+            "pages with redefine=true."
+        )
 
 
 def _own_page_pipelines(settings: BaseSettings) -> list[str]:
@@ -96,18 +141,6 @@ def _own_page_pipelines(settings: BaseSettings) -> list[str]:
         if at is not None and at < _EXPORT_PLACE
     )
     return sorted(path for path in paths if not path.startswith("docsrag.pipelines."))
-
-
-def _stored_definition(location: StateLocation, name: str) -> dict[str, Any]:
-    if name not in location.names():
-        return {}
-    folder = location.output_dir / name
-    with location.connect(name, write=False) as connection:
-        corpus = Corpus.at(connection, location, name)
-        if not corpus.has_lost_state(location):
-            return corpus.definition()
-    options = recovery.last_options(folder)
-    return {name: options[name] for name in (*DEFINING, *REMEMBERED) if name in options}
 
 
 def _move_passwords_to_headers(urls: list[str], config: Config) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import inspect
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from scrapy import Request, Spider
 from scrapy import signals as scrapy_signals
@@ -34,6 +34,9 @@ _IDLE_POLLS_BEFORE_LOST = 5
 class CorpusSpider(Args[Arguments], Spider):
     """A subclass finds its pages in `discover`, and gives each one's request in `next_request`."""
 
+    model: ClassVar[type[Arguments] | None] = (
+        Arguments  # of its arguments; None for the corpus's own
+    )
     context: RunContext
     rules: Rules
     _open_pages: dict[int, Page]  # by number, until each one's turn
@@ -43,11 +46,12 @@ class CorpusSpider(Args[Arguments], Spider):
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
         # A subclass may have start URLs, and arguments of its own.
-        own_names = inspect.signature(cls.__init__).parameters.keys() - set(Arguments.model_fields)
+        ours = (cls.model or Arguments).model_fields
+        own_names = inspect.signature(cls.__init__).parameters.keys() - set(ours)
         own = {name: arguments.pop(name) for name in own_names & arguments.keys()}
         if start_urls := getattr(cls, "start_urls", None):
             arguments.setdefault("urls", start_urls)
-        source = read_source(arguments, crawler.settings)
+        source = read_source(arguments, crawler.settings, cls.model)
         spider = super().from_crawler(crawler, *args, **own)
         spider.args, spider.context = source.arguments, RunContext(source)
         spider.rules = Rules(source.arguments, spider.context.counts.left_out)
@@ -160,8 +164,11 @@ class CorpusSpider(Args[Arguments], Spider):
         return self.local_request(page)
 
     def _remove_excluded(self) -> None:
-        for page in corpus_of(self.crawler).listing("key") if self.args.exclude else ():
-            if self.rules.refusal(page.url, named=True) == EXCLUDED:
+        corpus = corpus_of(self.crawler)
+        self.rules.addresses = corpus.addresses()
+        for page in corpus.listing("key") if self.args.exclude or self.args.redefine else ():
+            reason = self.rules.by_globs(page.url)
+            if reason == EXCLUDED or (reason and self.args.redefine):
                 writer_of(self.crawler).remove_later(page.key, EXCLUDED)
 
     async def _finish(self) -> None:

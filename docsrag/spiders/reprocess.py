@@ -16,6 +16,7 @@ from docsrag.spiders.base import CorpusSpider
 
 class ReprocessSpider(CorpusSpider):
     name = "reprocess"
+    model = None
     metadata: ClassVar = {
         "title": "docsrag reprocess",
         "description": "Convert and chunk a corpus again, from its stored bodies.",
@@ -33,6 +34,7 @@ class ReprocessSpider(CorpusSpider):
             return None
         listed = self._queue.popleft()
         page = self.open_page(listed.key, listed.url, named=True, confirmed=False)
+        page.addresses = self.rules.addresses
         page.stored = corpus_of(self.crawler).record(page.key)
         assert page.stored
         self._load(page, page.stored)

@@ -17,6 +17,7 @@ from docsrag.extensions.corpus import corpus_of, writer_of
 from docsrag.run.context import RunContext
 from docsrag.spiders.docs.docsify import DocsifyReader
 from docsrag.spiders.docs.full_file import FullFileCheck
+from docsrag.spiders.docs.leftovers import Leftovers
 from docsrag.spiders.docs.listings import Listings, LlmsFile
 from docsrag.spiders.docs.starts import Start, StartVisitor
 
@@ -32,6 +33,7 @@ class Explorer:
         self._corpus, self._writer = corpus_of(crawler), writer_of(crawler)
         self._visitor = StartVisitor(crawler, context, listings)
         self.fetched = self._visitor.fetched  # pages that need no request, by key
+        self.leftovers = Leftovers(crawler, context, frontier)
         self._check = FullFileCheck(crawler, context, listings, self.fetched)
 
     async def explore(self) -> None:
@@ -39,6 +41,7 @@ class Explorer:
         if arguments.mode == "single":
             for url in arguments.urls:
                 self._frontier.add(url, "start")
+            self.leftovers.find()
             return
         starts = await self._visitor.visit_all(arguments.urls[: arguments.max_pages])
         for start in starts:
@@ -46,6 +49,7 @@ class Explorer:
         for start in starts:
             await self._read_listing(start)
         await self._search([start for start in starts if start.searched])
+        self.leftovers.find()
         self._add_known()
         if arguments.mode in ("auto", "links"):
             await self._add_links(starts)
@@ -148,6 +152,8 @@ class Explorer:
         is_whole = set(self._corpus.definition().get("urls", ())) <= set(self._arguments.urls)
         for page in self._corpus.listing("key", "body_url"):
             key, url = page.key, page.url
+            if key in self.leftovers.keys:
+                continue
             reason = self._rules.refusal(url)
             if is_whole and reason in (OUT_OF_SCOPE, ELSEWHERE):
                 if any(scope.holds(key) for scope in self._visitor.former_scopes):

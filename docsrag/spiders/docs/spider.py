@@ -1,5 +1,6 @@
 """The frontier's targets become requests, responses become pages, and pages give new targets."""
 
+from collections.abc import AsyncIterator
 from typing import ClassVar
 
 from scrapy import Request
@@ -7,6 +8,7 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from docsrag import signals
+from docsrag.convert.openapi.bundle import refers_to_files
 from docsrag.core.bodies import Body, kind_of
 from docsrag.core.errors import Code, PageError, Stopped
 from docsrag.core.outcomes import FILTERED, Alias, Failed, Gone, Skipped, Unchanged, outcome_of
@@ -16,6 +18,7 @@ from docsrag.discovery import generated, llms
 from docsrag.discovery.frontier import Frontier, Target
 from docsrag.discovery.rules import ROBOTS
 from docsrag.discovery.sitemaps import is_newer
+from docsrag.discovery.viewers import find_viewer
 from docsrag.extensions.corpus import corpus_of
 from docsrag.items import Page
 from docsrag.middlewares.fetching import (
@@ -30,6 +33,7 @@ from docsrag.run.engine import PAGE_NUMBER
 from docsrag.run.samples import SAMPLE_SIZE
 from docsrag.spiders.base import CorpusSpider
 from docsrag.spiders.docs.advice import cap_advice, left_out_advice
+from docsrag.spiders.docs.descriptions import DescriptionFetcher
 from docsrag.spiders.docs.exploring import Explorer
 from docsrag.spiders.docs.following import LinkFollower
 from docsrag.spiders.docs.listings import Listings
@@ -63,6 +67,7 @@ class DocsSpider(CorpusSpider):
         self._listings = Listings(self.crawler, self.context, self.frontier)
         self._explorer = Explorer(self.crawler, self.context, self.frontier, self._listings)
         self._follower = LinkFollower(self.context, self.frontier, corpus_of(self.crawler))
+        self._descriptions = DescriptionFetcher(self.context, self._listings)
         self._shells = ShellFiller(self.crawler, self.context, self._listings)
         self.crawler.signals.connect(self._shells.fill, signals.empty_shell_found)
         await self._explorer.explore()
@@ -89,6 +94,7 @@ class DocsSpider(CorpusSpider):
 
     def page_read(self, page: Page) -> None:
         self._follower.follow(page, self._targets.pop(page.number))
+        self._explorer.leftovers.note(page)
 
     def look_ahead(self, pages: list[Page]) -> bool:
         for page in pages:
@@ -98,6 +104,7 @@ class DocsSpider(CorpusSpider):
     def pages_ended(self) -> None:
         counts = self.context.counts
         self._follower.finish()
+        self._explorer.leftovers.remove()
         if self.frontier.is_capped and not counts.rows_cut:
             self.frontier.leave_out_the_rest()
             counts.pages_cut = True
@@ -188,6 +195,8 @@ class DocsSpider(CorpusSpider):
             self._take_body(page, target, result)
             if page.outcome:
                 return page
+            if request := self._request_description(page, result):
+                return request
         elif result.is_gone and target.spellings:
             return self._request(page, target.spellings.pop(0))
         elif may_be_a_file(page, target):
@@ -215,6 +224,19 @@ class DocsSpider(CorpusSpider):
             priority=1,
         )
 
+    def _request_description(self, page: Page, body: Body) -> Request | None:
+        """For a page that shows an API description, or is one that refers to other files."""
+        kind = "" if self.args.dry_run else kind_of(body)
+        viewer = find_viewer(body) if kind == "html" else None
+        if not viewer and not (kind == "openapi" and refers_to_files(body)):
+            return None
+
+        async def complete(response: Response, page: Page) -> AsyncIterator[Page]:
+            await self._descriptions.complete(page, viewer)
+            yield page
+
+        return self.local_request(page).replace(callback=complete)
+
     def _take_body(self, page: Page, target: Target, body: Body) -> None:
         route = route_of(target.url)
         if body.url + route != target.url or page.url != target.url:
@@ -223,7 +245,7 @@ class DocsSpider(CorpusSpider):
             page.outcome = Alias()
         elif page.stored and page.stored.state == LIVE and not kind_of(body):
             page.outcome = Failed(PageError(Code.NOT_A_DOCUMENT))  # such as an error in JSON
-        elif not is_page(page, target, body):
+        elif not is_page(page, target, body, self.frontier):
             page.outcome = skip_file(page, body, self.context.source.settings_hash)
         elif page.stored and self._waits_for_full_file(page, target):
             self.context.counts.warn(
