@@ -48,7 +48,8 @@ def index(
     `embedder` and `store` default to `DOCSRAG_EMBEDDER` and `DOCSRAG_STORE`. `rebuild` replaces
     the vectors, as a new embedder needs.
     """
-    local = Library(folder_of(output_dir)).choose(as_list(corpora), everything=True)
+    here = Library(folder_of(output_dir))
+    local = here.choose(as_list(corpora)) if corpora else here.every_version()
     embedder = os.environ.get("DOCSRAG_EMBEDDER", "") if embedder is None else embedder
     library = library_of(output_dir, store)
     chosen = library.choose([corpus.name for corpus in local])

@@ -1,6 +1,7 @@
 """Which of the corpus's rows go to the feeds."""
 
 from docsrag.core.counts import RunCounts
+from docsrag.core.versions import version_in_url
 from docsrag.feeds.cloud import within_item_limit
 from docsrag.items import Row
 from docsrag.options.arguments import Arguments
@@ -26,7 +27,8 @@ class FeedLimits:
     def _is_repeat(self, row: Row) -> bool:
         if self._arguments.dedupe != "chunks" or not row.sha256Hash:
             return False
-        digest = bytes.fromhex(row.sha256Hash)
+        version = f"{row.docsVersion} {version_in_url(row.sourceUrl)}"
+        digest = bytes.fromhex(row.sha256Hash) + version.encode()
         is_repeat = digest in self._hashes
         self._hashes.add(digest)
         return is_repeat
