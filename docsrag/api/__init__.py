@@ -14,6 +14,7 @@ from docsrag.api.history import CorpusInfo, changes, corpora, diff
 from docsrag.api.indexing import IndexResult, index
 from docsrag.api.reading import OutlineEntry, outline, read
 from docsrag.api.searching import ask, search
+from docsrag.api.syncing import SyncResult, sync
 from docsrag.core.document import Chunk, Document
 from docsrag.core.errors import PageError, StorageProblem, UsageProblem
 from docsrag.items import Row
@@ -30,6 +31,7 @@ __all__ = [
     "Row",
     "StorageProblem",
     "Summary",
+    "SyncResult",
     "UsageProblem",
     "ask",
     "changes",
@@ -44,4 +46,5 @@ __all__ = [
     "read",
     "reprocess",
     "search",
+    "sync",
 ]

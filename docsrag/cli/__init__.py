@@ -2,7 +2,7 @@
 
 import typer
 
-from docsrag.cli import corpora, crawling, documents, evaluating, indexing, searching
+from docsrag.cli import corpora, crawling, documents, evaluating, indexing, searching, syncing
 from docsrag.cli.common import PlainErrors
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 _spider_options = {"ignore_unknown_options": True}
 for _command in (crawling.crawl, crawling.refresh, crawling.reprocess):
     app.command(context_settings=_spider_options, cls=crawling.SpiderCommand)(_command)
+app.command()(syncing.sync)
 app.command()(documents.convert)
 app.command("list")(corpora.list_corpora)
 app.command()(corpora.diff)

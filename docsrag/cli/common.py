@@ -1,6 +1,7 @@
 """What the commands share."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -43,6 +44,11 @@ def emit(text: str, end: str = "\n") -> None:
     shown = printable(text) if sys.stdout.isatty() else text
     sys.stdout.buffer.write((shown + end).encode(errors="replace"))
     sys.stdout.buffer.flush()
+
+
+def as_table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def chosen(output_dir: Path, names: list[str], everything: bool) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from docsrag.cli.common import OUTPUT, AsJson, OutputDir, emit
+from docsrag.cli.common import OUTPUT, AsJson, OutputDir, as_table, emit
 from docsrag.core.errors import DamagedFile, UsageProblem
 from docsrag.corpus.layout import INDEX_FILE
 from docsrag.terminal import counted
@@ -27,9 +27,7 @@ def list_corpora(output_dir: OutputDir = OUTPUT, as_json: AsJson = False) -> Non
         (c.name, f"{c.pages:,}", f"{c.chunks:,}", c.last_run[:16], c.status, "".join(c.urls[:1]))
         for c in found
     )
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
-    return emit("\n".join(lines) if found else f"There is no corpus in {output_dir}.")
+    return emit(as_table(table) if found else f"There is no corpus in {output_dir}.")
 
 
 def diff(

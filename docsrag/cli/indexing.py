@@ -39,7 +39,7 @@ def index(
         rebuild=rebuild,
         store=store,
         output_dir=output_dir,
-        show_progress=_progress,
+        show_progress=embedding_progress,
     )
     for result in results:
         fields = {name: value for name, value in vars(result).items() if value is not None}
@@ -53,7 +53,7 @@ def index(
 
 
 @contextmanager
-def _progress(name: str) -> Iterator["Progress"]:
+def embedding_progress(name: str) -> Iterator["Progress"]:
     """By characters, which is what the time depends on."""
     from docsrag.terminal.bar import progress_bar
 

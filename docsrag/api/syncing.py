@@ -1,0 +1,108 @@
+"""Making the output match a project file."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+from typing import Any
+
+from docsrag.api.crawling import crawl
+from docsrag.api.indexing import ShowProgress, index
+from docsrag.api.places import Folder, folder_of
+from docsrag.core.errors import StorageProblem, UsageProblem, did_you_mean
+from docsrag.core.extras import install_command
+
+UNLISTED = "not in the file"
+
+
+@dataclass
+class SyncResult:
+    name: str
+    status: str  # its run's, or "not in the file" for a corpus that was left as it is
+    counts: dict[str, int] = field(default_factory=dict)  # its run's, with `embedded`
+    seconds: float = 0
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def has_failed(self) -> bool:
+        return self.status not in ("complete", "capped", UNLISTED)
+
+
+def sync(
+    project: str | os.PathLike[str] = "docsrag.toml",
+    *,
+    only: list[str] | None = None,
+    jobs: int = 4,
+    vectors: bool = True,
+    allow_shrink: bool = False,
+    output_dir: Folder = None,
+    on_crawled: Callable[[SyncResult], object] | None = None,
+    show_progress: ShowProgress | None = None,
+) -> list[SyncResult]:
+    """Crawl or refresh each corpus of a project file, `jobs` at once, and then index it.
+
+    A mistake in the file raises `UsageProblem` before anything is done. A corpus that fails has
+    that as its status, and does not stop the others.
+    """
+    from docsrag.corpus.database import StateLocation
+    from docsrag.options.config import Config
+    from docsrag.options.project import read_project
+
+    corpora, config = read_project(Path(project)), Config.read({})
+    for name in set(only or ()) - corpora.keys():
+        raise UsageProblem(f"{project} has no corpus {name!r}{did_you_mean(name, corpora)}")
+    chosen = [name for name in corpora if not only or name in only]
+    shrinking = {"allow_shrink": True} if allow_shrink else {}
+
+    def crawl_one(name: str) -> SyncResult:
+        result = _crawled(name, corpora[name] | shrinking, output_dir)
+        if on_crawled:
+            on_crawled(result)
+        return result
+
+    # Unlike an executor's, these threads do not keep an interrupted program, or its crawls, alive.
+    with ThreadPool(jobs) as pool:
+        results = pool.map(crawl_one, chosen, chunksize=1)
+    can_embed = bool(config.store or find_spec("lancedb"))
+    for result in results:
+        if result.counts.get("corpus_pages"):
+            _index(result, vectors and can_embed, output_dir, show_progress)
+        if vectors and not can_embed and result is results[-1]:
+            result.warnings.append(
+                f"Only keywords are indexed. For vectors: {install_command('vectors')}"
+            )
+    others = StateLocation(folder_of(output_dir)).names()
+    return results + [SyncResult(name, UNLISTED) for name in others if name not in corpora]
+
+
+def _crawled(name: str, arguments: dict[str, Any], output_dir: Folder) -> SyncResult:
+    started = time.monotonic()
+    try:
+        run = crawl(name=name, redefine=True, output_dir=output_dir, **arguments)
+        errors = [f"{count:,} {error}" for error, count in run.errors.items()]
+        warnings = run.warnings + [f"Failed: {', '.join(errors)}."] * bool(errors)
+        result = SyncResult(name, run.status, run.counts, 0, run.problems, warnings)
+    except (UsageProblem, StorageProblem) as problem:
+        result = SyncResult(name, "failed", problems=[str(problem)])
+    result.seconds = round(time.monotonic() - started, 2)
+    return result
+
+
+def _index(
+    result: SyncResult, vectors: bool, output_dir: Folder, show_progress: ShowProgress | None
+) -> None:
+    """One corpus after another, so that text which two of them share is embedded once."""
+    started = time.monotonic()
+    try:
+        (indexed,) = index(
+            result.name, vectors=vectors, output_dir=output_dir, show_progress=show_progress
+        )
+        result.counts["embedded"] = result.counts.get("embedded", 0) + (indexed.embedded or 0)
+    except (UsageProblem, StorageProblem) as problem:
+        result.status = "failed"
+        result.problems.append(str(problem))
+    result.seconds = round(result.seconds + time.monotonic() - started, 2)
