@@ -20,6 +20,8 @@ from docsrag.items import Row
 from docsrag.options.apify import ApifyInput
 from docsrag.options.arguments import REMEMBERED, Arguments
 from docsrag.options.config import Config
+from docsrag.options.file_arguments import FolderArguments, GitArguments
+from docsrag.options.project import read_project
 from tests.crawling import BIN, ROOT
 from tests.servers import page
 
@@ -54,6 +56,11 @@ def test_the_reference_has_every_option_with_its_default(heading, model):
 
 
 def test_the_other_tables():
+    of_files = (FolderArguments.model_fields | GitArguments.model_fields).keys()
+    assert (
+        table("reference.md", "Folders and repositories").keys()
+        == of_files - Arguments.model_fields.keys()
+    )
     arguments = table("reference.md", "Arguments")
     assert tuple(name for name, cells in arguments.items() if cells[1]) == REMEMBERED
     assert table("reference.md", "Commands").keys() == get_command(app).commands.keys()
@@ -64,6 +71,14 @@ def test_the_other_tables():
     assert list(table("errors.md", "Error codes")) == [code.name for code in Code]
     assert list(table("output.md", "The row")) == [field.name for field in fields(Row)]
     assert all(f"`{name}`" in (ROOT / "docs/conversion.md").read_text() for name in PLATFORMS)
+
+
+def test_the_project_files_are_valid(tmp_path):
+    examples = [text for path in MANUAL for text in blocks(path, "toml")]
+    for text in examples:
+        (tmp_path / "docsrag.toml").write_text(text)
+        assert read_project(tmp_path / "docsrag.toml")
+    assert examples
 
 
 @pytest.mark.parametrize("path", MANUAL, ids=lambda path: path.name)
