@@ -59,6 +59,25 @@ def test_a_notebook_of_format_3():
     )
 
 
+@pytest.mark.parametrize(
+    ("source", "markdown"),
+    [
+        ('+++\ntitle = "Install"\n+++\nText.\n\n# One\n\na', "# Install\n\nText.\n\n# One\n\na"),
+        ("{{< highlight sh >}}\n# get it\nmake\n{{< /highlight >}}", "```sh\n# get it\nmake\n```"),
+        ("{% highlight ruby linenos %}\nputs 1\n{% endhighlight %}", "```ruby\nputs 1\n```"),
+        ('[a]({{< ref "a.md" >}}) [b](<b c.md>)', f"[a]({URL}a.md) [b]({URL}b%20c.md)"),
+        ('```\n[a]({{< ref "a.md" >}})\n```', '```\n[a]({{< ref "a.md" >}})\n```'),
+        (
+            "(top)=\n## A\n\n````{note}\nRun:\n```{code-block} sh\n:caption: a.sh\nmake\n```\n````",
+            "## A\n\n> **Note**\n>\n> Run:\n>\n> **a.sh**\n>\n> ```sh\n> make\n> ```",
+        ),
+    ],
+    ids=range(6),
+)
+def test_the_sources_of_hugo_jekyll_and_myst(source, markdown):
+    assert api.convert(source, URL, content_type="text/markdown").markdown == markdown
+
+
 def test_sphinxs_roles_and_directives_keep_their_text():
     document = rst("""
 .. module:: lantern

@@ -30,7 +30,9 @@ def to_document(
     rendering = Renderer(content.title).render(content.root)
     parts = sections.tidied(rendering.sections)
     title = rendering.title or (sections.first_main_heading(parts) if content.authored else "")
-    title = title or sections.opening_heading(parts) or about.title or path_of(content.url)
+    title = title or sections.opening_heading(parts) or about.title
+    in_folder = content.addresses and content.addresses.path_at(content.url)
+    title = title or in_folder or path_of(content.url)
     reasons = list(dict.fromkeys(content.reasons + rendering.reasons))
     document = Document(content.url, replace(about, title=title), parts, reasons=reasons)
     document.dropped = max([*content.dropped, *outside.sentences], key=len, default="")

@@ -11,7 +11,7 @@ from docsrag.convert import dom
 from docsrag.convert.authored import convert_tree, git_host_anchors
 from docsrag.convert.dom import Element
 from docsrag.convert.explanation import Explanation
-from docsrag.convert.markdown import components, dialects, tags
+from docsrag.convert.markdown import components, dialects, sources, tags
 from docsrag.convert.markdown.code import CodeStore
 from docsrag.convert.markdown.front_matter import split_front_matter
 from docsrag.convert.options import ConvertOptions
@@ -59,7 +59,7 @@ def convert_markdown(
     platform = PLATFORMS[options.platform] if options.platform else detect_markdown(text)
     fields, body = split_front_matter(dialects.without_preamble(text))
     code = CodeStore()
-    prose = tags.to_html(dialects.to_tags(code.set_aside(body)), code)
+    prose = tags.to_html(dialects.to_tags(code.set_aside(sources.as_markdown(body))), code)
     html = _PARSER.render(code.with_spans(prose))
     root = parse(f"<body>{html}", options).findall("body")[0]
     code.put_back(root)
@@ -92,7 +92,11 @@ def _about(fields: dict[str, str]) -> About:
 def _add_title(root: Element, title: str, fields: dict[str, str]) -> None:
     """Platforms show front matter above the text."""
     heading = dom.first(root, "h1")
-    if heading is None and title:
+    has_text_first = (
+        heading is not None and heading.getparent() is root and not dom.is_first(heading)
+    )
+    is_shown = any(dom.text(h).casefold() == title.casefold() for h in root.iter("h1"))
+    if title and (heading is None or (has_text_first and not is_shown)):
         dom.prepend(root, dom.make("h1", title, id=""))
     elif heading is not None and "description" in fields and not {"title", "url"} & fields.keys():
         heading.addnext(dom.make("p", fields["description"]))
@@ -100,12 +104,13 @@ def _add_title(root: Element, title: str, fields: dict[str, str]) -> None:
 
 def _add_anchors(root: Element, platform: Platform) -> None:
     used: Counter[str] = Counter()
+    title = dom.first(root, "h1")
     for heading in root.iter(*dom.HEADINGS):
         last, place = (heading[-1], "tail") if len(heading) else (heading, "text")
         if explicit := _EXPLICIT_ID.search(getattr(last, place) or ""):
             setattr(last, place, explicit.string[: explicit.start()].rstrip())
             heading.set("id", explicit[explicit.lastindex or 0])
-        elif heading.get("id") is None and heading.find("a[@id]") is None and heading.tag != "h1":
+        elif heading.get("id") is None and heading.find("a[@id]") is None and heading is not title:
             slug = platform.slug(dom.text(heading))
             heading.set("id", f"{slug}-{used[slug]}" if used[slug] else slug)
             used[slug] += 1

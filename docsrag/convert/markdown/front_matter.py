@@ -1,15 +1,22 @@
-"""The YAML block that opens a Markdown file."""
+"""The YAML or TOML block that opens a Markdown file."""
 
 import re
+import tomllib
+from contextlib import suppress
 
 import yaml
 
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[^\n]*\n){0,200}?)---[ \t]*(?:\n|\Z)")
+_TOML = re.compile(r"\s*\+\+\+[ \t]*\n((?:[^\n]*\n){0,200}?)\+\+\+[ \t]*(?:\n|\Z)")
 _FIELD = re.compile(r"^([\w-]+):[ \t]*(.*)", re.M)
 
 
 def split_front_matter(text: str) -> tuple[dict[str, str], str]:
     """The fields by lower-case name, with `a.b` for nested ones, and the text after them."""
+    if hugos := _TOML.match(text):
+        with suppress(tomllib.TOMLDecodeError, RecursionError):
+            values = tomllib.loads(hugos[1]).items()
+            return {k.lower(): v for k, v in values if isinstance(v, str)}, text[hugos.end() :]
     found = FRONT_MATTER.match(text)
     if not found or not re.match(r"\s*(#.*\n\s*)*[\w-]+:(\s|$)|\s*\Z", found[1]):
         return {}, text

@@ -89,7 +89,9 @@ def _target(content: Content, href: str) -> str:
         resolve(content.url if href.startswith("#") else content.base, href),
         content.addresses,
     )
-    if addresses and addresses.top and re.match("/(?!/)", href):
-        url = resolve(addresses.top, f".{href}")
+    # A link from the root to a Markdown file means the root of the files, and not of their site.
+    if addresses and re.match("/(?!/)" if addresses.top else r"/(?!/)[^#?]*\.mdx?(#|$)", href):
+        is_inside = url.startswith(addresses.root) and not addresses.top
+        url = url if is_inside else resolve(addresses.top or addresses.root, f".{href}")
     url = addresses.of_link(url) if addresses else url
     return _UNSAFE.sub(lambda char: "".join(f"%{byte:02X}" for byte in char[0].encode()), url)
