@@ -58,7 +58,8 @@ def _cell(cell: Fields, language: str) -> str:
             outputs = (_output(as_fields(output)) for output in as_list(cell.get("outputs")))
             printed = _shortened("\n".join(filter(None, outputs)))
             shown = f"\n\nOutput:\n\n{fenced(printed, 'text')}" if printed else ""
-            return fenced(source, label) + shown
+            tables = (_table(as_fields(output)) for output in as_list(cell.get("outputs")))
+            return fenced(source, label) + shown + "".join(tables)
     # A raw cell may hold front matter.
     return source if source.startswith("---\n") and source.endswith("\n---") else fenced(source)
 
@@ -82,6 +83,15 @@ def _output(output: Fields) -> str:
     lines = (line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
     text = "\n".join(lines).strip("\n")
     return "" if _PLACEHOLDER.fullmatch(text.strip()) else text.rstrip()
+
+
+def _table(output: Fields) -> str:
+    """A small one that has no form in plain text."""
+    html = _joined(as_fields(output.get("data")).get("text/html"))
+    start, end = html.find("<table"), html.find("</table>")
+    if not 0 <= start < end or _output(output) or html.count("<tr") > _MOST_LINES:
+        return ""
+    return f"\n\n{' '.join(html[start:end].split())}</table>"
 
 
 def _shortened(printed: str) -> str:

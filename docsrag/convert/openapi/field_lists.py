@@ -45,6 +45,7 @@ _OTHER_PARTS = {
     "propertyNames": "Each field's name",
     "additionalProperties": "Any other field",
 }
+_PARTS = {*_OTHER_PARTS, "patternProperties", "prefixItems", "discriminator"}
 _MOST_ARRAYS_IN_A_TYPE = 5
 
 
@@ -115,7 +116,7 @@ class FieldLists:
                 facts += (f"example {code(e)}" for e in examples if writing.fits_a_span(e))
                 long = [e for e in examples if not writing.fits_a_span(e)]
                 below += (blocks("Example:", writing.code_block(e)) for e in long)
-        if is_shown and (last.properties or last.choices or last.fields.keys() & _OTHER_PARTS):
+        if is_shown and (last.properties or last.choices or last.fields.keys() & _PARTS):
             self._written[id(node)] = node
             below.insert(0, items(list(self._parts(last, depth - cost))))
         elif not cost and (last.properties or last.choices):

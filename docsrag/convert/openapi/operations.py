@@ -117,6 +117,11 @@ class OperationWriter:
             headers = as_fields(response.get("headers")).items()
             named = [self.references.followed(header) | {"name": name} for name, header in headers]
             yield self._listed("Headers:", named)
+            for name, node in as_fields(response.get("links")).items():
+                link = self.references.followed(node)
+                to = code(link.get("operationId") or link.get("operationRef") or "")
+                given = f", with {code(link['parameters'])}" if "parameters" in link else ""
+                yield entry(f"Link {code(name)} to {to}{given}", self.prose.of(link))
 
     def _content(self, holder: Fields, operation: Fields, swagger_key: str) -> Iterator[str]:
         """Media types that have the same schema and examples are told of once."""

@@ -1,6 +1,7 @@
 """Sphinx's directives, which docutils does not know, read so that they keep their text."""
 
 import re
+from itertools import groupby
 from textwrap import dedent
 from typing import Any
 
@@ -40,13 +41,14 @@ _CHANGES = {
     "versionremoved": "Removed in version",
     "deprecated": "Deprecated since version",
 }
+_MARKS = ("abstractmethod", "final", "async", "classmethod", "staticmethod")
 _CALLOUTS = {"seealso": "See also", "todo": "To do"}
 # Their argument is for the generator, and no title.
 _WRAPPERS = {"only", "ifconfig", "grid", "grid-item", "hlist", "tabs", "tab-set", "glossary"}
 
 
 class api_object(nodes.General, nodes.Element):
-    """With `signatures`, a `domain` such as py, and a `kind` such as class."""
+    """With `signatures`, `marks` (async), a `domain` (py) and a `kind` (class)."""
 
 
 class setting(nodes.General, nodes.Element):
@@ -91,8 +93,10 @@ class _AnyDirective(Directive):
             return [] if "hidden" in options else self._contents(body, options.get("caption", ""))
         if is_object:
             fields = self._field_list(options)
+            marks = [mark for mark in _MARKS if mark in options]
             attributes = {
                 "signatures": arguments,
+                "marks": marks,
                 "domain": domain,
                 "kind": kind.removeprefix("auto"),
             }
@@ -151,5 +155,12 @@ class _AnyDirective(Directive):
             parts = self._parsed(StringList([text, *body]))
             title = f"{_CHANGES.get(kind) or _CALLOUTS[kind]} {version}".strip()
             return [nodes.admonition("", nodes.title(text=title), *parts)]
+        if kind == "glossary":  # where several terms may share a definition
+            body = StringList(_with_terms_joined(list(body)))
         label = [] if kind in _WRAPPERS else self._label(argument)
         return [nodes.container("", *label, *self._parsed(body), classes=[kind])]
+
+
+def _with_terms_joined(lines: list[str]) -> list[str]:
+    runs = groupby(lines, lambda line: line[:1].strip() != "" and not line.startswith(".."))
+    return [line for is_term, run in runs for line in ([", ".join(run)] if is_term else run)]

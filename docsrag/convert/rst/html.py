@@ -157,8 +157,9 @@ class HtmlWriter:
         full_name = f"{self._module}.{name}" if is_in_module else name
         anchor = full_name if named else nodes.make_id(f"{kind} {name}")
         keyword = f"{kind} " if domain == "py" and kind in ("class", "exception") else ""
-        is_only_a_name = not keyword and signatures in ([name.rpartition(".")[2]], [name])
-        code = "\n".join(keyword + signature for signature in signatures)
+        lead = "".join(f"{mark} " for mark in node["marks"]) + keyword
+        is_only_a_name = not lead and signatures in ([name.rpartition(".")[2]], [name])
+        code = "\n".join(lead + signature for signature in signatures)
         shown = (
             "" if is_only_a_name or domain == "http" else _code(code, _LANGUAGES.get(domain, ""))
         )
