@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from parsel import Selector
 
 from docsrag.convert.openapi.anchors import REDOC, SCALAR, SWAGGER_UI
-from docsrag.core.bodies import Body, text_of
+from docsrag.core.bodies import Body, kind_of, text_of
 from docsrag.core.urls import origin, resolve, web_url
 
 _MARKS = (b"swagger-ui", b"SwaggerUI", b"spec-url", b"Redoc.init", b"@scalar/", b"ApiReference")
@@ -18,10 +18,10 @@ _CALLS = {
     REDOC: re.compile(r"\bRedoc\.init\s*\("),
     SCALAR: re.compile(r"\bcreateApiReference\s*\("),
 }
-_STRING = r"""\s*+(?:[\w.]++\s*+\+\s*+)?["'`]([^"'`\s$]++)["'`]"""
+_STRING = r"""\s*+(?:[\w.]++\s*+[+(]\s*+)?["'`]([^"'`\s$]++)["'`]"""
 _URL = re.compile(rf"""(?:\burl["']?\s*+[:=]|\bRedoc\.init\s*+\(){_STRING}""")
 _CONFIGURATION = re.compile(rf"""\bconfigUrl["']?\s*+:{_STRING}""")
-_INLINE = re.compile(r"""(?:\b(?:spec|swaggerDoc|content)["']?\s*+[:=]|\.init\s*+\()\s*+(?=\{)""")
+_INLINE = re.compile(r"""(?:\b(?:spec|swaggerDoc|content)["']?\s*+[:=]|\.init\s*+\()\s*+(?=[{"])""")
 _LIBRARY = re.compile(r"bundle|preset|standalone|\.min\.js|swagger-ui\.js")
 _MOST_SCRIPTS, _MOST_DESCRIPTIONS = 3, 20
 
@@ -44,17 +44,19 @@ class Viewer:
         for start in list(_INLINE.finditer(text))[:_MOST_DESCRIPTIONS]:
             with suppress(ValueError, RecursionError):
                 value, end = json.JSONDecoder().raw_decode(text, start.end())
-                if value.keys() & {"openapi", "swagger"}:
-                    self.inline = text[start.end() : end]
+                inline = value if isinstance(value, str) else text[start.end() : end]
+                if kind_of(Body("", "", inline.encode())) == "openapi":
+                    self.inline = inline
                     return
-        # Where there is one, the script's own URL is only the example that it came with.
-        if configuration := _CONFIGURATION.search(text):
+        # Where a script names one, its own URL is only the example that it came with.
+        configuration = None if text.lstrip().startswith("{") else _CONFIGURATION.search(text)
+        if configuration:
             self.unread[:0] = self.absolute([configuration[1]])
         else:
             self.urls = self.absolute(_URL.findall(text))[:_MOST_DESCRIPTIONS]
 
     def absolute(self, hrefs: list[str]) -> list[str]:
-        urls = (web_url(resolve(self.base, href.replace("\\/", "/"))) for href in hrefs if href)
+        urls = (web_url(resolve(self.base, _unescaped(href))) for href in hrefs if href)
         return list(dict.fromkeys(filter(None, urls)))
 
 
@@ -83,7 +85,15 @@ def find_viewer(body: Body) -> Viewer | None:
     if not page.xpath("//*[@id = 'swagger-ui']"):
         return None
     viewer = Viewer(SWAGGER_UI, base)
+    if page.xpath("//script[@id = 'swagger-settings']"):  # Django's drf-yasg
+        viewer.urls = viewer.absolute(["?format=openapi"])
+        return viewer
     sources = viewer.absolute(page.xpath("//script/@src").getall())
     own = [url for url in sources if origin(url) == origin(base) and not _LIBRARY.search(url)]
     viewer.unread = own[-_MOST_SCRIPTS:]
     return viewer
+
+
+def _unescaped(in_script: str) -> str:
+    text = re.sub(r"\\u(00[2-7][\da-fA-F])", lambda code: chr(int(code[1], 16)), in_script)
+    return text.replace("\\/", "/")
