@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from docsrag.convert import dom
 from docsrag.convert.about import meta_tags
 from docsrag.convert.dom import Element
+from docsrag.core.bodies import Body
 from docsrag.core.document import Document
 from docsrag.core.outcomes import INDEX
 from docsrag.core.urls import path_of
@@ -84,8 +85,8 @@ def by_markup(url: str, tree: Element) -> str:
     return ""
 
 
-def is_search_form(url: str, document: Document | None) -> bool:
-    if _name(url) != "search":
+def is_search_form(url: str, body: Body, document: Document | None) -> bool:
+    if _name(url) != "search" or not re.search(rb"(?i)<(input|script|form)\b", body.data):
         return False
     text = document.markdown if document else ""
     return len(text.split()) < 40 and "`" not in text and text.count("\n#") == 0

@@ -126,7 +126,7 @@ def _read(url: str, body: Body, options: ConvertOptions, named: bool) -> Reading
         reading.error = error
     except RecursionError:
         reading.error = PageError(Code.HTML_TOO_DEEP)
-    if not named and not reading.left_out and generated.is_search_form(url, reading.document):
+    if not named and not reading.left_out and generated.is_search_form(url, body, reading.document):
         return Reading(reading.relations, left_out=generated.SEARCH)
     if not named and reading.document and is_index(reading.document):
         return Reading(reading.relations, left_out=INDEX)
