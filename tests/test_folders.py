@@ -105,7 +105,7 @@ def test_globs_match_the_path_in_the_folder(crawl, tmp_path):
     assert len(crawl(path=folder, exclude="*docs*").pages) == 4
     narrowed = crawl(path=write_files(folder, {"a.md": None}), include="api")
     assert len(narrowed.pages) == 2 and len(narrowed.stored) == 4
-    assert len(crawl(path=folder, exclude="old/*").stored) == 2
+    assert len(crawl(path=folder, exclude="./old/*").stored) == 2
 
 
 def test_the_output_within_the_folder_is_not_read_and_a_lost_state_comes_back(crawl, tmp_path):

@@ -58,6 +58,7 @@ def test_a_branch_a_tag_and_a_commit(crawl, repo):
     assert "New." in result.text("/more.md")
     for ref in ("v1", old):
         assert "Old." in crawl(**where, ref=ref).text("/more.md")
+    assert not crawl(repo=repo.as_uri()).changes
 
 
 def test_a_failed_fetch_changes_nothing(crawl, repo):

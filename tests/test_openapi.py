@@ -218,6 +218,7 @@ def test_in_a_folder_references_stay_inside_and_a_change_in_any_file_counts(
     assert crawl(path=folder).run["counts"]["converted"] == 0
     write_files(folder, {"parts/user.yaml": "User: {type: string, description: Its author.}"})
     assert "Its author." in crawl(path=folder).text("/api.json")
+    assert "Its author." not in crawl(path=folder, exclude="parts/user.yaml").text("/api.json")
 
 
 def test_on_a_site_references_pass_the_guard_and_one_that_fails_changes_nothing(
@@ -247,7 +248,7 @@ def test_the_pages_of_viewers_give_their_descriptions_with_no_browser(serve, cra
     mount = '<div id="swagger-ui"></div><script src="swagger-ui-bundle.js"></script>'
     viewers = {
         "/swagger": mount
-        + '<script>SwaggerUIBundle({url: "/1.json", oauth2RedirectUrl: "/no"})</script>',
+        + '<script>SwaggerUIBundle({url: resolveUrl("/1\\u002Ejson"), oauth2RedirectUrl: "/no"})</script>',
         "/spring": mount + '<script src="/swagger-initializer.js"></script>',
         "/express": mount + '<script src="/swagger-ui-init.js"></script>',
         "/redoc": '<redoc spec-url="/4.json"></redoc><script src="redoc.js"></script>',
@@ -262,7 +263,7 @@ def test_the_pages_of_viewers_give_their_descriptions_with_no_browser(serve, cra
         "/": page("Home", None, *viewers), **viewers,
         **{f"/{n}.json": spec(f"Number {n}.") for n in range(7)},
         "/swagger-initializer.js": 'SwaggerUIBundle({url: "/0.json", "configUrl": "/config.json"})',
-        "/config.json": '{"urls": [{"url": "/2.json", "name": "two"}]}',
+        "/config.json": '{"configUrl": "/config.json", "urls": [{"url": "/2.json", "name": "two"}]}',
         "/swagger-ui-init.js": f'var options = {{"swaggerDoc": {spec("Number 3.")}}}; SwaggerUIBundle(options)',
     })  # fmt: skip
     result = crawl(site.origin, render="never")

@@ -85,7 +85,8 @@ def _crawled(name: str, arguments: dict[str, Any], output_dir: Folder) -> SyncRe
         run = crawl(name=name, redefine=True, output_dir=output_dir, **arguments)
         errors = [f"{count:,} {error}" for error, count in run.errors.items()]
         warnings = run.warnings + [f"Failed: {', '.join(errors)}."] * bool(errors)
-        result = SyncResult(name, run.status, run.counts, 0, run.problems, warnings)
+        problems = [text.replace("allow_shrink=true", "--allow-shrink") for text in run.problems]
+        result = SyncResult(name, run.status, run.counts, 0, problems, warnings)
     except (UsageProblem, StorageProblem) as problem:
         result = SyncResult(name, "failed", problems=[str(problem)])
     result.seconds = round(time.monotonic() - started, 2)

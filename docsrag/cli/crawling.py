@@ -70,6 +70,9 @@ def crawl(
 def _place_options(places: list[str]) -> list[str]:
     """`docs` or `example.org/docs` is a site, even if there is a folder of that name."""
     is_path = re.compile(r"\.\.?$|\.{0,2}/").match
+    for place in places:
+        if re.fullmatch(r"git@.*|(https|ssh)://.*\.git", place):
+            raise UsageProblem("To crawl a repository, put git+ before its address.")
     if not any(is_path(place) or place.startswith("git+") for place in places):
         return [f"-aurls={' '.join(places)}"] * bool(places)
     if places[1:]:

@@ -61,7 +61,7 @@ class RunCounts:
         if self.held_back:
             found.append(
                 f"Removing {self.held_back} pages would leave less than half of the corpus, so "
-                "none was removed. If the site really shrank, run again with allow_shrink=true."
+                "none was removed. If they are really gone, run again with allow_shrink=true."
             )
         return found
 

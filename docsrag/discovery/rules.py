@@ -127,4 +127,4 @@ def _matches(url: str, globs: list[str]) -> bool:
 
 
 def _path_part(glob: str) -> str:
-    return re.sub(r"^https?://[^/]*", "", glob)
+    return re.sub(r"^https?://[^/]*|^\.(?=/)", "", glob)

@@ -104,6 +104,8 @@ def read_source(
     earlier = stored_definition(location, typed.name)
     _check_is_its_source(typed, earlier, is_named=is_named)
     names = (*typed.remembered, "include", *(() if typed.place else typed.defining))
+    if typed.place == earlier.get("repo"):
+        names += ("ref", "folder")
     remembered = {k: v for k, v in earlier.items() if k in names and not typed.redefine}
     values = typed.model_dump() | remembered | typed.model_dump(exclude_unset=True)
     _move_passwords_to_headers(typed.urls, config)

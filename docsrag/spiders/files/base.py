@@ -11,7 +11,7 @@ from docsrag.core.addresses import Addresses
 from docsrag.core.bodies import Body, kind_of, text_of
 from docsrag.core.errors import Code, PageError, StorageProblem
 from docsrag.core.formats import content_type_of, extension_of, is_data, media_type_of, name_of_type
-from docsrag.core.outcomes import EMPTY_FILE, Failed, Skipped, Unchanged
+from docsrag.core.outcomes import EMPTY_FILE, EXCLUDED, Failed, Skipped, Unchanged
 from docsrag.discovery import generated
 from docsrag.discovery.rules import NOT_INCLUDED, OVER_CAP
 from docsrag.extensions.corpus import corpus_of, writer_of
@@ -41,6 +41,13 @@ class Tree(Protocol):
 def is_passed_over(name: str) -> bool:
     """Hidden files and folders, and other people's packages."""
     return name.startswith(".") or name == "node_modules"
+
+
+def _is_utf8(body: Body) -> bool:
+    """Or says what else it is in."""
+    if "charset" not in body.content_type or "pdf" in body.content_type or body.data.isascii():
+        return True
+    return "\ufffd".encode() in body.data or "\ufffd" not in text_of(body)
 
 
 class TreeSpider(CorpusSpider):
@@ -148,6 +155,10 @@ class TreeSpider(CorpusSpider):
         else:
             is_split = kind_of(body) == "openapi" and refers_to_files(body)
             page.body = self._with_its_parts(body) if is_split else body
+            if not _is_utf8(body):
+                self.context.counts.warn(
+                    f"{path} is not in UTF-8, so some of its letters are lost."
+                )
             same = fingerprint(page, self.context.source.settings_hash)
             if page.stored and page.stored.fingerprint == same:
                 page.body, page.outcome = None, Unchanged(page.stored)
@@ -167,10 +178,12 @@ class TreeSpider(CorpusSpider):
         while url := bundle.next_missing(self.context.source.config.max_data_bytes):
             path = self._addresses.path_at(url) or ""
             is_there = is_data(path) and self._tree.has(path)
+            is_there = is_there and self.rules.by_globs(url) != EXCLUDED
             bundle.texts[url] = text_of(self._read(path)) if is_there else ""
             if not is_there:
                 self.context.counts.warn(
-                    f"{description.url} lacks what is in {url}, outside of its folder or missing."
+                    f"{description.url} lacks what is in {url}, which is missing, left out "
+                    "or outside of the folder."
                 )
         return bundle.as_body(description.url)
 
