@@ -6,7 +6,7 @@ from docsrag.core.addresses import Addresses
 from docsrag.core.bodies import Body
 from docsrag.core.document import Chunk, Document
 from docsrag.core.outcomes import Changed, Outcome, Unchanged
-from docsrag.core.pages import Relations, StoredPage
+from docsrag.core.pages import InnerAnchors, Relations, StoredPage
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Page:
     chunks: list[Chunk] = field(default_factory=list)
     unedited: tuple[str, ...] = ()  # the chunks' texts as they were made
     rows: list["Row"] = field(default_factory=list)
+    inner_anchors: InnerAnchors = field(default_factory=dict)
 
     # From whichever of them knows it first.
     outcome: Outcome | None = None

@@ -10,6 +10,7 @@ from docsrag.core.document import Chunk, Document, Heading, Section
 from docsrag.core.syntax import HEADING_LINE, fence_labels
 
 BYTES_PER_TOKEN = 4
+_CHUNKS_BETWEEN_ANCHORS = 50  # how far to look for the next one's words
 
 
 def estimate_tokens(text: str) -> int:
@@ -19,35 +20,52 @@ def estimate_tokens(text: str) -> int:
 def chunk(document: Document, max_tokens: int = 500, overlap_tokens: int = 50) -> list[Chunk]:
     budget = max_tokens * BYTES_PER_TOKEN
     chunks = []
-    for section, occurrence, markdown in _with_riding_headings(document.sections):
-        breadcrumb = _breadcrumb(document.about.title, section.path)
+    for parts, occurrence in _with_riding_headings(document.sections):
+        section, markdown = parts[-1], "\n\n".join(part.markdown for part in parts)
+        breadcrumb = breadcrumb_of(document.about.title, [h.text for h in section.path])
         header = f"Section: {_shortened(breadcrumb, budget // 4)}\n\n"
         room = budget - size(header)
         overlap = overlap_tokens * BYTES_PER_TOKEN
-        fits = size(markdown) <= room
-        for index, body in enumerate(
-            [markdown] if fits else pack(read_blocks(markdown), room, overlap)
-        ):
+        bodies = (
+            [markdown] if size(markdown) <= room else pack(read_blocks(markdown), room, overlap)
+        )
+        inner = _inner_anchors(parts, bodies)
+        for index, body in enumerate(bodies):
             place = section.path, section.anchor, (occurrence, index)
-            labels = fence_labels(body)
-            chunks.append(Chunk(header + body, breadcrumb, *place, labels, size(body) > room))
+            labels, is_oversize = fence_labels(body), size(body) > room
+            chunks.append(
+                Chunk(header + body, breadcrumb, *place, labels, is_oversize, tuple(inner[index]))
+            )
     return chunks
 
 
-def _breadcrumb(title: str, path: tuple[Heading, ...]) -> str:
+def _inner_anchors(parts: list[Section], bodies: list[str]) -> list[list[tuple[str, int]]]:
+    """For each chunk of a section, the anchors in it. A bare heading has no row to name its own."""
+    found: list[list[tuple[str, int]]] = [[] for _ in bodies]
+    for bare in parts[:-1]:
+        names = [bare.anchor, *(name for name, _ in bare.inner_anchors)]
+        found[0] += ((name, len(bare.path)) for name in names if name)
+    at = 0
+    for name, words in parts[-1].inner_anchors:
+        near = range(at, min(at + _CHUNKS_BETWEEN_ANCHORS, len(bodies)))
+        at = next((index for index in near if words in bodies[index]), at)
+        found[at].append((name, len(parts[-1].path)))
+    return found
+
+
+def breadcrumb_of(title: str, names: list[str]) -> str:
     """The page's title, and then the headings."""
-    names = [heading.text for heading in path]
     return " > ".join(names if names[:1] == [title] else [title, *names])
 
 
-def _with_riding_headings(sections: list[Section]) -> Iterator[tuple[Section, int, str]]:
+def _with_riding_headings(sections: list[Section]) -> Iterator[tuple[list[Section], int]]:
     """Each section that has text, led by the bare headings that came before it."""
     seen: Counter[tuple[Heading, ...]] = Counter()
-    parts: list[str] = []
+    parts: list[Section] = []
     for section in sections:
-        parts.append(section.markdown)
+        parts.append(section)
         if not HEADING_LINE.fullmatch(section.markdown) or section is sections[-1]:
-            yield section, seen[section.path], "\n\n".join(parts)
+            yield parts, seen[section.path]
             parts = []
         seen[section.path] += 1
 

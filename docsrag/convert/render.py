@@ -36,6 +36,7 @@ class Rendering:
     sections: list[Section] = field(default_factory=list)
     reasons: list[str] = field(default_factory=list)
     title: str = ""
+    places: dict[Element, int] = field(default_factory=dict)  # the section that each begins in
 
 
 class Renderer(MarkdownConverter):  # type: ignore[misc]
@@ -46,12 +47,14 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
         self._title = title
         self.result = Rendering()
         self._events: list[tuple[Heading, str] | str] = []
+        self._events_before: dict[Element, int] = {}
 
     def render(self, root: Element) -> Rendering:
         """The sections of a normalised tree."""
         path: _Path = ()
         outer: list[_Path] = []
         parts = self.blocks(root, frozenset()).split(_MARK)
+        numbers = []  # of the section that follows each event
         for event, markdown in zip(["", *self._events], parts, strict=True):
             place = ""
             if isinstance(event, tuple):
@@ -64,21 +67,24 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
                 path = outer.pop()
             else:
                 place = event[1:]
-            self._add_section(path, place, markdown, starts=isinstance(event, tuple))
+            is_added = self._add_section(path, place, markdown, starts=isinstance(event, tuple))
+            numbers.append(len(self.result.sections) - is_added)
+        self.result.places = {element: numbers[n] for element, n in self._events_before.items()}
         return self.result
 
-    def _add_section(self, path: _Path, place: str, markdown: str, *, starts: bool) -> None:
+    def _add_section(self, path: _Path, place: str, markdown: str, *, starts: bool) -> bool:
         # A rule at a section's edge, or above the footnotes, says nothing.
         markdown = markdown.strip("\n").removeprefix("---\n\n").removesuffix("\n\n---")
         markdown = markdown.replace("\n\n---\n\n[^", "\n\n[^")
         if markdown in ("", "---"):
-            return
+            return False
         sections = self.result.sections
         headings = tuple(heading for heading, _ in path)
         if not starts and not place and sections and sections[-1].path == headings:
             markdown = f"{sections.pop().markdown}\n\n{markdown}"
         anchor = place or next((anchor for _, anchor in reversed(path) if anchor), "")
         sections.append(Section(headings, anchor, markdown))
+        return True
 
     def _mark(self, event: tuple[Heading, str] | str) -> str:
         self._events.append(event)
@@ -90,6 +96,7 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
         run = [self.process_text(element.text, tags)]
         previous = ""
         for child in element:
+            self._events_before[child] = len(self._events)
             if child.tag in dom.BLOCKS:
                 parts.append(settle("".join(run)))
                 block = self.block(child, tags).strip("\n")
@@ -203,6 +210,7 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
             self.result.title = plain
         if tags & _NO_SECTIONS or not plain:
             return line
+        self._events_before[element] = len(self._events) + 1
         return self._mark((Heading(level, plain), element.get("id", ""))) + line
 
     def _nested(self, tags: Tags, tag: str) -> Tags | None:

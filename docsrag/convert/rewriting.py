@@ -6,6 +6,7 @@ from docsrag.convert import gate, rules, sections
 from docsrag.convert.content import Content
 from docsrag.convert.evidence import Evidence, Outside
 from docsrag.convert.explanation import Attempt, watching
+from docsrag.convert.inner_anchors import InnerAnchors
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.render import Renderer
 from docsrag.core.document import About, Document
@@ -22,13 +23,14 @@ def to_document(
     attempt: Attempt | None = None,
 ) -> tuple[Document, list[str]]:
     """The document, and the reason codes that fail it. `attempt`, if given, records the work."""
+    inner_anchors = InnerAnchors(content)
     for rule in rules.RULES:
         name = f"{rule.__module__.rpartition('.')[2]}.{rule.__name__}"
         with watching(attempt, content.root, name):
             rule(content)
     evidence = Evidence.of(content, outside)
     rendering = Renderer(content.title).render(content.root)
-    parts = sections.tidied(rendering.sections)
+    parts = sections.tidied(inner_anchors.add_to(rendering.sections, rendering.places))
     title = rendering.title or (sections.first_main_heading(parts) if content.authored else "")
     title = title or sections.opening_heading(parts) or about.title
     in_folder = content.addresses and content.addresses.path_at(content.url)

@@ -38,7 +38,8 @@ def _without_repeated_title(sections: list[Section]) -> list[Section]:
     titles = {re.sub(r"\W", "", section.path[0].text).lower() for section in (first, second)}
     if len(titles) > 1 or len(description) > 1:
         return sections
-    return [replace(second, markdown="\n\n".join([heading, *description, *text])), *rest]
+    markdown = "\n\n".join([heading, *description, *text])
+    return [replace(second, markdown=markdown, inner_anchors=_anchors_in(first, second)), *rest]
 
 
 def _with_parts_in_objects(sections: list[Section]) -> list[Section]:
@@ -56,11 +57,12 @@ def _with_parts_in_objects(sections: list[Section]) -> list[Section]:
             owners[section.path] = section
             is_short = len(section.markdown) < _SHORT_PART and section.path not in parents
             if owner and is_short and _is_part_of(owner, section, repeats[section.path[-1].text]):
-                section = replace(section, path=owner.path, anchor=owner.anchor)
+                inner = _anchors_in(section)
+                section = replace(
+                    section, path=owner.path, anchor=owner.anchor, inner_anchors=inner
+                )
                 if joined[-1].path == owner.path:
-                    section = replace(
-                        section, markdown=f"{joined.pop().markdown}\n\n{section.markdown}"
-                    )
+                    section = _after(joined.pop(), section)
         joined.append(section)
     return joined
 
@@ -100,4 +102,16 @@ def _with_lead_under_title(sections: list[Section]) -> list[Section]:
     lead, first, *rest = sections
     if [heading.level for heading in first.path] != [1] or len(lead.markdown) > _SHORT_LEAD:
         return sections
-    return [replace(first, markdown=f"{lead.markdown}\n\n{first.markdown}"), *rest]
+    return [_after(lead, first), *rest]
+
+
+def _after(earlier: Section, section: Section) -> Section:
+    markdown = f"{earlier.markdown}\n\n{section.markdown}"
+    inner = earlier.inner_anchors + section.inner_anchors
+    return replace(section, markdown=markdown, inner_anchors=inner)
+
+
+def _anchors_in(*sections: Section) -> tuple[tuple[str, str], ...]:
+    """Their own too, for sections that become parts of another."""
+    own = ((section.anchor, section.path[-1].text) for section in sections if section.anchor)
+    return (*own, *(anchor for section in sections for anchor in section.inner_anchors))

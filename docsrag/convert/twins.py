@@ -28,7 +28,16 @@ def better_of(page: Document, html: str, twin: Document, markdown: str) -> Docum
         for place in dict.fromkeys((s.path, s.anchor) for s in twin.sections if s.path)
         if anchors[place[0][-1].text]
     }
-    sections = [replace(s, anchor=real.get((s.path, s.anchor)) or s.anchor) for s in twin.sections]
+    inner: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for section in page.sections:
+        inner[section.anchor] += section.inner_anchors
+    sections = []
+    for section in twin.sections:
+        anchor = real.get((section.path, section.anchor)) or section.anchor
+        # Links to the page may use its own anchors, or those that the twin's headings would have.
+        guessed = [(section.anchor, "")] if section.anchor not in ("", anchor) else []
+        others = (*section.inner_anchors, *guessed, *inner.pop(anchor, ()))
+        sections.append(replace(section, anchor=anchor, inner_anchors=others))
     declared = {
         f.name: getattr(page.about, f.name) or getattr(twin.about, f.name) for f in fields(About)
     }

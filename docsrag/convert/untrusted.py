@@ -67,7 +67,10 @@ def redacted(document: Document, kinds: tuple[str, ...]) -> Document:
         path = tuple(Heading(h.level, redact(h.text, kinds)) for h in old.path)
         # An anchor is made of its heading's words.
         clean = path[-1:] == old.path[-1:] and redact(old.anchor, kinds) == old.anchor
-        return Section(path, old.anchor if clean else "", redact(old.markdown, kinds))
+        inner = tuple(
+            pair for pair in old.inner_anchors if clean and redact(pair[0], kinds) == pair[0]
+        )
+        return Section(path, old.anchor if clean else "", redact(old.markdown, kinds), inner)
 
     about = document.about
     about = replace(about, title=redact(about.title, kinds), author=redact(about.author, kinds))

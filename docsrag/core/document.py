@@ -26,6 +26,8 @@ class Section:
     path: tuple[Heading, ...]
     anchor: str
     markdown: str
+    # The page's other anchors that lie in it, each with the first words of the text there.
+    inner_anchors: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass
@@ -70,3 +72,5 @@ class Chunk:
     position: tuple[int, ...] = (0, 0)
     fence_labels: tuple[str, ...] = ()
     oversize: bool = False
+    # The other anchors that lead here, each with the number of headings above its own section.
+    inner_anchors: tuple[tuple[str, int], ...] = ()

@@ -8,6 +8,10 @@ from docsrag.core.urls import without_ref
 # its links.
 LIVE, DUPLICATE, SKIPPED = "live", "duplicate", "skipped"
 
+# For each anchor that no row has as its own: the id of the chunk that holds it, and the number of
+# headings above its section.
+InnerAnchors = dict[str, tuple[str, int]]
+
 
 @dataclass
 class Relations:

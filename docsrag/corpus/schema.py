@@ -25,7 +25,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class Packed(TypeDecorator[Any]):
@@ -121,6 +121,15 @@ pages = Table(
     Column("rows", Packed, nullable=False),
     Column("markdown", PackedText, nullable=False),
     Index("docsrag_pages_by_content", "corpus", "content_hash"),
+)
+
+# Where each page's anchors are, but for those that its rows name.
+anchors = Table(
+    "docsrag_anchors",
+    metadata,
+    Column("corpus", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("places", PackedJson, nullable=False),
 )
 
 # Pages that were removed. A vector store deletes only these, never those that are merely absent.

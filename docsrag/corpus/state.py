@@ -24,12 +24,12 @@ from sqlalchemy import (
 from docsrag.core.addresses import Addresses
 from docsrag.core.bodies import Body
 from docsrag.core.errors import DamagedFile
-from docsrag.core.pages import LIVE, StoredPage, without_front_matter
+from docsrag.core.pages import LIVE, InnerAnchors, StoredPage, without_front_matter
 from docsrag.core.versions import version_in_url
 from docsrag.corpus.database import StateLocation, storing
 from docsrag.corpus.layout import CHUNKS_FILE, has_own_rows
 from docsrag.corpus.rows import json_line
-from docsrag.corpus.schema import bodies, changes, corpora, facts, metadata, pages, removed
+from docsrag.corpus.schema import anchors, bodies, changes, corpora, facts, metadata, pages, removed
 
 _ADDRESSES = "addresses of its files"  # a fact
 
@@ -44,6 +44,9 @@ _DELETE_PAGE = delete(pages).where(*_PAGE)
 _READ_BODY = select(*(c for c in bodies.c if c.name not in ("corpus", "size"))).where(*_BODY)
 _READ_VALIDATORS = select(bodies.c.etag, bodies.c.last_modified, bodies.c.size).where(*_BODY)
 _DELETE_BODY = delete(bodies).where(*_BODY)
+_DELETE_ANCHORS = delete(anchors).where(
+    anchors.c.corpus == bindparam("of"), anchors.c.key == bindparam("page")
+)
 _INSERTS = {name: insert(table) for name, table in metadata.tables.items()}
 _UNREMOVE = delete(removed).where(
     removed.c.corpus == bindparam("of"), removed.c.url == bindparam("at")
@@ -217,8 +220,14 @@ class Corpus:
     def remove(self, run: str, old: StoredPage) -> tuple[int, int]:
         self.connection.execute(_DELETE_PAGE, {"of": self.name, "page": old.key})
         self.drop_bodies({old.body_url, old.twin_url})
+        self.put_anchors(old.key, {})
         self._note_removal(old, None)
         return self._log_changes(run, old.url, _published(old), b"")
+
+    def put_anchors(self, key: str, places: InnerAnchors) -> None:
+        self.connection.execute(_DELETE_ANCHORS, {"of": self.name, "page": key})
+        if places:
+            self.insert(anchors, key=key, places=places)
 
     def removed_urls(self) -> list[str]:
         return list(self.connection.scalars(self.select(removed, "url")))

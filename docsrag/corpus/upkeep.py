@@ -19,7 +19,7 @@ from docsrag.corpus.frames import FRAMES
 from docsrag.corpus.history import History
 from docsrag.corpus.report import write_report
 from docsrag.corpus.rows import json_line, rehashed, timestamp
-from docsrag.corpus.schema import bodies, changes, facts, outcomes
+from docsrag.corpus.schema import anchors, bodies, changes, facts, outcomes
 from docsrag.corpus.state import Corpus
 
 
@@ -144,6 +144,7 @@ def _scrub(corpus: Corpus, run: str, earlier: list[str], kinds: tuple[str, ...])
             corpus.connection.execute(
                 update(changes).where(changes.c.id == entry.id).values(cleaned)
             )
+    corpus.delete(anchors)
     corpus.delete(facts, facts.c.name.in_([FRAMES, DROPPED]))  # they quote the pages
     corpus.connection.execute(
         update(outcomes).where(outcomes.c.corpus == corpus.name).values(quarantined="")

@@ -88,6 +88,7 @@ class CorpusWriter:
             match page.outcome:
                 case Changed(record):
                     rows += self._store(page, record, page.rows)
+                    self._corpus.put_anchors(record.key, page.inner_anchors)
                 case Unchanged(record):
                     rows += self._store(page, record, [])
                 case Gone() | Failed() as failure:

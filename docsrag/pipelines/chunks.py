@@ -43,6 +43,11 @@ class HashPipeline(PagePipeline):
         if page.chunks:
             record, page.rows = make_record(page, document, self._source.settings_hash)
             page.outcome = Changed(record)
+            page.inner_anchors = {
+                name: (row.chunkId, depth)
+                for made, row in zip(page.chunks, page.rows, strict=True)
+                for name, depth in made.inner_anchors
+            }
         else:
             page.outcome = Skipped(DROPPED)
         return page

@@ -8,10 +8,10 @@ from collections import Counter
 from dataclasses import replace
 
 from docsrag.chunking import estimate_tokens
+from docsrag.chunking.joining import continuation
 from docsrag.core.document import Chunk, Document, Heading, Section
 from docsrag.core.syntax import fence_labels, without_section_line
-
-_SHORTEST_OVERLAP, _LONGEST_OVERLAP = 10, 4000
+from docsrag.core.text import words_in
 
 
 def follow_edits(
@@ -19,6 +19,7 @@ def follow_edits(
 ) -> tuple[Document, list[Chunk]]:
     kept = [chunk for chunk in edited if chunk.text.strip()]
     whole_text = "\n".join(chunk.text for chunk in kept).casefold()
+    words = set(words_in(whole_text))
     chunks: list[Chunk] = []
     places: Counter[object] = Counter()
     for chunk in kept:
@@ -29,7 +30,17 @@ def follow_edits(
         position = (*chunk.position, repeats) if repeats else chunk.position
         oversize = estimate_tokens(chunk.text) > max_tokens
         labels = fence_labels(chunk.text)
-        chunks.append(replace(chunk, position=position, fence_labels=labels, oversize=oversize))
+        # The pipeline has not seen these anchors, so one stays only if all its words have.
+        inner = tuple(pair for pair in chunk.inner_anchors if words.issuperset(words_in(pair[0])))
+        chunks.append(
+            replace(
+                chunk,
+                position=position,
+                fence_labels=labels,
+                oversize=oversize,
+                inner_anchors=inner,
+            )
+        )
     title = document.about.title
     if chunks and not chunks[0].breadcrumb.startswith(title):
         title = chunks[0].breadcrumb.partition(" > ")[0]
@@ -62,18 +73,10 @@ def _sections(chunks: list[Chunk]) -> list[Section]:
     previous = ""
     for chunk in chunks:
         body = without_section_line(chunk.text)
-        goes_on = bool(sections) and sections[-1].path == chunk.path
-        if goes_on and (repeated := _overlap(previous, body)):
-            sections[-1] = replace(sections[-1], markdown=sections[-1].markdown + body[repeated:])
+        if sections and sections[-1].path == chunk.path:
+            markdown = sections[-1].markdown + continuation(previous, body)
+            sections[-1] = replace(sections[-1], markdown=markdown)
         else:
             sections.append(Section(chunk.path, chunk.anchor, body))
         previous = body
     return sections
-
-
-def _overlap(before: str, after: str) -> int:
-    """How much of a chunk's start repeats the end of the one before it. Code never does."""
-    if before.endswith("```"):
-        return 0
-    sizes = range(min(len(before), len(after) - 1, _LONGEST_OVERLAP), _SHORTEST_OVERLAP, -1)
-    return next((size for size in sizes if before.endswith(after[:size])), 0)
