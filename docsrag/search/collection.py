@@ -67,6 +67,7 @@ class Collection:
     def __init__(self, url: str, corpus: str) -> None:
         self.url, self.corpus = url, corpus
         self._store = open_store(url)
+        self._known: tuple[str, Manifest | None] = ("", None)  # by the store's version
         # Stores differ in the names that they take, and none may confuse two corpora.
         readable = re.sub("[^a-z0-9]+", "_", corpus.lower())[:32]
         self._name = f"{COLLECTION_PREFIX}{readable}_{sha256(corpus.encode()).hexdigest()[:12]}"
@@ -76,11 +77,12 @@ class Collection:
 
     def manifest(self) -> Manifest | None:
         with reporting(self.url):
-            return (
-                _manifest(self._store, self._name)
-                if self._name in self._store.collections()
-                else None
-            )
+            version, (known_at, manifest) = self._store.version(self._name), self._known
+            if not version or version != known_at:
+                is_there = self._name in self._store.collections()
+                manifest = _manifest(self._store, self._name) if is_there else None
+                self._known = version, manifest
+            return manifest
 
     def check(self) -> None:
         """Read every column, so that damage shows as a `ServiceProblem`."""

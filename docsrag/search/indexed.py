@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import AbstractContextManager
 from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ from docsrag.search.keyword_file import CONTENTS, KeywordFile
 from docsrag.search.keywords import KeywordIndex
 
 if TYPE_CHECKING:
+    from docsrag.corpus.state import Corpus
     from docsrag.search.collection import Collection, Manifest
 
 logger = logging.getLogger(__name__)
@@ -24,23 +25,32 @@ _IN_STEP = "in step"  # a fact: the stamps of the vectors and the rows, when the
 class IndexedCorpus:
     """Threads may share one."""
 
-    def __init__(self, output_dir: Path, name: str, store_url: str) -> None:
+    def __init__(
+        self, output_dir: Path, name: str, store_url: str, *, read_only: bool = False
+    ) -> None:
         self.name, self.folder = name, output_dir / name
         self.is_local = (self.folder / CHUNKS_FILE).is_file()
         # A store keeps no keyword index, so one is made here from its rows.
         mirror = f".stores/{sha256(f'{store_url} {name}'.encode()).hexdigest()[:24]}.sqlite"
         self.index_file = KeywordFile(
-            self.folder / INDEX_FILE if self.is_local else output_dir / mirror
+            self.folder / INDEX_FILE if self.is_local else output_dir / mirror, read_only=read_only
         )
         self._store_url = store_url
         self._opened: Collection | None = None
         self._digest: tuple[tuple[int, ...], str] = ((), "")  # of the rows, by their file's status
         self._unembedded: tuple[str, frozenset[str]] = ("", frozenset())  # by the stamps
 
-    def keywords(self) -> closing[KeywordIndex]:
+    def keywords(self) -> AbstractContextManager[KeywordIndex]:
         """The keyword index, up to date."""
         self.catch_up(wait=False)
         return self.index_file.open()
+
+    def state(self) -> AbstractContextManager["Corpus"]:
+        """To read. A corpus that only a store holds has none."""
+        from docsrag.corpus.database import StateLocation
+        from docsrag.corpus.state import Corpus
+
+        return Corpus.open(StateLocation(self.folder.parent), self.name)
 
     def catch_up(self, *, wait: bool = True) -> int:
         """Bring the keyword index up to date, which costs next to nothing if it is."""

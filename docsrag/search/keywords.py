@@ -5,9 +5,10 @@ import math
 import sqlite3
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from difflib import get_close_matches
-from itertools import accumulate
+from functools import partial
+from itertools import accumulate, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,14 +50,16 @@ def _damaged(path: Path) -> DamagedFile:
 
 
 class KeywordIndex:
-    """The file as it was when this was opened, for one thread."""
+    """The file as it was when this was opened, for one thread at a time."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         # A file is never changed in place, but for one of format 1, which may have a log.
         mode = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"
         with using(path):
-            self._db = sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True)
+            self._db = sqlite3.connect(
+                f"{path.absolute().as_uri()}?{mode}", uri=True, check_same_thread=False
+            )
         self._select("PRAGMA mmap_size = 2000000000")
         self._counts: dict[str, int] = {}
         ((self.format,),) = self._select("PRAGMA user_version")
@@ -68,9 +71,20 @@ class KeywordIndex:
     def close(self) -> None:
         self._db.close()
 
+    def forget_counts(self) -> None:
+        self._counts.clear()
+
+    def __del__(self) -> None:
+        with suppress(AttributeError):  # it could not be opened
+            self.close()
+
     def _select(self, query: str, *values: Any) -> list[Any]:
         with using(self._path):
             return self._db.execute(query, values).fetchall()
+
+    def _select_many(self, query: str, *values: Any) -> list[Any]:
+        """As one JSON array, since a thread would wait for the interpreter again for each row."""
+        return list(json.loads(self._select(query, *values)[0][0]))
 
     def check(self) -> None:
         """Read all of the file, and raise `DamagedFile` if a part of it is."""
@@ -109,12 +123,13 @@ class KeywordIndex:
             first (number, score) AS MATERIALIZED ({" UNION ALL ".join(first)}),
             numbers AS MATERIALIZED (SELECT number FROM first),
             found AS MATERIALIZED ({" UNION ALL ".join(["SELECT * FROM first", *then])})
-            SELECT id, score FROM (
+            SELECT json_group_array(json_array(id, score)) FROM (
                 SELECT number, sum(score) AS score FROM found
                 GROUP BY number ORDER BY score DESC LIMIT ?
-            ) JOIN chunks USING (number) ORDER BY score DESC, id"""
+            ) JOIN chunks USING (number)"""
         values = [value for phrase in rarest for value in (factors[phrase], phrase)]
-        return dict(self._select(query, *_range_of(url_prefix), *values, limit)) if rarest else {}
+        best = self._select_many(query, *_range_of(url_prefix), *values, limit) if rarest else []
+        return dict(sorted(best, key=lambda pair: (-pair[1], pair[0])))
 
     def _factors(self, phrases: dict[str, float]) -> dict[str, float]:
         """For each phrase that the corpus has, what to multiply FTS5's score for it by."""
@@ -152,8 +167,9 @@ class KeywordIndex:
         return get_close_matches(word, near, cutoff=0.8)
 
     def entries(self, ids: Iterable[str]) -> list[Entry]:
-        query = f"SELECT id, url, is_news FROM chunks WHERE id IN {_AMONG} ORDER BY id"
-        return list(map(Entry._make, self._select(query, json.dumps(list(ids)))))
+        columns = "json_group_array(json_array(id, url, is_news))"
+        query = f"SELECT {columns} FROM chunks WHERE id IN {_AMONG}"
+        return sorted(map(Entry._make, self._select_many(query, json.dumps(list(ids)))))
 
     def some_ids(self, count: int) -> list[str]:
         """The same each time, and from all over the corpus, as ids are hashes."""
@@ -168,6 +184,14 @@ class KeywordIndex:
     def page(self, url: str) -> list[RowFields]:
         return sorted(self._rows("url = ?", url), key=lambda row: row["chunkIndex"])
 
+    def row_at(self, url: str, chunk_index: int) -> RowFields:
+        """A page's rows are in their order, unless one was rewritten alone."""
+        nth = f"number = (SELECT number FROM chunks WHERE url = ? LIMIT 1 OFFSET {chunk_index})"
+        for rows in (partial(self._rows, nth), self.page):
+            if found := [row for row in rows(url) if row["chunkIndex"] == chunk_index]:
+                return found[0]
+        return {}
+
     def _rows(self, condition: str, value: str) -> list[RowFields]:
         query = f"SELECT compressed FROM chunks JOIN rows USING (number) WHERE {condition}"
         with using(self._path):
@@ -178,12 +202,19 @@ class KeywordIndex:
         return [url for (url,) in self._select(query, *_range_of(prefix))]
 
     def full_prefix(self, prefix: str) -> str:
-        """A prefix that is only a path is on the corpus's first origin."""
+        """A prefix that is only a path is on the corpus's first origin, or else in its folder."""
         if not prefix or "://" in prefix:
             return prefix
-        ((first,),) = self._select("SELECT coalesce(min(url), '') FROM chunks")
+        ends = self._select("SELECT (SELECT min(url) FROM chunks), (SELECT max(url) FROM chunks)")
+        first, last = (url or "" for url in ends[0])
         home = "/".join(first.split("/")[:3])
-        return f"{home}/{prefix.removeprefix(home.partition('://')[2]).lstrip('/')}"
+        path = prefix.removeprefix(home.partition("://")[2]).lstrip("/")
+        pairs = zip(first.split("/")[:-1], last.split("/"), strict=False)
+        folders = [name for name, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
+        inside = (f"{'/'.join(folders[:n])}/{path}" for n in range(len(folders), 3, -1))
+        query = "SELECT 1 FROM chunks WHERE url >= ? AND url < ? LIMIT 1"
+        found = (url for url in (f"{home}/{path}", *inside) if self._select(query, *_range_of(url)))
+        return next(found, f"{home}/{path}")
 
 
 def _range_of(prefix: str) -> tuple[str, str]:

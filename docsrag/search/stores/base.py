@@ -48,6 +48,10 @@ class Store(Protocol):
     ) -> dict[str, float]:
         """Ids with their cosine similarity, among the records of these URLs if any are given."""
 
+    def version(self, collection: str) -> str:
+        """What changes with every write, if that is quicker to get than a record. Else nothing."""
+        return ""
+
     def tidy(self, collection: str) -> None:
         """Called at the end of a sync; most stores have nothing to do."""
         return

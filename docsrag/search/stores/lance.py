@@ -10,6 +10,7 @@ from typing import Any
 from docsrag.core.extras import require
 from docsrag.search.embedders import Vector
 from docsrag.search.stores.base import APPROXIMATE_FROM, Record, RecordDigest, Store
+from docsrag.search.stores.in_memory import VectorCopy
 
 _PARTITIONS_SEARCHED = 20
 _SECONDS_FOR_READERS = 2
@@ -37,7 +38,9 @@ class Lance(Store):
         self._db = require("lancedb", "vectors").connect(
             folder, read_consistency_interval=timedelta(0)
         )
+        self._folder = folder
         self._tables: dict[str, Any] = {}
+        self._copies: dict[str, VectorCopy] = {}
         self._untidy: set[str] = set()
         self._unread: set[str] = set()  # new tables, which no reader uses yet
 
@@ -85,6 +88,8 @@ class Lance(Store):
     def nearest(
         self, collection: str, vector: Vector, limit: int, urls: Sequence[str] | None
     ) -> dict[str, float]:
+        if not urls and (found := self._copy(collection).nearest(vector, limit)) is not None:
+            return found
         query = self._table(collection).search(vector).distance_type("cosine").limit(limit)
         if urls:
             query = query.where(_among("url", urls), prefilter=True).bypass_vector_index()
@@ -93,6 +98,24 @@ class Lance(Store):
         return {
             hit["id"]: 1 - hit["_distance"] for hit in query.select(["id", "_distance"]).to_list()
         }
+
+    def _copy(self, collection: str) -> VectorCopy:
+        version, copy = self.version(collection), self._copies.get(collection)
+        if not version or not copy or copy.version != version:
+            table = self._table(collection)
+            every_vector = table.search().select(["id", "vector"]).limit(None)
+            copy = self._copies[collection] = VectorCopy(
+                version, table.count_rows(), every_vector.to_arrow
+            )
+        return copy
+
+    def version(self, collection: str) -> str:
+        """Each write adds a file to this folder."""
+        versions = self._folder / f"{collection}.lance" / "_versions"
+        try:
+            return f"{versions.stat().st_mtime_ns} {sum(1 for _ in versions.iterdir())}"
+        except OSError:
+            return ""
 
     def tidy(self, collection: str) -> None:
         table = self._table(collection)
