@@ -12,7 +12,7 @@ from docsrag.api.converting import chunk, convert, explain
 from docsrag.api.crawling import Summary, crawl, reprocess
 from docsrag.api.history import CorpusInfo, changes, corpora, diff
 from docsrag.api.indexing import IndexResult, index
-from docsrag.api.reading import OutlineEntry, outline, read
+from docsrag.api.reading import OutlineEntry, Passage, outline, passage, read
 from docsrag.api.searching import ask, search
 from docsrag.api.syncing import SyncResult, sync
 from docsrag.core.document import Chunk, Document
@@ -28,6 +28,7 @@ __all__ = [
     "IndexResult",
     "OutlineEntry",
     "PageError",
+    "Passage",
     "Row",
     "StorageProblem",
     "Summary",
@@ -43,6 +44,7 @@ __all__ = [
     "explain",
     "index",
     "outline",
+    "passage",
     "read",
     "reprocess",
     "search",

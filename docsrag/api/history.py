@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from docsrag.api.places import Folder, folder_of
 from docsrag.core.errors import StorageProblem, UsageProblem
+from docsrag.core.pages import LIVE
 from docsrag.core.versions import in_order
 
 if TYPE_CHECKING:
@@ -22,11 +23,13 @@ class CorpusInfo:
     urls: list[str] = field(default_factory=list)  # its start URLs, its folder or its repository
     status: str = ""  # of the last run, or why the corpus cannot be opened
     description: str = ""
+    example_url: str = ""  # of its first page
+    title: str = ""  # of that page, which often names the version
+    updated: str = ""  # when the last run that did not fail or stop early started
 
 
 def corpora(*, output_dir: Folder = None) -> list[CorpusInfo]:
     """Every corpus, with its size and its last run. A first crawl that failed makes none."""
-    from docsrag.corpus import upkeep
     from docsrag.corpus.database import StateLocation
     from docsrag.corpus.history import History
     from docsrag.corpus.state import Corpus
@@ -39,10 +42,18 @@ def corpora(*, output_dir: Folder = None) -> list[CorpusInfo]:
             with Corpus.open(location, info.name) as corpus:
                 if not corpus.has_had_pages():
                     continue
-                last = History(corpus).last_summary()
-                info.pages, info.chunks = upkeep.totals(corpus).values()
+                history = History(corpus)
+                last = history.last_summary()
+                runs = map(history.summary, reversed(history.run_ids()))
+                good = (run["started"] for run in runs if run["status"] in ("complete", "capped"))
+                info.updated = next(good, "")
+                live = corpus.listing("sizes", "title", state=LIVE)
+                info.pages, info.chunks = len(live), sum(len(page.sizes) for page in live)
                 definition = corpus.definition()
                 info.urls = definition.get("urls", [place_in(definition)])
+                starts = (page for page in live if page.url in info.urls)
+                if first := next(starts, live[0] if live else None):
+                    info.example_url, info.title = first.url, first.title
                 info.description = definition.get("description", "")
                 info.last_run, info.status = last.get("started", ""), last.get("status", "")
         except StorageProblem as problem:

@@ -19,13 +19,16 @@ def as_list(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else list(names or ())
 
 
-def library_of(output_dir: Folder, store: str | None) -> Library:
-    """Its stores stay open from call to call, and threads may share it."""
+def library_of(output_dir: Folder, store: str | None, read_only: bool = False) -> Library:
+    """Its stores stay open from call to call, and threads may share it.
+
+    With `read_only`, a keyword index that is missing or behind is made in a temporary folder.
+    """
     store = os.environ.get("DOCSRAG_STORE", "") if store is None else store
-    return _library(folder_of(output_dir), store, Path.cwd())
+    return _library(folder_of(output_dir), store, read_only, Path.cwd())
 
 
 @lru_cache(maxsize=8)
-def _library(output_dir: Path, store: str, working_folder: Path) -> Library:
-    """`working_folder` is a part of the key, since the other two may be relative to it."""
-    return Library(output_dir, store)
+def _library(output_dir: Path, store: str, read_only: bool, working_folder: Path) -> Library:
+    """`working_folder` is a part of the key, since the paths may be relative to it."""
+    return Library(output_dir, store, read_only=read_only)

@@ -1,85 +1,175 @@
 """Reading a corpus's pages and sections."""
 
-from collections import Counter
-from dataclasses import dataclass
-from urllib.parse import unquote
+from dataclasses import dataclass, replace
 
 from docsrag.api.places import Folder, Names, as_list, library_of
-from docsrag.core.errors import UsageProblem
-from docsrag.core.syntax import without_section_line
-from docsrag.core.urls import page_key, web_url
+from docsrag.chunking import breadcrumb_of, estimate_tokens
+from docsrag.core.errors import NotFound, UsageProblem
+from docsrag.core.pages import InnerAnchors
+from docsrag.core.urls import at_anchor
+from docsrag.core.versions import highest_of_each
 from docsrag.search.indexed import IndexedCorpus
-from docsrag.search.text import RowFields
+from docsrag.search.pages import Place, find_place, headings_of, inner_anchors, starts_section
+from docsrag.search.paging import part_of
+
+_TOKENS_FOR_NOTES = 45
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A page or a section, or as much of it as a budget allows."""
+
+    corpus: str
+    url: str  # of its page
+    breadcrumb: str
+    text: str
+    next_start: int = 0  # where to go on from; 0 at the end
+    notice: str = ""
+
+    def __str__(self) -> str:
+        more = self.next_start and f"(There is more: read again with start={self.next_start}.)"
+        return "\n\n".join(
+            filter(None, [self.notice and f"({self.notice})", self.text, more or ""])
+        )
 
 
 @dataclass(frozen=True)
 class OutlineEntry:
-    """A page, or a section."""
+    """A page, or a section. Its size includes the sections below it."""
 
     title: str
     url: str
     tokens: int
+    depth: int = 0  # the number of headings above a section's text
 
 
 def read(
     url: str,
     corpora: Names = None,
     *,
-    start: int = 0,
-    max_chunks: int | None = None,
+    start: int | None = None,
+    budget: int | None = None,
     store: str | None = None,
     output_dir: Folder = None,
 ) -> str:
-    """A page as Markdown or, with `#anchor`, a section and those below it.
+    """A page as Markdown or, with any `#anchor` in it, the section there and those below it.
 
-    With `max_chunks`, a longer text ends in a line that gives the `start` to go on from.
+    With a `budget` in tokens, a longer text ends in a line that gives the `start` to go on from.
     """
-    library = library_of(output_dir, store)
-    rows = _rows_at(url, library.choose(as_list(corpora), everything=True))
-    start = max(start, 0)
-    end = start + (max_chunks or len(rows))
-    parts = [without_section_line(row["markdownChunk"]) for row in rows[start:end]]
-    if end < len(rows):
-        parts.append(f"(There is more: read again with start={end}.)")
-    return "\n\n".join(parts)
+    return str(
+        passage(url, corpora, start=start, budget=budget, store=store, output_dir=output_dir)
+    )
+
+
+def passage(
+    url: str,
+    corpora: Names = None,
+    *,
+    start: int | None = None,
+    budget: int | None = None,
+    store: str | None = None,
+    output_dir: Folder = None,
+    read_only: bool = False,
+) -> Passage:
+    """What `read` gives, in its parts. `start` counts characters."""
+    library, names = library_of(output_dir, store, read_only), as_list(corpora)
+    place = _place_at(url, library.choose(names) if names else library.every_version())
+    parts, first = place.parts(), place.rows[0]
+    markdown, notice = "".join(parts), ""
+    room = budget - _TOKENS_FOR_NOTES if budget else len(markdown)
+    before = "".join(parts[: place.anchored])
+    is_far_in = estimate_tokens(markdown) > room and 8 * estimate_tokens(before) > room
+    if start is None and is_far_in:
+        start = len(markdown) - len(markdown[len(before) :].lstrip("\n "))
+        notice = "From the anchor on; start=0 gives the whole section."
+    elif place.unknown_anchor and not start:
+        notice = "The page has no such anchor, so this is all of it."
+    if (start := max(start or 0, 0)) >= len(markdown):
+        raise UsageProblem(f"The text has only {len(markdown)} characters; start is beyond them.")
+    text, next_start = part_of(markdown, start, room) if budget else (markdown[start:], 0)
+    breadcrumb = breadcrumb_of(first["pageTitle"], headings_of(first)[: place.depth])
+    return Passage(place.corpus, first["sourceUrl"], breadcrumb, text, next_start, notice)
 
 
 def outline(
-    corpus: str, url: str = "", *, store: str | None = None, output_dir: Folder = None
+    corpus: Names = None,
+    url: str = "",
+    *,
+    url_prefix: str = "",
+    depth: int | None = None,
+    start: int = 0,
+    count: int | None = None,
+    store: str | None = None,
+    output_dir: Folder = None,
+    read_only: bool = False,
 ) -> list[OutlineEntry]:
-    """A corpus's pages or, with `url`, the sections of one, each with its size."""
-    sizes: Counter[tuple[str, str]] = Counter()
-    library = library_of(output_dir, store)
-    (indexed,) = library.choose([corpus])
+    """A corpus's pages or, with `url`, the sections of one: `count` of them, from `start` on.
+
+    `depth` keeps to so many levels of sections below the page, or below the section at `url`.
+    """
+    library, names = library_of(output_dir, store, read_only), as_list(corpus)
+    window = slice(max(start, 0), None if count is None else max(start, 0) + count)
     if url:
-        for row in _rows_at(url, [indexed]):
-            sizes[row["sectionBreadcrumb"], row["anchorUrl"]] += row["estimatedTokens"]
-    else:
-        with indexed.keywords() as index:
-            for row in (row for page in index.urls() for row in index.page(page)):
-                sizes[row["pageTitle"], row["sourceUrl"]] += row["estimatedTokens"]
-    return [OutlineEntry(title, address, tokens) for (title, address), tokens in sizes.items()]
+        place = _place_at(url, library.choose(names) if names else library.every_version())
+        (indexed,) = library.choose([place.corpus])
+        sections = _sections(place, inner_anchors(indexed, place.rows[0]["sourceUrl"]))
+        deepest = max(place.depth, 1) + depth if depth else None
+        return [entry for entry in sections if not deepest or entry.depth <= deepest][window]
+    indexed, *others = library.choose(names)
+    if others:
+        raise UsageProblem(f"Name one corpus: {', '.join(c.name for c in [indexed, *others])}.")
+    with indexed.keywords() as index:
+        pages = map(index.page, index.urls(index.full_prefix(url_prefix))[window])
+        return [
+            OutlineEntry(
+                rows[0]["pageTitle"], rows[0]["sourceUrl"], _tokens(Place("", rows).parts())
+            )
+            for rows in pages
+        ]
 
 
-def _rows_at(url: str, corpora: list[IndexedCorpus]) -> list[RowFields]:
-    found = []
-    for corpus in corpora:
-        with corpus.keywords() as index:
-            wanted = page_key(web_url(index.full_prefix(url)))
-            page = index.page(next((own for own in index.urls() if page_key(own) == wanted), ""))
-        if rows := _section(page, unquote(url.partition("#")[2])):
-            found.append(rows)
-    if not found:
-        raise UsageProblem("There is no such page or section; search gives their URLs.")
-    if len(found) > 1:
-        raise UsageProblem("Several corpora have that page; name one corpus.")
-    return found[0]
+def _place_at(url: str, corpora: list[IndexedCorpus]) -> Place:
+    """Of the versions of a library that have the page, the highest."""
+    url = url.strip().encode(errors="replace").decode()
+    places = {c.name: place for c in corpora if url and (place := find_place(c, url))}
+    if not places:
+        raise NotFound("There is no such page or section; search and outline give their URLs.")
+    first, *others = (places[name] for name in highest_of_each(places))
+    if any(other.parts() != first.parts() for other in others):
+        raise UsageProblem(f"Several corpora have that page; name one: {', '.join(places)}.")
+    return first
 
 
-def _section(rows: list[RowFields], anchor: str) -> list[RowFields]:
-    """The rows at an anchor, and those of the sections below it."""
-    if not anchor:
-        return rows
-    own = [row for row in rows if unquote(row["anchorUrl"].partition("#")[2]) == anchor]
-    below = tuple(f"{row['sectionPath']} > " for row in own[:1])
-    return [row for row in rows if row in own or row["sectionPath"].startswith(below)]
+def _sections(place: Place, anchors: InnerAnchors) -> list[OutlineEntry]:
+    # Those of the headings that have no text of their own, and so no row.
+    bare = {(chunk, depth): name for name, (chunk, depth) in reversed(anchors.items())}
+    entries: list[OutlineEntry] = []
+    opened: list[tuple[str, int]] = []  # each heading above the last row, with its entry's number
+    for row, part in zip(place.rows, place.parts(), strict=True):
+        headings = headings_of(row)
+        kept = 0
+        while kept < min(len(opened), len(headings)) and opened[kept][0] == headings[kept]:
+            kept += 1
+        del opened[min(kept, len(headings) - 1) if starts_section(row) else kept :]
+        for depth in range(len(opened) + 1, len(headings) + 1):
+            anchor = bare.get((row["chunkId"], depth), "")
+            url = (
+                row["anchorUrl"]
+                if depth == len(headings)
+                else anchor and at_anchor(row["sourceUrl"], anchor)
+            )
+            opened.append((headings[depth - 1], len(entries)))
+            entries.append(
+                OutlineEntry(breadcrumb_of(row["pageTitle"], headings[:depth]), url, 0, depth)
+            )
+        if not headings and not entries:
+            entries.append(OutlineEntry(row["pageTitle"], row["anchorUrl"], 0))
+        for number in [number for _, number in opened] or [0]:
+            entries[number] = replace(
+                entries[number], tokens=entries[number].tokens + _tokens([part])
+            )
+    return [entry for entry in entries if entry.depth >= place.depth]
+
+
+def _tokens(parts: list[str]) -> int:
+    return estimate_tokens("".join(parts))

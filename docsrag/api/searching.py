@@ -26,15 +26,17 @@ def search(
     budget: int | None = None,
     store: str | None = None,
     output_dir: Folder = None,
+    read_only: bool = False,
 ) -> Hits:
     """The chunks that best match a query, in the corpora named or else in all.
 
     `mode` is `hybrid`, `keyword` or `dense`. Where a corpus has no vectors yet, its best matches
     by keywords are embedded on demand. `url_prefix` keeps to the pages whose URL or path begins so.
-    `budget` fits the `text` of all the hits into so many tokens.
+    `budget` fits the `text` of all the hits into so many tokens. With `read_only`, a corpus's
+    keyword index is not written even if it is missing or behind.
     """
     asked = Query(query, top_k, mode, url_prefix, rerank, budget)
-    library = library_of(output_dir, store)
+    library = library_of(output_dir, store, read_only)
     return ranking.search(library.choose(as_list(corpora), everything=True), asked)
 
 

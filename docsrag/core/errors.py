@@ -8,6 +8,8 @@ from enum import Enum
 NOT_FOUND_PAGE, EMPTY_SHELL = "NOT_FOUND_PAGE", "EMPTY_SHELL"
 LOGIN_WALL, BOT_CHALLENGE = "LOGIN_WALL", "BOT_CHALLENGE"
 
+_LEAST_LIKENESS, _FEW = 0.45, 12
+
 
 class Code(Enum):
     """A page's error code; the value is what the summary advises."""
@@ -126,6 +128,10 @@ class UsageProblem(ValueError):
         self.for_commands = for_commands or message
 
 
+class NotFound(UsageProblem):
+    """There is no such corpus or page."""
+
+
 class StorageProblem(Exception):
     """The corpus or a feed cannot be read or written, told in one sentence."""
 
@@ -139,6 +145,8 @@ class ServiceProblem(StorageProblem):
 
 
 def did_you_mean(typed: str, choices: Iterable[str]) -> str:
-    """A sentence's end that offers the nearest of the choices."""
+    """A sentence's end that offers the nearest of the choices, or if none is near, all of a few."""
     by_lower = {choice.lower(): choice for choice in choices}
-    return f"; did you mean '{by_lower[get_close_matches(typed.lower(), by_lower, 1, 0)[0]]}'?"
+    if nearest := get_close_matches(typed.lower()[:200], by_lower, 1, _LEAST_LIKENESS):
+        return f"; did you mean '{by_lower[nearest[0]]}'?"
+    return f"; there is {', '.join(by_lower.values())}." if 0 < len(by_lower) <= _FEW else "."

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from docsrag.core.errors import NotFound, did_you_mean
 from docsrag.core.urls import path_of
 
 _NUMBERED = re.compile(r"v?(\d+(?:\.\d+)*)(.*)", re.I)
@@ -41,6 +42,15 @@ def highest_match(asked: str, names: Iterable[str]) -> str:
         and _parts(version_of(name))[: len(wanted)] == wanted
     )
     return ["", *matches][-1]
+
+
+def corpus_meant(asked: str, names: list[str]) -> str:
+    """The highest match; raises `NotFound` if there is none."""
+    if found := highest_match(asked, names):
+        return found
+    if versions := [name for name in names if library_of(name) == library_of(asked)]:
+        raise NotFound(f"There is no corpus {asked!r}; there is {', '.join(versions)}.")
+    raise NotFound(f"There is no corpus {asked!r}{did_you_mean(asked, names)}")
 
 
 def highest_of_each(names: Iterable[str]) -> list[str]:

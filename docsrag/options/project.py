@@ -58,6 +58,10 @@ def _advice(error: str, text: str) -> str:
     line = text.split("\n")[int(number[1]) - 1] if number else ""
     if line.lstrip().startswith("[") and "@" in line:
         return f" {_QUOTES}"
+    if re.search(r"[^\S \t]|[\u200b\ufeff]", line):
+        return " That line has a space that is not a plain one."
+    if line.startswith("```"):
+        return " Take out the lines with ```."
     if re.search("[“”‘’]", line):
         return " Its quotes must be plain ones."
     return " Write a path with /, or between single quotes." if "\\" in line else ""

@@ -39,7 +39,8 @@ def validated(model: type[Model], values: Mapping[str, Any], noun: str) -> Model
         choices = get_args(fields[name].annotation)
         choices = get_args(choices[0]) or choices
         reason = f"{problem['input']!r} is not one of {', '.join(choices)}"
-        reason += did_you_mean(str(problem["input"]), choices)
+        advice = did_you_mean(str(problem["input"]), choices)
+        reason += advice if advice.endswith("?") else ""
     reason = reason[0].lower() + reason[1:] + ("" if reason.endswith("?") else ".")
     raise UsageProblem(f"Bad {noun} {name!r}: {reason}" if name else f"Bad {noun}: {reason}")
 

@@ -34,7 +34,7 @@ def fitted(hits: list[Hit], query: str, budget: int) -> list[Hit]:
         needed_below = sum(estimate_tokens(later.text) for later in hits[place + 1 :])
         room = max(left - needed_below, min(left, _SMALLEST_SHARE), left // 2)
         if text := _cut(hit.text, query, room, at_any_cost=not kept):
-            kept.append(replace(hit, text=text))
+            kept.append(replace(hit, text=text, is_part=hit.is_part or text != hit.text))
             left -= estimate_tokens(text + "\n\n")
     return kept
 

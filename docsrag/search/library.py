@@ -1,17 +1,20 @@
 """The corpora that can be searched: those in the output folder, and those that a store holds."""
 
+import threading
 from pathlib import Path
 
-from docsrag.core.errors import UsageProblem, did_you_mean
-from docsrag.core.versions import highest_match, highest_of_each, in_order, library_of
+from docsrag.core.errors import UsageProblem
+from docsrag.core.versions import corpus_meant, highest_of_each, in_order
 from docsrag.corpus.layout import CHUNKS_FILE, has_own_rows
 from docsrag.search.indexed import IndexedCorpus
 
 
 class Library:
-    def __init__(self, output_dir: Path, store_url: str = "") -> None:
+    def __init__(self, output_dir: Path, store_url: str = "", *, read_only: bool = False) -> None:
+        self._is_read_only = read_only
         self._output_dir, self._store_url = output_dir, store_url
         self._corpora: dict[str, IndexedCorpus] = {}
+        self._opening = threading.Lock()
 
     def local_names(self) -> list[str]:
         files = self._output_dir.glob(f"*/{CHUNKS_FILE}")
@@ -42,8 +45,9 @@ class Library:
                     f"Name a corpus: {', '.join(names)}.",
                     for_commands=f"Choose a corpus with --name, or give --all: {', '.join(names)}.",
                 )
-        chosen = dict.fromkeys(_meant(name, known) for name in names)
-        return [self._indexed(name, name in local) for name in chosen]
+        chosen = dict.fromkeys(corpus_meant(name, known) for name in names)
+        with self._opening:
+            return [self._indexed(name, name in local) for name in chosen]
 
     def every_version(self) -> list[IndexedCorpus]:
         return self.choose(self._some(self.names()))
@@ -58,16 +62,11 @@ class Library:
     def _indexed(self, name: str, is_local: bool) -> IndexedCorpus:
         indexed = self._corpora.get(name)
         if not indexed or indexed.is_local != is_local:
-            indexed = self._corpora[name] = IndexedCorpus(self._output_dir, name, self._store_url)
+            indexed = IndexedCorpus(
+                self._output_dir, name, self._store_url, read_only=self._is_read_only
+            )
+            self._corpora[name] = indexed
         return indexed
-
-
-def _meant(name: str, known: list[str]) -> str:
-    if found := highest_match(name, known):
-        return found
-    if versions := [other for other in known if library_of(other) == library_of(name)]:
-        raise UsageProblem(f"There is no corpus {name!r}; there is {', '.join(versions)}.")
-    raise UsageProblem(f"There is no corpus {name!r}{did_you_mean(name, known)}")
 
 
 def _is_empty(file: Path) -> bool:

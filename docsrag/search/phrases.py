@@ -56,6 +56,19 @@ class Phrases:
                 if len(self.words) <= 2:
                     self.text = re.sub(typo, word, self.text, flags=re.I)
 
+    def unknown_names(self, indexes: list[KeywordIndex]) -> list[str]:
+        """The identifiers in the query that none of the indexes has, nor has corrected."""
+        names = re.findall(r"\b(?=\w*(?:_|[a-z][A-Z]|[a-z]{3}\d))[A-Za-z]\w{3,60}\b", self.text)
+        phrases = {
+            name: f'"{"".join(words_of(name)[0].whole[:1]) or name.lower()}"' for name in names
+        }
+        return [
+            name
+            for name, phrase in phrases.items()
+            if self.weights.get(phrase) == 1
+            and not any(index.count_of(phrase) for index in indexes)
+        ]
+
     def is_unknown_name_in(self, index: KeywordIndex) -> bool:
         """Whether the query is one identifier, which the index has neither whole nor corrected."""
         wholes = self.words[0].whole if len(self.words) == 1 else []

@@ -36,6 +36,7 @@ class Hit(Row):
     corpus: str
     score: float
     text: str  # as a model should get it: under its breadcrumb, with no link targets
+    is_part: bool = False  # other chunks have more of its section
 
 
 class Hits(list[Hit]):

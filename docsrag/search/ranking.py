@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from docsrag.search.budget import fitted, text_of
 from docsrag.search.candidates import Candidate, Candidates
 from docsrag.search.indexed import IndexedCorpus
+from docsrag.search.pages import is_part_of_section
 from docsrag.search.phrases import Phrases
 from docsrag.search.query import Hit, Hits, Query
 from docsrag.search.text import RowFields
@@ -39,7 +40,7 @@ _ASKS_FOR_NEWS = re.compile(
     r"|migrat|announc|blog)",
     re.I,
 )
-_WEAK = 0.27
+WEAK = 0.27
 _RERANKED, _RERANKER_SHARE = 20, 0.65
 
 
@@ -61,11 +62,17 @@ def search(corpora: list[IndexedCorpus], query: Query) -> Hits:
             | {"corpus": found.corpus.name, "score": round(max(scores[found], 0), 4)}
             for found in best[: max(query.top_k, _RERANKED if query.rerank else 0)]
         ]
+        unknown = candidates.phrases.unknown_names(list(indexes.values()))
+        by_name = {corpus.name: index for corpus, index in indexes.items()}
+        for row in rows:
+            row["is_part"] = is_part_of_section(row, by_name[row["corpus"]])
     notices = candidates.notices
     if candidates.phrases.text != query.text:
         notices.append(f"Searched also for {candidates.phrases.text!r}.")
-    if rows and rows[0]["score"] < _WEAK:
+    if rows and rows[0]["score"] < WEAK:
         notices.append("Nothing matches well; these are only the nearest.")
+    if unknown:
+        notices.append(f"No page has {', '.join(unknown[:3])}.")
     if query.rerank and rows:
         rows = _reranked(query.text, rows)
     hits = [Hit(**row, text=text_of(row)) for row in rows[: query.top_k]]
