@@ -55,7 +55,7 @@ def chromium():
 
     path = shutil.which("chromium") or pytest.fail("chromium is not on PATH")
     with sync_playwright() as playwright:
-        offline = "--host-resolver-rules=MAP * ~NOTFOUND"
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         yield playwright.chromium.launch(executable_path=path, args=[offline])
 
 

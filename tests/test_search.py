@@ -1,11 +1,9 @@
-import asyncio
 import json
 
 import pytest
 
 from docsrag.core.errors import UsageProblem
 from docsrag.search.evaluation import is_page, read_questions
-from tests.crawling import BIN
 from tests.servers import page
 
 
@@ -110,35 +108,6 @@ def test_a_golden_set_as_it_is_saved(tmp_path):
     path.write_text(f"[{line}]")
     with pytest.raises(UsageProblem, match="JSON array"):
         read_questions(path)
-
-
-def test_mcp_with_the_sdks_client(site, crawl):
-    from mcp import Client, StdioServerParameters
-
-    async def talk():
-        server = StdioServerParameters(
-            command=str(BIN / "docsrag"), args=["mcp"], env=crawl.environment()
-        )
-        async with Client(server) as client:
-
-            async def call(tool, **arguments):
-                return "\n".join(
-                    part.text for part in (await client.call_tool(tool, arguments)).content
-                )
-
-            assert all(
-                tool.annotations.read_only_hint for tool in (await client.list_tools()).tools
-            )
-            assert json.loads(await call("list_corpora"))["pages"] == 3
-            assert "/keys#r" in await call("search", query="rotate monthly", top_k=1)
-            section = await call("read", url=f"{site.origin}/keys/#r")
-            assert section.startswith("## Rotate") and section.endswith("By hand.")
-            assert "no such page" in await call("read", url="file:///etc/passwd")
-            site.pages["/other"] = page("Other", "<p>Zebras now.</p>")
-            await asyncio.to_thread(crawl, site.origin)
-            assert "Zebras" in await call("search", query="zebras")
-
-    asyncio.run(talk())
 
 
 def test_eval_tells_the_routes_of_a_docsify_site_apart():

@@ -2,7 +2,16 @@
 
 import typer
 
-from docsrag.cli import corpora, crawling, documents, evaluating, indexing, searching, syncing
+from docsrag.cli import (
+    corpora,
+    crawling,
+    documents,
+    evaluating,
+    indexing,
+    searching,
+    serving,
+    syncing,
+)
 from docsrag.cli.common import PlainErrors
 
 app = typer.Typer(
@@ -28,4 +37,5 @@ app.command()(indexing.index)
 app.command(context_settings={"ignore_unknown_options": True})(searching.search)
 app.command()(searching.ask)
 app.command("eval")(evaluating.evaluate)
-app.command()(searching.mcp)
+app.command()(serving.mcp)
+app.command()(serving.serve)

@@ -116,13 +116,6 @@ def ask(
         )
 
 
-def mcp(name: Names = None, store: StoreUrl = "", output_dir: OutputDir = OUTPUT) -> None:
-    """Serve the corpora, read-only, to an MCP client on standard input and output."""
-    from docsrag.server.mcp import serve
-
-    serve(name or [], store, output_dir)
-
-
 def _chosen(names: list[str] | None, everything: bool, store: str, output_dir: Path) -> list[str]:
     """A command never mixes several corpora unasked."""
     from docsrag.api.places import library_of
