@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import quality, scaling, speed
+from benchmarks import quality, scaling, speed, team
 from benchmarks.measuring import HERE
 from benchmarks.serving import pages_in
 
@@ -23,6 +23,7 @@ benchmarks = {
     "start-up": lambda scratch: speed.start_up(pages, scratch),
     "tenfold": scaling.tenfold,
     "nodes": scaling.nodes,
+    "team": lambda scratch: team.team(pages, scratch),
     "fidelity": lambda scratch: quality.fidelity(args.sources, scratch),
     "retrieval": lambda scratch: quality.retrieval(pages, args.questions, scratch, HERE / ".cache"),
 }

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).parent
+CACHE = HERE / ".cache"
 BIN = Path(sys.executable).parent
 PEERS = {"httpx + Trafilatura": "usual.py", "Crawl4AI": "crawl4ai_http.py"}
 SYSTEMS = ["docsrag", *PEERS]
@@ -34,7 +35,7 @@ def measure(command: Command, cwd: Path = HERE.parent) -> Cost:
     with subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL) as process:
         ended = os.pidfd_open(process.pid)
         while not select.select([ended], [], [], 0.2)[0]:
-            peak = max(peak, _pss(process.pid))
+            peak = max(peak, pss(process.pid))
         os.close(ended)
     if process.returncode:
         sys.exit(f"{command} ended with status {process.returncode}")
@@ -56,6 +57,13 @@ def crawl(system: str, origin: str, folder: Path, *options: str) -> Cost:
     return measure([python, script, f"{origin}/sitemap.xml", folder / "site/chunks.jsonl"])
 
 
+def index(folder: Path) -> None:
+    """With the embeddings of earlier runs, which take minutes to make."""
+    CACHE.mkdir(exist_ok=True)
+    (folder / "embeddings.sqlite").symlink_to(CACHE / "embeddings.sqlite")
+    measure([BIN / "docsrag", "index", f"--output-dir={folder}"])
+
+
 def chunks_in(folder: Path) -> list[dict[str, Any]]:
     return list(map(json.loads, (folder / "site/chunks.jsonl").read_bytes().splitlines()))
 
@@ -72,10 +80,10 @@ def _children_cpu() -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
-def _pss(pid: int) -> int:
+def pss(pid: int) -> int:
     with suppress(OSError):
         tasks = Path(f"/proc/{pid}/task").glob("*/children")
-        below = sum(_pss(int(child)) for task in tasks for child in task.read_text().split())
+        below = sum(pss(int(child)) for task in tasks for child in task.read_text().split())
         own = re.findall(r"(?m)^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())
         return below + sum(map(int, own))
     return 0

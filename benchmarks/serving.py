@@ -11,6 +11,7 @@ from zlib import crc32
 
 Pages = dict[str, bytes]  # by path
 
+_TYPES = {".xml": "application/xml", ".md": "text/markdown"}
 _GENERATED = ("genindex", "py-modindex", "search.html", "404.html")
 
 
@@ -29,7 +30,7 @@ class _Server(ThreadingHTTPServer):
 
 @contextmanager
 def serving(pages: Pages, latency: float = 0) -> Iterator[str]:
-    """Gives the origin."""
+    """Gives the origin. A change to `pages` shows at once, though not in the sitemap."""
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
@@ -38,10 +39,10 @@ def serving(pages: Pages, latency: float = 0) -> Iterator[str]:
         def do_GET(self) -> None:
             time.sleep(latency)
             path = unquote(self.path)
-            body = files.get(path) or files.get(f"{path}index.html", b"")
+            body = listing.get(path) or pages.get(path) or pages.get(f"{path}index.html", b"")
             etag = f'"{crc32(body)}"'
             status = 304 if self.headers["If-None-Match"] == etag else 200 if body else 404
-            kind = "application/xml" if path.endswith(".xml") else "text/html; charset=utf-8"
+            kind = _TYPES.get(Path(path).suffix, "text/html") + "; charset=utf-8"
             self.send_response(status)
             self.send_header("ETag", etag)
             self.send_header("Content-Type", kind)
@@ -59,7 +60,7 @@ def serving(pages: Pages, latency: float = 0) -> Iterator[str]:
     with _Server(("127.0.0.1", 0), Handler) as server:
         origin = f"http://127.0.0.1:{server.server_port}"
         entries = "".join(f"<url><loc>{origin}{quote(path)}</loc></url>" for path in pages)
-        files = pages | {"/sitemap.xml": f"<urlset>{entries}</urlset>".encode()}
+        listing = {"/sitemap.xml": f"<urlset>{entries}</urlset>".encode()}
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield origin
