@@ -1,33 +1,40 @@
-x-node: &node
+# A team's server: docsrag.toml is synced every night, and served behind TLS.
+# docs/deployment.md has the steps. For Scrapyd on many machines, see deploy/nodes.yaml.
+
+x-docsrag: &docsrag
   build: .
   init: true
   restart: unless-stopped
-  environment:
-    DOCSRAG_STATE_URL: &database postgresql://docsrag:${POSTGRES_PASSWORD:?choose a password}@postgres/docsrag
-    DOCSRAG_STORE: *database
-  depends_on:
-    postgres:
-      condition: service_healthy
+  volumes:
+    - home:/home/docsrag # the corpora and the embedding model
+    - .:/project:ro
 
 services:
-  node1:
-    <<: *node
-    ports: ["127.0.0.1:6801:6800"]
-  node2:
-    <<: *node
-    ports: ["127.0.0.1:6802:6800"]
-  postgres:
-    image: pgvector/pgvector:pg17
-    restart: unless-stopped
+  sync:
+    <<: *docsrag
+    # Once at the start, and then at 03:00 UTC.
+    command:
+      - sh
+      - -c
+      - |
+        while true; do
+          docsrag sync --project /project/docsrag.toml
+          sleep $$(( 86400 - ($$(date +%s) - 3 * 3600) % 86400 ))
+        done
+  serve:
+    <<: *docsrag
+    command: docsrag serve --host 0.0.0.0 --public-name ${DOCSRAG_DOMAIN:?name the host}
     environment:
-      POSTGRES_USER: docsrag
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?choose a password}
-    ports: ["127.0.0.1:5432:5432"]
-    volumes: ["state:/var/lib/postgresql/data"]
+      DOCSRAG_TOKEN: ${DOCSRAG_TOKEN:?choose a long secret}
     healthcheck:
-      test: ["CMD", "pg_isready", "-h", "127.0.0.1", "-U", "docsrag"]
-      interval: 2s
-      retries: 30
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8390/health')"]
+  tls:
+    image: caddy:2
+    restart: unless-stopped
+    command: caddy reverse-proxy --from ${DOCSRAG_DOMAIN} --to serve:8390
+    ports: ["80:80", "443:443"]
+    volumes: ["certificates:/data"]
 
 volumes:
-  state:
+  home:
+  certificates:
