@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from tests.processes import Forked
+
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 
@@ -122,15 +124,8 @@ class Crawls:
             f"-{'s' if k.isupper() else 'a'}{k}={v}" for k, v in options.items() if v is not None
         ]
         self.feed.unlink(missing_ok=True)
-        return subprocess.Popen(
-            [BIN / "scrapy", "crawl", spider, "-O", self.feed, *words, *flags],
-            cwd=ROOT,
-            env=self.environment(**env or {}),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            start_new_session=True,
-        )
+        command = ["scrapy", "crawl", spider, "-O", self.feed, *words, *flags]
+        return Forked(command, ROOT, self.environment(**env or {}), merge_errors=True)
 
     def finish(self, process, *, faults=False):
         try:
@@ -148,15 +143,11 @@ class Crawls:
         return environment(**ours | self.variables | more)
 
     def docsrag(self, *words, env=None, input=None):
-        done = subprocess.run(
-            [BIN / "docsrag", *map(str, words)],
-            cwd=self.output.parent,
-            env=self.environment(**env or {}),
-            input=input,
-            capture_output=True,
-            text=True,
-            timeout=300,
+        process = Forked(
+            ["docsrag", *words], self.output.parent, self.environment(**env or {}), input=input
         )
+        printed = process.communicate(timeout=300)
+        done = subprocess.CompletedProcess(process.args, process.returncode, *printed)
         assert "Traceback" not in done.stderr and "LEFT LOOPBACK" not in done.stderr, done.stderr
         return done
 

@@ -108,6 +108,15 @@ def refresh(
         raise typer.Exit(_refresh_on_nodes(scrapyd, names, options, output_dir, as_json))
     if names[1:] and any(option.startswith(("-O", "--overwrite")) for option in options):
         raise UsageProblem("With -O each corpus would replace the last; append with -o rows.jsonl.")
+    if not names[1:]:
+        run_scrapy(
+            _command(
+                [f"-aname={names[0]}", *options],
+                output_dir,
+                as_json,
+                _spider_of(names[0], output_dir),
+            )
+        )
     statuses = [0]
     for name in names:
         spider = _spider_of(name, output_dir)

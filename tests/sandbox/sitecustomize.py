@@ -7,14 +7,19 @@ import json
 import os
 import socket
 import sys
+from functools import cache
 from ipaddress import ip_address
 
-_ANSWERS = {"localhost": [["127.0.0.1"]]} | json.loads(os.environ.get("FAKE_DNS", "{}"))
 _resolve = socket.getaddrinfo
 
 
+@cache
+def _answers():
+    return {"localhost": [["127.0.0.1"]]} | json.loads(os.environ.get("FAKE_DNS", "{}"))
+
+
 def _fake_resolve(host, port, family=0, type=0, proto=0, flags=0):
-    answers = _ANSWERS.get(host, [[host]])
+    answers = _answers().get(host, [[host]])
     addresses = answers.pop(0) if len(answers) > 1 else answers[0]
     numeric = flags | socket.AI_NUMERICHOST
     return [found for a in addresses for found in _resolve(a, port, family, type, proto, numeric)]
