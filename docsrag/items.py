@@ -41,8 +41,8 @@ class Page:
     document: Document | None = None
     chunks: list[Chunk] = field(default_factory=list)
     unedited: tuple[str, ...] = ()  # the chunks' texts as they were made
-    rows: list["Row"] = field(default_factory=list)
     inner_anchors: InnerAnchors = field(default_factory=dict)
+    rows: list["Row"] = field(default_factory=list)
 
     # From whichever of them knows it first.
     outcome: Outcome | None = None

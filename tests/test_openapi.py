@@ -285,3 +285,18 @@ def test_the_pages_of_viewers_give_their_descriptions_with_no_browser(serve, cra
     result = crawl(site.origin, render="never")
     assert result.run["counts"]["converted"] == 1 and "Changed." in result.text("/swagger")
     assert "Number 4." in result.text("/redoc") and list(result.errors) == ["/redoc"]
+
+
+def test_a_description_that_is_shown_and_is_a_page_too_changes_in_both(serve, crawl):
+    site = serve(
+        {
+            "/": page("Home", None, "/v", "/api.json"),
+            "/v": '<redoc spec-url="/api.json"></redoc>',
+            "/api.json": spec(),
+        }
+    )
+    crawl(site.origin)
+    site.pages["/api.json"] = spec("Changed.")
+    crawl(site.origin, include="/v")
+    result = crawl(site.origin)
+    assert "Changed." in result.text("/v") and "Changed." in result.text("/api.json")

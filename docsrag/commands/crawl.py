@@ -9,15 +9,25 @@ import signal
 import sys
 from types import FrameType
 
+from scrapy import signals
 from scrapy.commands import crawl
 from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import call_later
 from scrapy.utils.defer import deferred_to_future
+from scrapy.utils.python import global_object_name
 from twisted.internet.defer import Deferred
 
 from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.terminal import make_output_safe, printable, show
 from docsrag.terminal.logs import tidy_logging
+
+_OF_COMPONENTS = (
+    "ADDONS",
+    "EXTENSIONS",
+    "ITEM_PIPELINES",
+    "SPIDER_MIDDLEWARES",
+    "DOWNLOADER_MIDDLEWARES",
+)
 
 logger = logging.getLogger(__name__)
 
@@ -66,6 +76,11 @@ class Command(crawl.Command):
         assert process and settings is not None
         crawler = process.create_crawler(spider)
         tidy_logging(settings)
+
+        def spare_items() -> None:
+            context_of(crawler).limits.are_rows_taken = _may_take_rows(crawler)
+
+        crawler.signals.connect(spare_items, signals.spider_opened)
         started = process.crawl(crawler, **opts.spargs)
         crawling = asyncio.ensure_future(
             deferred_to_future(started) if isinstance(started, Deferred) else started
@@ -107,6 +122,34 @@ class Command(crawl.Command):
 
         for number in handlers:
             signal.signal(number, take)
+
+
+def _may_take_rows(crawler: Crawler) -> bool:
+    """Whether there is a feed, a cap on items, or any code that is not docsrag's or Scrapy's.
+
+    If not, making every row an item would take a quarter of a refresh's time for nothing.
+    """
+    settings = crawler.settings
+    if any(
+        map(
+            settings.get,
+            (
+                "FEEDS",
+                "FEED_URI",
+                "CLOSESPIDER_ITEMCOUNT",
+                "CLOSESPIDER_TIMEOUT_NO_ITEM",
+                "CLOSESPIDER_PAGECOUNT_NO_ITEM",
+            ),
+        )
+    ):
+        return True
+    named = [
+        type(crawler.spider),
+        *(settings[name] for name in ("LOG_FORMATTER", "STATS_CLASS")),
+        *(path for name in _OF_COMPONENTS for path in settings.getwithbase(name)),
+    ]
+    paths = (path if isinstance(path, str) else global_object_name(path) for path in named)
+    return not all(path.startswith(("docsrag.", "scrapy.")) for path in paths)
 
 
 def _raise_what_kept_it_from_starting(crawling: asyncio.Future[None]) -> None:

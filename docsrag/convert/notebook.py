@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from docsrag.convert.data import Fields, as_fields, as_list, as_text, load
-from docsrag.convert.markdown import convert_markdown
+from docsrag.convert.markdown.document import convert_markdown
 from docsrag.convert.options import ConvertOptions
 from docsrag.core.document import Document
 from docsrag.core.errors import Code, PageError

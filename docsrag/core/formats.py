@@ -1,6 +1,6 @@
 """What a file's name says of its format."""
 
-from pathlib import PurePosixPath
+import posixpath
 
 MARKDOWN, NOTEBOOK, RST = "text/markdown", "application/x-ipynb+json", "text/x-rst"
 
@@ -32,7 +32,7 @@ _UNREAD = {
 
 
 def extension_of(path: str) -> str:
-    return PurePosixPath(path).suffix.lower()
+    return posixpath.splitext(path)[1].lower()
 
 
 def media_type_of(path: str) -> str:

@@ -18,7 +18,7 @@ from docsrag.corpus.notices import Notices, may_be_notice
 from docsrag.corpus.state import Corpus
 from docsrag.items import Page
 
-_HEADING = re.compile(r"^#{1,6} (.*)", re.M)
+_HEADING = re.compile(r"\n#{1,6} (.*)")
 _FEWEST_TITLES = 3
 # A fact of the corpus. An outage may reach one more page each night.
 _SUSPECTS, _MOST_SUSPECTS = "pages that may be notices", 20
@@ -121,7 +121,7 @@ class HeldPages:
     def _may_be_compilation(self, page: Page, record: StoredPage) -> bool:
         if page.named or record.text.count("\n\n") < FEWEST_PARTS:
             return False
-        titles = self.titles.intersection(_HEADING.findall(record.text)) - {record.title}
+        titles = self.titles.intersection(_HEADING.findall(record.markdown)) - {record.title}
         was_one = page.stored is not None and COMPILATION in page.stored.reasons
         if was_one or record.strategy == "pdf" or len(titles) >= _FEWEST_TITLES:
             self._large.add(page.key)

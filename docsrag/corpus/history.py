@@ -62,15 +62,8 @@ class History:
         why: str = "",
         markdown: str = "",
     ) -> None:
-        """A page's line of pages.jsonl; `markdown` is that of a quarantined page."""
-        line = {
-            "url": url,
-            "outcome": outcome,
-            "strategy": record.strategy if record else "",
-            "scores": record.scores if record else {},
-            "reasons": (record.reasons if record else []) + ([why] if why else []),
-            "chunks": len(record.sizes) if record and record.state == LIVE else 0,
-        }
+        """`markdown` is that of a quarantined page."""
+        line = outcome_line(url, outcome, record, why)
         self._corpus.insert(outcomes, run=run, url=url, line=line, quarantined=markdown)
 
     def drop_outcome(self, run: str, url: str) -> None:
@@ -91,3 +84,17 @@ class History:
     def forget(self, run: str) -> None:
         for table in (changes, left_out, outcomes, runs):
             self._corpus.delete(table, table.c.run == run)
+
+
+def outcome_line(
+    url: str, outcome: str, record: StoredPage | None, why: str = ""
+) -> dict[str, Any]:
+    """A page's line of pages.jsonl."""
+    return {
+        "url": url,
+        "outcome": outcome,
+        "strategy": record.strategy if record else "",
+        "scores": record.scores if record else {},
+        "reasons": (record.reasons if record else []) + ([why] if why else []),
+        "chunks": len(record.sizes) if record and record.state == LIVE else 0,
+    }

@@ -13,6 +13,7 @@ from docsrag.core.errors import PageError
 from docsrag.core.urls import at_anchor, host_of
 from docsrag.items import Row
 
+_LINE_BREAKS = {char.encode(): b"\\u%04x" % ord(char) for char in "\x85\u2028\u2029"}
 _NO_LABEL = ("", "text", "none", "default")
 
 
@@ -73,11 +74,16 @@ def error_row(url: str, error: PageError) -> Row:
 
 def json_line(value: object) -> bytes:
     line = to_json(vars(value) if isinstance(value, Row) else value)
-    if not line.isascii():
-        # Readers that split on every Unicode line break would cut a row at these.
-        for char in "\x85\u2028\u2029":
-            line = line.replace(char.encode(), b"\\u%04x" % ord(char))
+    # Readers that split on every Unicode line break would cut a row at these.
+    for char, escaped in _LINE_BREAKS.items() if not line.isascii() else ():
+        if char[-1] in line:  # one byte is found far more quickly
+            line = line.replace(char, escaped)
     return line + b"\n"
+
+
+def success_mark(url: str) -> bytes:
+    """How each of a page's rows begins, as a line of JSON, unless it is an error's."""
+    return json_line({"sourceUrl": url, "status": "SUCCESS"})[:-2]
 
 
 def from_json_lines(lines: bytes) -> list[Row]:

@@ -250,6 +250,10 @@ class Corpus:
         usable = found and (found.size or not need_body)
         return (found.etag, found.last_modified) if found and usable else ("", "")
 
+    def all_validators(self) -> dict[str, tuple[str, str]]:
+        found = self.connection.execute(self.select(bodies, "url", "etag", "last_modified"))
+        return {url: (etag, modified) for url, etag, modified in found}
+
     def keep_body(self, body: Body, *, with_data: bool) -> None:
         if body.stored:
             return

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from docsrag.core.counts import RunCounts
@@ -21,10 +22,11 @@ from docsrag.core.outcomes import (
 )
 from docsrag.core.pages import DUPLICATE, LIVE, SKIPPED, StoredPage, original_of
 from docsrag.core.urls import page_key, path_of
+from docsrag.corpus.confirmations import Confirmations
 from docsrag.corpus.history import History
-from docsrag.corpus.rows import error_row, from_json_lines, timestamp
+from docsrag.corpus.rows import error_row, json_line, success_mark, timestamp
 from docsrag.corpus.state import Corpus
-from docsrag.items import Move, Page, Row
+from docsrag.items import Move, Page
 
 # For a page that was never stored, these do not count as failed fetches.
 _NO_PAGE = (Code.REDIRECT_OUT_OF_SCOPE, Code.NOT_A_DOCUMENT, Code.REQUEST_CANCELLED)
@@ -53,6 +55,11 @@ class CorpusWriter:
         self._corpus, self._history, self._run = corpus, History(corpus), run
         self._counts, self._keeps_bodies, self._may_shrink = counts, keeps_bodies, may_shrink
         self._pages_before = corpus.count()
+        self._confirmations = Confirmations(corpus, run)
+        # At least the number of stored pages that have each content, which spares most a query.
+        self._pages_by_content = Counter(
+            hash(p.content_hash) for p in corpus.listing("content_hash")
+        )
         self._removals: dict[str, Removal] = {}
         self._outcomes: dict[str, str] = {}  # by URL
         self._walls: dict[str, PageError] = {}  # the pages that are walls or notices, by key
@@ -68,8 +75,11 @@ class CorpusWriter:
         """Keep this record, which has no rows, in the place of a page in the corpus."""
         self._removals[record.key] = Removal(record.reasons[0], pending=record)
 
-    def has_winning_equal(self, record: StoredPage) -> bool:
+    def has_winning_equal(self, record: StoredPage, stored: StoredPage | None) -> bool:
         """Whether a page in the corpus has this content, and does not call this its original."""
+        is_counted = stored is not None and stored.content_hash == record.content_hash
+        if self._pages_by_content[hash(record.content_hash)] <= is_counted:
+            return False
         for key in self._corpus.live_equals(record):
             if key in self._removals and self._removals[key].pending:
                 continue
@@ -81,31 +91,62 @@ class CorpusWriter:
             self._removals[key] = Removal(DUPLICATE, pending=other)
         return False
 
-    def apply(self, page: Page) -> list[Row]:
-        """Commit the page's outcome, and give its rows for the feeds."""
+    def apply(self, page: Page) -> bytes:
+        """Commit the page's outcome, and give its rows for the feeds, as JSON lines."""
+        if self._is_as_stored(page):
+            return self._confirm(page)
+        self.save_confirmations()
         with self._corpus.transaction():
-            rows = self._old_address(page, page.moved) if page.moved else []
+            rows = self._old_address(page, page.moved) if page.moved else b""
             match page.outcome:
                 case Changed(record):
-                    rows += self._store(page, record, page.rows)
+                    rows += self._store(page, record)
                     self._corpus.put_anchors(record.key, page.inner_anchors)
                 case Unchanged(record):
-                    rows += self._store(page, record, [])
+                    rows += self._store(page, record)
                 case Gone() | Failed() as failure:
                     if failure.error.is_wall:
                         self._walls[page.key] = failure.error
                     rows += self._fail(page.url, page.stored, failure, fetched=bool(page.bodies))
                 case Skipped() as skipped:
                     rows += self._skip(page, skipped)
-            if any(row.status == "SUCCESS" and row.sourceUrl == page.url for row in rows):
+            if success_mark(page.url) in rows:
                 self._in_feed.add(page.key)
             return rows
+
+    def _is_as_stored(self, page: Page) -> bool:
+        """Then only its date and its outcome are to be written."""
+        stored = page.stored
+        if (
+            not stored
+            or not isinstance(page.outcome, Unchanged)
+            or page.moved
+            or not page.confirmed
+        ):
+            return False
+        is_live = stored.state == page.outcome.record.state == LIVE
+        is_new_here = stored.url not in self._outcomes and stored.key not in self._removals
+        return is_live and is_new_here and all(body.stored for body in page.bodies)
+
+    def _confirm(self, page: Page) -> bytes:
+        record = page.stored
+        assert record
+        self._count_page(record)
+        self._outcomes[record.url] = "unchanged"
+        self._counts.outcomes["unchanged"] += 1
+        self._in_feed.add(record.key)
+        self._confirmations.add(record, page.revision)
+        return record.rows
+
+    def save_confirmations(self) -> None:
+        self._confirmations.save()
 
     def finish(self, *, capped: bool) -> list[StoredPage]:
         """Apply the removals, and publish the duplicates whose equals have gone.
 
         Gives the pages that are in the corpus and not yet in the feeds.
         """
+        self.save_confirmations()
         with self._corpus.transaction():
             self._fail_moves_to_walls()
         with self._corpus.transaction():
@@ -187,23 +228,23 @@ class CorpusWriter:
             if outcome == "duplicate" and url in keys
         ]
 
-    def _old_address(self, page: Page, move: Move) -> list[Row]:
+    def _old_address(self, page: Page, move: Move) -> bytes:
         old = self._corpus.record(move.old_key)
         if not old or not (move.is_temporary and old.state == LIVE):
             self._redirected[old.url if old else move.old_key] = page.key
         if not old:
-            return []
+            return b""
         if move.is_temporary and old.state == LIVE:
             self._counts.fetches += isinstance(page.outcome, Alias | Skipped)
             failure = Failed(PageError(Code.TEMPORARY_REDIRECT))
             return self._fail(old.url, old, failure, fetched=False)
         self._removals[old.key] = Removal("moved", moved_to=page.key)
         self._note(old.url, "moved", None, f"to {page.url}")
-        return []
+        return b""
 
     def _fail(
         self, url: str, stored: StoredPage | None, failure: Gone | Failed, *, fetched: bool
-    ) -> list[Row]:
+    ) -> bytes:
         error = failure.error
         last_good = stored.rows if stored and stored.state == LIVE else b""
         self._counts.fetches += 1
@@ -216,9 +257,9 @@ class CorpusWriter:
         if stored and isinstance(failure, Gone):
             self.remove_later(stored.key, str(error))
             last_good = b""
-        return [*from_json_lines(last_good), error_row(url, error)]
+        return last_good + json_line(error_row(url, error))
 
-    def _skip(self, page: Page, skipped: Skipped) -> list[Row]:
+    def _skip(self, page: Page, skipped: Skipped) -> bytes:
         stored = page.stored
         if stored and (stored.state == LIVE or skipped.reason == DROPPED):
             if skipped.record and not skipped.record.rows and skipped.reason in REMOVING:
@@ -226,15 +267,13 @@ class CorpusWriter:
             elif skipped.reason in REMOVING:
                 self.remove_later(stored.key, skipped.reason)
             elif skipped.reason != FILTERED:
-                return from_json_lines(stored.rows)
+                return stored.rows
         elif skipped.record:
             self._save(page, replace(skipped.record, state=SKIPPED))
         self._note(page.url, "skipped", None, skipped.reason)
-        return []
+        return b""
 
-    def _store(self, page: Page, record: StoredPage, new_rows: list[Row]) -> list[Row]:
-        stored = page.stored
-        was_live = bool(stored and stored.state == LIVE)
+    def _count_page(self, record: StoredPage) -> None:
         self._counts.fetches += 1
         self._counts.platforms[record.platform] += (
             record.platform != "generic" or record.strategy != "markdown"
@@ -243,6 +282,13 @@ class CorpusWriter:
             self._counts.truncated.append(record.url)
         if record.strategy not in ("content_css", *_NOT_FROM_HTML):
             self._counts.unselected.append(record.url)
+
+    def _store(self, page: Page, record: StoredPage) -> bytes:
+        stored = page.stored
+        was_live = bool(stored and stored.state == LIVE)
+        self._count_page(record)
+        if not stored or stored.content_hash != record.content_hash:
+            self._pages_by_content[hash(record.content_hash)] += 1
         self._removals.pop(record.key, None)
         if record.state == DUPLICATE and was_live:
             self._removals[record.key] = Removal(DUPLICATE, pending=record)
@@ -252,10 +298,10 @@ class CorpusWriter:
             equals = filter(None, map(self._corpus.record, self._corpus.live_equals(record)))
             why = next((f"the same as {equal.url}" for equal in equals), "")
             self._note(record.url, "duplicate", record, why)
-            return []
+            return b""
         same = stored is not None and stored.rows == record.rows
         self._note(record.url, ("unchanged" if same else "changed") if was_live else "new", record)
-        return new_rows or from_json_lines(record.rows)
+        return record.rows
 
     def _save(self, page: Page, record: StoredPage) -> None:
         if page.confirmed:

@@ -11,8 +11,12 @@ from docsrag.convert.openapi.anchors import REDOC, SCALAR, SWAGGER_UI
 from docsrag.core.bodies import Body, kind_of, text_of
 from docsrag.core.urls import origin, resolve, web_url
 
-_MARKS = (b"swagger-ui", b"SwaggerUI", b"spec-url", b"Redoc.init", b"@scalar/", b"ApiReference")
-_SCALAR_TAG = re.compile(rb"""\bid=["']?api-reference\b""")
+# Every page is searched for these, so they are few: of swagger-ui or SwaggerUI, of spec-url, of
+# Redoc.init, and of Scalar's api-reference or createApiReference.
+_MARKS = (b"wagger", b"spec-url", b"Redoc.", b"api-reference", b"ApiReference")
+_TAG_OR_CALL = re.compile(
+    rb"""id=["']?(swagger-ui|api-reference)\b|spec-url|SwaggerUI|Redoc\.init|createApiReference"""
+)
 _CALLS = {
     SWAGGER_UI: re.compile(r"\bSwaggerUI(Bundle)?\s*\("),
     REDOC: re.compile(r"\bRedoc\.init\s*\("),
@@ -62,7 +66,9 @@ class Viewer:
 
 def find_viewer(body: Body) -> Viewer | None:
     """Only real tags and scripts count, and not a page's examples of them."""
-    if not any(mark in body.data for mark in _MARKS) and not _SCALAR_TAG.search(body.data):
+    if not any(mark in body.data for mark in _MARKS):
+        return None
+    if not _TAG_OR_CALL.search(body.data):
         return None
     page = Selector(text_of(body), type="html")
     base = resolve(body.url, page.xpath("//base/@href").get(""))

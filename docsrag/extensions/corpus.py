@@ -98,6 +98,7 @@ class CorpusExtension(Component):
             if not self._is_finished:
                 self._write_files()
             try:
+                self.writer.save_confirmations()
                 self.summary = self._summarise()
                 if not self._is_dry:
                     with self.corpus.transaction():
@@ -175,6 +176,8 @@ class CorpusExtension(Component):
         async with self.in_use:
             self.close()
         stats = self._crawler.stats
+        if untaken := self._context.limits.rows_without_item:
+            stats.inc_value("item_scraped_count", untaken)
         stats.set_value("docsrag/status", self.summary["status"])
         for name, value in (self.summary["counts"] | self.summary["rates"]).items():
             stats.set_value(f"docsrag/{name}", value)

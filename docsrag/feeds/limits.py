@@ -2,6 +2,7 @@
 
 from docsrag.core.counts import RunCounts
 from docsrag.core.versions import version_in_url
+from docsrag.corpus.rows import from_json_lines
 from docsrag.feeds.cloud import within_item_limit
 from docsrag.items import Row
 from docsrag.options.arguments import Arguments
@@ -12,10 +13,24 @@ class FeedLimits:
 
     def __init__(self, arguments: Arguments, counts: RunCounts) -> None:
         self._arguments, self._counts = arguments, counts
+        self.are_rows_taken = True  # by a feed, or by any component but ours
+        self.rows_without_item = 0
         self._hashes: set[bytes] = set()
 
-    def admit(self, rows: list[Row]) -> list[Row]:
-        counts = self._counts
+    def admit(self, lines: bytes) -> list[Row]:
+        """The items to make of a page's rows."""
+        counts, rows_are_limited = (
+            self._counts,
+            self._arguments.max_items or self._arguments.dedupe == "chunks",
+        )
+        if not self.are_rows_taken and not rows_are_limited:
+            # The page must leave the pipelines as some item.
+            total = lines.count(b"\n")
+            counts.rows += total
+            counts.chunks += total - lines.count(b'","status":"ERROR",')
+            self.rows_without_item += max(total - 1, 0)
+            return from_json_lines(lines[: lines.find(b"\n") + 1])
+        rows = from_json_lines(lines)
         admitted = [row for row in within_item_limit(rows) if not self._is_repeat(row)]
         if self._arguments.max_items and counts.rows + len(admitted) > self._arguments.max_items:
             counts.rows_cut = True

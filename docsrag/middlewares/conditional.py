@@ -21,10 +21,13 @@ class ConditionalGetMiddleware(Component):
         ):
             raise NotConfigured
         self._corpus = corpus_of(crawler)
+        self._at_start = self._corpus.all_validators()  # one query, in place of one for each page
 
     def process_request(self, request: Request) -> None:
         need_body = not request.meta.get(REUSABLE)
-        validators = self._corpus.validators(web_url(request.url), need_body=need_body)
+        url = web_url(request.url)
+        known = None if need_body else self._at_start.pop(url, None)
+        validators = known or self._corpus.validators(url, need_body=need_body)
         for name, value in zip(_HEADERS, validators, strict=True):
             request.headers.pop(name, None)  # of the hop before a redirect
             if value:

@@ -41,11 +41,11 @@ class HashPipeline(PagePipeline):
             max_tokens = self._source.arguments.max_tokens
             document, page.chunks = follow_edits(document, page.chunks, max_tokens)
         if page.chunks:
-            record, page.rows = make_record(page, document, self._source.settings_hash)
+            record, rows = make_record(page, document, self._source.settings_hash)
             page.outcome = Changed(record)
             page.inner_anchors = {
                 name: (row.chunkId, depth)
-                for made, row in zip(page.chunks, page.rows, strict=True)
+                for made, row in zip(page.chunks, rows, strict=True)
                 for name, depth in made.inner_anchors
             }
         else:

@@ -24,7 +24,8 @@ class DedupePipeline(PagePipeline):
         if isinstance(page.outcome, Changed | Unchanged):
             record = page.outcome.record
             is_hidden = self._arguments.dedupe != "off" and (
-                self._writer.has_winning_equal(record) or self._waits_for_canonical(page)
+                self._writer.has_winning_equal(record, page.stored)
+                or self._waits_for_canonical(page)
             )
             state = DUPLICATE if is_hidden else LIVE
             page.outcome = type(page.outcome)(replace(record, state=state))

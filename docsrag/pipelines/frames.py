@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from scrapy.crawler import Crawler
 
-from docsrag.convert.frame.learning import FEWEST_PAGES
-from docsrag.convert.frame.model import Frame
+from docsrag.convert.frame.model import FEWEST_PAGES, Frame
 from docsrag.core.bodies import Body, kind_of
 from docsrag.core.errors import PageError, Stopped
 from docsrag.core.outcomes import Unchanged

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from docsrag.core.errors import Stopped, StorageProblem, UsageProblem
 
@@ -14,6 +14,16 @@ class Stop(asyncio.Event):
 
     problem = ""  # why the run failed, if it did
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._cancellable: set[asyncio.Future[Any]] = set()
+
+    def set(self) -> None:
+        super().set()
+        for task in self._cancellable:
+            task.cancel()
+        self._cancellable.clear()
+
     def fail(self, problem: StorageProblem | UsageProblem) -> None:
         """End the run, as nothing more can be kept."""
         self.problem = self.problem or str(problem)
@@ -21,14 +31,15 @@ class Stop(asyncio.Event):
 
     async def unless_set(self, work: Awaitable[Result]) -> Result:
         """The work's result; raises `Stopped` if the run ends first."""
-        task, stop = asyncio.ensure_future(work), asyncio.ensure_future(self.wait())
+        task = asyncio.ensure_future(work)
+        self._cancellable.add(task)
+        if self.is_set():
+            asyncio.get_running_loop().call_soon(self.set)  # work that needs no waiting is done
         try:
-            await asyncio.wait([task, stop], return_when=asyncio.FIRST_COMPLETED)
-            if not task.done():
-                task.cancel()
-                await asyncio.wait([task])
-                raise Stopped
-            return task.result()
+            return await task
+        except asyncio.CancelledError:
+            if (waiter := asyncio.current_task()) and waiter.cancelling():
+                raise
+            raise Stopped from None
         finally:
-            task.cancel()
-            stop.cancel()
+            self._cancellable.discard(task)

@@ -17,7 +17,6 @@ from docsrag.core.errors import Code, PageError, Stopped, StorageProblem, UsageP
 from docsrag.core.outcomes import COMPILATION, EXCLUDED, FILTERED, Failed, Outcome, Skipped
 from docsrag.core.pages import StoredPage
 from docsrag.corpus.held import as_left_out
-from docsrag.corpus.rows import from_json_lines
 from docsrag.discovery.rules import Rules
 from docsrag.extensions.corpus import CorpusExtension, corpus_of, writer_of
 from docsrag.items import Page, Row
@@ -187,7 +186,7 @@ class CorpusSpider(Args[Arguments], Spider):
 
     def _yield_late_rows(self, response: Response, late: list[StoredPage]) -> Iterator[Row]:
         for record in late:
-            yield from self.context.limits.admit(from_json_lines(record.rows))
+            yield from self.context.limits.admit(record.rows)
 
     def _on_page_read(self, page: Page) -> None:
         self._open_pages.pop(page.number, None)

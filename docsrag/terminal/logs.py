@@ -39,5 +39,5 @@ def tidy_logging(settings: BaseSettings) -> None:
         logging.getLogger(name).setLevel(logging.WARNING)
     # Scrapy's own INFO lines are hidden, unless there is a log file or the user chose the level.
     chosen = settings.getpriority("LOG_LEVEL") != settings.getpriority("BOT_NAME")
-    if not settings["LOG_FILE"] and not chosen:
-        logging.getLogger("scrapy").setLevel(logging.WARNING)
+    is_quiet = not settings["LOG_FILE"] and not chosen
+    logging.getLogger("scrapy").setLevel(logging.WARNING if is_quiet else settings["LOG_LEVEL"])

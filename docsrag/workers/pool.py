@@ -133,7 +133,8 @@ def _serve() -> None:
     """Do jobs until the crawler closes the pipe, which it also does by dying."""
     jobs, replies, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
     gc.set_threshold(50_000)
-    import_module("docsrag.workers.reading")  # what the first job will need
+    for module in ("docsrag.workers.reading", "docsrag.convert.html"):
+        import_module(module)  # what the first job will need
     nowhere = os.open(os.devnull, os.O_WRONLY)
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:

@@ -1,12 +1,13 @@
-"""A page's bytes to its Document and its links: the work that a conversion process does."""
+"""A page's bytes to its Document and its links: the work that a conversion process does.
+
+Each converter is imported when it is needed, as the crawler imports this only to name its jobs.
+"""
 
 from dataclasses import dataclass, field, replace
 
 from docsrag.convert.agreement import Differences, compare
 from docsrag.convert.explanation import Explanation
-from docsrag.convert.frame.learning import learn_frame
 from docsrag.convert.frame.model import Frame
-from docsrag.convert.html import convert_html
 from docsrag.convert.openapi.bundle import Bundle
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import parse
@@ -86,6 +87,8 @@ def compare_with_entry(body: Body, entry: Body, options: ConvertOptions) -> Comp
 
 
 def read_frame(sample: list[Body], options: ConvertOptions) -> Frame | None:
+    from docsrag.convert.frame.learning import learn_frame
+
     return learn_frame(((body.url.partition("#")[0], text_of(body)) for body in sample), options)
 
 
@@ -105,9 +108,11 @@ def explain(url: str, body: Body, options: ConvertOptions) -> Explanation:
     explanation = Explanation()
     try:
         if kind_of(body) == "html":
+            from docsrag.convert.html import convert_html
+
             document = convert_html(_text(body), url, options, explanation=explanation)
         elif kind_of(body) == "markdown":
-            from docsrag.convert.markdown import convert_markdown
+            from docsrag.convert.markdown.document import convert_markdown
 
             document = convert_markdown(_text(body), url, options, explanation=explanation)
         else:
@@ -136,6 +141,8 @@ def _read(url: str, body: Body, options: ConvertOptions, named: bool) -> Reading
 def _read_html(
     reading: Reading, url: str, body: Body, options: ConvertOptions, named: bool
 ) -> None:
+    from docsrag.convert.html import convert_html
+
     text = _text(body)
     tree = parse(text, options)
     reading.relations = links.in_html(tree, url)
@@ -151,7 +158,7 @@ def _read_html(
 def _read_markdown(
     reading: Reading, url: str, body: Body, options: ConvertOptions, _: bool
 ) -> None:
-    from docsrag.convert.markdown import convert_markdown  # most sites have none
+    from docsrag.convert.markdown.document import convert_markdown
 
     text, base = _text(body), body.url.partition("#")[0]
     reading.relations = Relations(links.in_markdown(text, base))

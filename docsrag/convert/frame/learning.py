@@ -19,7 +19,7 @@ from docsrag.convert.frame.blocks import (
     prose_in,
     sentence_key,
 )
-from docsrag.convert.frame.model import Block, Frame, Place
+from docsrag.convert.frame.model import FEWEST_PAGES, Block, Frame, Place
 from docsrag.convert.frame.surroundings import Candidate, Surroundings
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import base_of, parse, prepared_body
@@ -29,7 +29,6 @@ from docsrag.convert.untrusted import redact
 from docsrag.core.text import masked_words
 from docsrag.core.urls import origin, page_key, resolve
 
-FEWEST_PAGES = 3
 _MOST_BLOCKS = 60
 _MOST_LINKS_TO_NEIGHBOURS = 4
 _EXAMPLE_LENGTH = 200

@@ -10,6 +10,9 @@ class Place(NamedTuple):
     rank: int  # among its siblings of the same kind, counted from that end
 
 
+FEWEST_PAGES = 3
+
+
 @dataclass(frozen=True)
 class Block:
     place: Place

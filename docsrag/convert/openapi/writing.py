@@ -7,7 +7,7 @@ from typing import Any
 
 from docsrag.convert.data import Fields, as_fields, as_text
 from docsrag.convert.escaping import escape, settle
-from docsrag.convert.markdown import convert_markdown
+from docsrag.convert.markdown.document import convert_markdown
 from docsrag.convert.options import ConvertOptions
 from docsrag.core.document import Section
 from docsrag.core.errors import Code, NeedsReview, PageError

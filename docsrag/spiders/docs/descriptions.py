@@ -4,7 +4,8 @@ from docsrag.convert.openapi.bundle import REFERENCE_UNREAD, Bundle
 from docsrag.core.bodies import Body, kind_of, text_of
 from docsrag.core.errors import Code, PageError
 from docsrag.core.outcomes import Failed
-from docsrag.core.urls import web_url
+from docsrag.core.urls import page_key, web_url
+from docsrag.discovery.frontier import Frontier
 from docsrag.discovery.viewers import Viewer
 from docsrag.items import Page
 from docsrag.run.context import RunContext
@@ -16,7 +17,8 @@ _MOST_CONFIGURATIONS = 5
 class DescriptionFetcher:
     """Every request passes the address guard."""
 
-    def __init__(self, context: RunContext, listings: Listings) -> None:
+    def __init__(self, context: RunContext, frontier: Frontier, listings: Listings) -> None:
+        self._frontier = frontier
         self._counts, self._listings = context.counts, listings
         self._most_bytes = context.source.config.max_data_bytes
 
@@ -58,7 +60,9 @@ class DescriptionFetcher:
         if isinstance(result, Body) and must_be_description and kind_of(result) != "openapi":
             result = PageError(Code.NOT_A_DOCUMENT, "no OpenAPI description")
         if isinstance(result, Body):
-            self._listings.keep(result)
+            # If it is a page too, new validators would make that seem unchanged.
+            if page_key(result.url) not in self._frontier.stored_urls:
+                self._listings.keep(result)
             return result
         stored = page.stored
         if stored and stored.strategy == "openapi":

@@ -67,7 +67,7 @@ class DocsSpider(CorpusSpider):
         self._listings = Listings(self.crawler, self.context, self.frontier)
         self._explorer = Explorer(self.crawler, self.context, self.frontier, self._listings)
         self._follower = LinkFollower(self.context, self.frontier, corpus_of(self.crawler))
-        self._descriptions = DescriptionFetcher(self.context, self._listings)
+        self._descriptions = DescriptionFetcher(self.context, self.frontier, self._listings)
         self._shells = ShellFiller(self.crawler, self.context, self._listings)
         self.crawler.signals.connect(self._shells.fill, signals.empty_shell_found)
         await self._explorer.explore()

@@ -1,0 +1,116 @@
+"""Markdown and MDX to a Document, by way of HTML, so that both come out in the same forms."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
+
+from docsrag.convert import dom
+from docsrag.convert.authored import convert_tree, git_host_anchors
+from docsrag.convert.dom import Element
+from docsrag.convert.explanation import Explanation
+from docsrag.convert.markdown import components, dialects, sources, tags
+from docsrag.convert.markdown.code import CodeStore
+from docsrag.convert.markdown.front_matter import split_front_matter
+from docsrag.convert.options import ConvertOptions
+from docsrag.convert.parsing import parse, without_controls
+from docsrag.convert.platforms import PLATFORMS, Platform, detect_markdown
+from docsrag.core.document import About, Document
+
+
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return True  # a refused link would stay behind as text, payload and all
+
+
+# Code is set aside beforehand, which leaves components free to indent their bodies.
+_PARSER = (
+    _Parser("commonmark", {"maxNesting": 200}).enable(["table", "strikethrough"]).disable("code")
+)
+# Each open bracket costs as much as the nesting allowed, which only blocks need so much of.
+_INLINE_PARSER = _Parser("commonmark", {"maxNesting": 10}).enable("strikethrough")
+
+
+def _parse_inline(state: StateCore) -> None:
+    for token in state.tokens:
+        if token.type == "inline":
+            token.children = _INLINE_PARSER.inline.parse(
+                token.content, _INLINE_PARSER, state.env, []
+            )
+
+
+_PARSER.core.ruler.at("inline", _parse_inline)
+_EXPLICIT_ID = re.compile(
+    r"(?:\{:?\s*+#([^\s{}]++)[^{}]*+\}|\[#([^\s\[\]]++)\]|:id=([^\s:]++))\s*+$"
+)
+
+
+def convert_markdown(
+    text: str,
+    url: str,
+    options: ConvertOptions,
+    base: str = "",
+    explanation: Explanation | None = None,
+) -> Document:
+    """`base` is the address of the file, where that is not the page's."""
+    text = re.sub(r"\r\n?", "\n", without_controls(text)).lstrip("\ufeff")
+    platform = PLATFORMS[options.platform] if options.platform else detect_markdown(text)
+    fields, body = split_front_matter(dialects.without_preamble(text))
+    code = CodeStore()
+    prose = tags.to_html(dialects.to_tags(code.set_aside(sources.as_markdown(body))), code)
+    html = _PARSER.render(code.with_spans(prose))
+    root = parse(f"<body>{html}", options).findall("body")[0]
+    code.put_back(root)
+    components.resolve(root)
+    about = _about(fields)
+    on_git_host = git_host_anchors(root, options)
+    _add_title(root, about.title, fields)
+    _add_anchors(root, platform)
+    for heading, anchor in on_git_host.items():
+        heading.set("id", anchor)
+    attempt = explanation.begin(platform.name, "markdown", [root], None) if explanation else None
+    document = convert_tree(root, about, url, base, options, attempt)
+    return replace(document, platform=platform.name, strategy="markdown")
+
+
+def _about(fields: dict[str, str]) -> About:
+    def field(*names: str) -> str:
+        return " ".join(next(filter(None, map(fields.get, names)), "").split())
+
+    return About(
+        title=re.split(r" [|·] ", field("title"))[0],
+        language=field("lang", "language")[:35],
+        version=field("version")[:200],
+        author=field("author", "authors"),
+        published=field("date", "published"),
+        modified=field("lastupdated", "last_updated", "lastmodifiedat", "lastmod", "updated"),
+    )
+
+
+def _add_title(root: Element, title: str, fields: dict[str, str]) -> None:
+    """Platforms show front matter above the text."""
+    heading = dom.first(root, "h1")
+    has_text_first = (
+        heading is not None and heading.getparent() is root and not dom.is_first(heading)
+    )
+    is_shown = any(dom.text(h).casefold() == title.casefold() for h in root.iter("h1"))
+    if title and (heading is None or (has_text_first and not is_shown)):
+        dom.prepend(root, dom.make("h1", title, id=""))
+    elif heading is not None and "description" in fields and not {"title", "url"} & fields.keys():
+        heading.addnext(dom.make("p", fields["description"]))
+
+
+def _add_anchors(root: Element, platform: Platform) -> None:
+    used: Counter[str] = Counter()
+    title = dom.first(root, "h1")
+    for heading in root.iter(*dom.HEADINGS):
+        last, place = (heading[-1], "tail") if len(heading) else (heading, "text")
+        if explicit := _EXPLICIT_ID.search(getattr(last, place) or ""):
+            setattr(last, place, explicit.string[: explicit.start()].rstrip())
+            heading.set("id", explicit[explicit.lastindex or 0])
+        elif heading.get("id") is None and heading.find("a[@id]") is None and heading is not title:
+            slug = platform.slug(dom.text(heading))
+            heading.set("id", f"{slug}-{used[slug]}" if used[slug] else slug)
+            used[slug] += 1
