@@ -131,7 +131,9 @@ def _call(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Reply:
 
 def _serve() -> None:
     """Do jobs until the crawler closes the pipe, which it also does by dying."""
-    jobs, replies, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
+    # With PYTHONUNBUFFERED, sys.stdout would drop the rest of a write that a signal cuts short.
+    replies = os.fdopen(sys.stdout.fileno(), "wb", closefd=False)
+    jobs, sys.stdout = sys.stdin.buffer, sys.stderr
     gc.set_threshold(50_000)
     for module in ("docsrag.workers.reading", "docsrag.convert.html"):
         import_module(module)  # what the first job will need
