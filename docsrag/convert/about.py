@@ -35,7 +35,9 @@ def meta_tags(tree: Element) -> dict[str, str]:
 def read_about(tree: Element, html: str = "") -> About:
     """`html`, the page's source, tells whether its body is worth searching for an author."""
     meta = meta_tags(tree)
-    title = next((t for t in tree.iter("title") if not dom.inside(t, "svg")), None)
+    title = tree.find("head/title")
+    if title is None:
+        title = next((t for t in tree.iter("title") if not dom.inside(t, "svg")), None)
     declared = {
         field: next(filter(None, map(meta.get, keys)), "")[:200] for field, keys in _META.items()
     }

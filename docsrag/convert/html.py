@@ -163,4 +163,4 @@ def _with_own_sentences(
 
 
 def _loads_typesetter(html: str) -> bool:
-    return ("\\(" in html or "\\[" in html) and bool(re.search("mathjax|katex", html, re.I))
+    return bool(re.search(r"\\[(\[]", html) and re.search("mathjax|katex", html, re.I))

@@ -1,6 +1,7 @@
 """HTML text to an lxml tree, as a browser would show it."""
 
 import re
+from functools import cache
 
 from lxml import etree
 
@@ -12,6 +13,8 @@ from docsrag.core.errors import Code, PageError
 from docsrag.core.urls import resolve, web_url
 
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
+_CONTROL_BYTES = bytes({*range(32), 127} - set(b"\t\n\r"))
+_WIDE_CONTROLS = re.compile(rb"\xc2[\x80-\x9f]"), re.compile(rb"\xef\xbf[\xbe\xbf]")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _CONTROL_REFERENCES = re.compile(
     r"&#(?:0*(?:[1-8]|1[124-9]|2\d|3[01]|127)(?!\d)|x0*(?:[1-8bcef]|1[\da-f]|7f)(?![\da-f]));?",
@@ -23,6 +26,9 @@ _EARLY_END = re.compile(r"</(?:body|html)\s*>", re.I)
 _PARAGRAPH_IN_HEADING = re.compile(
     r"""(<h[1-6]\b(?:[^<>"]|"[^"<]*+")*+>\s*+)<p\b[^<>]*+>((?:[^<]++|<(?!/?p\b|/?h[1-6]))*+)</p>"""
 )
+# Pygments and Sphinx put a span around each word of code. Those are most of a page's elements,
+# and every rule would have to pass over them.
+_COLOURED_WORD = re.compile(r'<span class="(?:pre|[cgkmnops][a-z12]?|w|fm|bp|vm)">([^<]*+)</span>')
 _HEAD_TAGS = {"title", "meta", "link", "script", "style", "base", "noscript", "template"}
 # React streams late content to the end of the page, with a script that puts it in its place.
 _STREAMED = re.compile(r'\$R([CSR])\("([^"]+)","([^"]+)"')
@@ -31,6 +37,10 @@ _PROTECTED = "/cdn-cgi/l/email-protection"
 
 
 def without_controls(text: str) -> str:
+    data = text.encode(errors="replace")  # bytes are searched several times as quickly
+    is_clean = len(data.translate(None, _CONTROL_BYTES)) == len(data)
+    if is_clean and (text.isascii() or not any(p.search(data) for p in _WIDE_CONTROLS)):
+        return text
     return _CONTROLS.sub("", _COLOURS.sub("", text))
 
 
@@ -41,6 +51,8 @@ def parse(html: str, options: ConvertOptions) -> Element:
         start_tags = sum(1 for _ in re.finditer("<[A-Za-z]", html))
         if start_tags > options.max_html_elements:
             raise PageError(Code.TOO_MANY_ELEMENTS, f"over {options.max_html_elements}")
+    if 'class="highlight' in html or '<span class="pre">' in html:
+        html = "".join(_COLOURED_WORD.split(html))
     html = _PARAGRAPH_IN_HEADING.sub(r"\1\2", html)
     if "$RC" in html:
         html = _BOUNDARY.sub(r'<template data-boundary="\1"></template>', html)
@@ -50,7 +62,7 @@ def parse(html: str, options: ConvertOptions) -> Element:
     tree = etree.fromstring(html.encode(errors="replace") or b" ", parser)
     if tree is None:
         tree = etree.Element("html")
-    if tree.xpath("boolean(" + "/".join("*" * options.max_html_depth) + ")"):
+    if _has_levels(options.max_html_depth)(tree):
         raise PageError(Code.HTML_TOO_DEEP, f"over {options.max_html_depth} levels")
     body = tree.find("body")
     if body is None:
@@ -65,6 +77,11 @@ def parse(html: str, options: ConvertOptions) -> Element:
     if "cfemail" in html or _PROTECTED in html:
         _reveal_addresses(tree)
     return tree
+
+
+@cache
+def _has_levels(count: int) -> etree.XPath:
+    return etree.XPath(f"boolean({'/'.join('*' * count)})")
 
 
 def _place_streamed(tree: Element, html: str) -> None:

@@ -140,6 +140,8 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
         if tag in ("code", "kbd", "samp", "tt"):
             code = _SPACE.sub(" ", dom.raw_text(element).replace("\xa0", " "))
             code = code.replace("\u200b", "")
+            if "`" not in code and code == code.strip() != "":  # as nearly all are
+                return f"`{code}`"
             return code if code == " " else str(self.convert_code(element, code, tags))
         if tag == "verbatim":
             return element.text or ""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 CODE_SPAN = r"(?<![`\\])(?P<ticks>`+)(?!`)(?:[^\n]|\n(?!\s*\n))+?(?<!`)(?P=ticks)(?!`)"
 # Conversion percent-encodes spaces and parentheses in targets.
-LINK_TARGET = re.compile(r"(?<=\])\(([a-z][a-z0-9+.-]*:[^\s()]*)\)")
+LINK_TARGET = re.compile(r"\((?<=\]\()([a-z][a-z0-9+.-]*:[^\s()]*)\)")
 HEADING_LINE = re.compile(r"#{1,6} [^\n]*")
 
 _BLOCK_START = re.compile(

@@ -252,7 +252,7 @@ class Corpus:
 
     def all_validators(self) -> dict[str, tuple[str, str]]:
         found = self.connection.execute(self.select(bodies, "url", "etag", "last_modified"))
-        return {url: (etag, modified) for url, etag, modified in found}
+        return {body.url: (body.etag, body.last_modified) for body in found}
 
     def keep_body(self, body: Body, *, with_data: bool) -> None:
         if body.stored:

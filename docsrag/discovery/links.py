@@ -14,12 +14,12 @@ from docsrag.core.urls import origin, page_key, resolve, route_of, web_url
 from docsrag.discovery.scope import VERSION
 
 _MARKDOWN_LINK = re.compile(
-    rf"""{CODE_SPAN}
+    rf"""(?:^|(?=[`!\]h]))(?:{CODE_SPAN}
       | !\[[^\[\]]*\]\(
       | \]\(\s*+(?:<(?P<spaced>[^<>\n]+)>|(?P<plain>(?:[^\s()]|\([^\s()]*\))++))
       | ^\ *+\[[^\]^\n]++\]:\ ++<?(?P<defined>[^\s>]+)
       | \bhref=["'](?P<attribute>[^"'\n]+)
-      | ^\ *+(?:[-*+]\ ++(?:[^\n:\[]*+:\ ++)?)?<?(?P<bare>https?://[^\s<>]+(?<!:))[>:]*+(?:\s|$)""",
+      | ^\ *+(?:[-*+]\ ++(?:[^\n:\[]*+:\ ++)?)?<?(?P<bare>https?://[^\s<>]+(?<!:))[>:]*+(?:\s|$))""",
     re.X | re.M,
 )
 _HOST_FIRST = re.compile(r"([\w-]+\.)+(com|org|net|io|dev|app|ai|co|sh)/")

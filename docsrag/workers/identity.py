@@ -7,7 +7,8 @@ from docsrag.core.bodies import Body
 from docsrag.core.document import Document
 from docsrag.core.urls import origin
 
-_ABSOLUTE_LINK = re.compile(rb"""(?:href=["']?|\]\()(?:https?://[^/\s"']++)?(/[^\s"'()#>]*+)""")
+_PATH = rb"""(?:https?://[^/\s"']++)?(/[^\s"'()#>]*+)"""
+_ABSOLUTE_LINKS = re.compile(rb"""href=["']?""" + _PATH), re.compile(rb"\]\(" + _PATH)
 _DOWNLOAD = re.compile(r"\.(?!(x?html?|php|aspx?|mdx?|png|jpe?g|gif|svg|webp)$)\w{1,8}$", re.I)
 
 
@@ -16,7 +17,9 @@ def content_hash(document: Document, bodies: list[Body]) -> str:
 
     Pages whose links are written differently, or lead to different downloads, are not.
     """
-    absolute = {path for body in bodies for path in _ABSOLUTE_LINK.findall(body.data)}
+    absolute = {
+        path for body in bodies for link in _ABSOLUTE_LINKS for path in link.findall(body.data)
+    }
 
     def placeless(link: re.Match[str]) -> str:
         path = link[1]

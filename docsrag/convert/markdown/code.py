@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
+from docsrag.convert.markdown.parser import has_indented_code
 from docsrag.core.syntax import CODE_SPAN, FENCE, FenceTracker
 
 _MAX_INFO = 500
@@ -15,7 +16,8 @@ _BLOCKS = MarkdownIt("commonmark").disable(["inline", "text_join"])
 _NESTS = re.compile(
     r"^ {0,3}(</[A-Z][\w.]*>|</(div|details|table)>|!!!|\?\?\?|=== |:::|\{%|\[\^\w+\]:|: )", re.M
 )
-_SPAN = re.compile(rf"<pre\b(?:(?!<pre).)*?</pre>|{CODE_SPAN}", re.S)
+_SPAN = re.compile(rf"(?=[<`])(?:<pre\b(?:(?!<pre).)*?</pre>|{CODE_SPAN})", re.S)
+_INDENTED = re.compile(r"^[> ]*( {4}|\t)", re.M)
 _MARK = re.compile("\ue000([0-9]+)\ue001")
 _TABLE_ROW = re.compile(r"^[> ]*\|.*", re.M)
 # A code component whose child is a template literal.
@@ -46,18 +48,19 @@ class CodeStore:
 
     def set_aside(self, text: str) -> str:
         """The text with a mark in place of each block, span and formula."""
-        text = _JSX_CODE.sub(self._keep_jsx_code, self._without_fences(text))
-        if re.search(r"^[> ]*( {4}|\t)", text, re.M) and not _NESTS.search(text):
+        text = self._without_fences(text)
+        text = _JSX_CODE.sub(self._keep_jsx_code, text) if "</" in text and "`" in text else text
+        if has_indented_code(text) and _INDENTED.search(text) and not _NESTS.search(text):
             text = self._without_indented(text)
         text = _SPAN.sub(
             lambda span: span[0] if "data-code=" in span[0] else self._keep(span[0]), text
         )
-        for row in _TABLE_ROW.findall(text):
+        for row in _TABLE_ROW.findall(text) if "|" in text else ():
             # To the letter of GFM, a pipe within code ends the cell, and the last cell is lost.
             for number in map(int, _MARK.findall(row)):
                 if number < len(self._spans) and self._spans[number].startswith("`"):
                     self._spans[number] = re.sub(r"(?<!\\)\|", r"\|", self._spans[number])
-        return _MATHS.sub(self._keep_formula, text)
+        return _MATHS.sub(self._keep_formula, text) if "$" in text else text
 
     def with_spans(self, text: str) -> str:
         return _MARK.sub(self._span, text)

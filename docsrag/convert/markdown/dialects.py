@@ -28,6 +28,11 @@ _NOISE = re.compile(
     """,
     re.X | re.M,
 )
+# Each kind of noise has one of these, which are found far more quickly.
+_MARKS_OF_NOISE = (
+    "# Agent Instructions", "> ## Documentation Index", "[Section titled", "[toc]", "[TOC]",
+    "## title: ", "import ", "export ", "{/*", "<!--", "{:", "){", "]{",
+)  # fmt: skip
 _LITERAL = re.compile(r"""\{(["'])(\s*|[^\w\s"']+)\1\}""")
 _FOOTNOTE = re.compile(r"\[\^\w+\]")
 _COLONS = re.compile(r"([ \t>]*):{3,}[ \t]*(?:\{?([\w-]+)\}?(.*))?")
@@ -51,10 +56,16 @@ def without_preamble(text: str) -> str:
 
 
 def to_tags(text: str) -> str:
-    text = _LITERAL.sub(r"\2", _NOISE.sub("", without_preamble(text)))
+    text = without_preamble(text)
+    if any(mark in text for mark in _MARKS_OF_NOISE):
+        text = _NOISE.sub("", text)
+    text = _LITERAL.sub(r"\2", text)
     text = _FOOTNOTE.sub(lambda mark: f"<span>&#91;{mark[0][1:]}</span>", text)
-    text = _LEGACY_CALLOUT.sub(_legacy_callout, _GITBOOK.sub(_gitbook_tag, text))
-    return "\n".join(_close_by_indent(_close_by_slashes(_close_by_colons(text.split("\n")))))
+    text = _GITBOOK.sub(_gitbook_tag, text)
+    if "!> " in text or "?> " in text:
+        text = _LEGACY_CALLOUT.sub(_legacy_callout, text)
+    lines = _close_by_slashes(_close_by_colons(text.split("\n")))
+    return "\n".join(_close_by_indent(lines) if re.search(r"!!!|\?\?\?|===", text) else lines)
 
 
 def _opening(name: str, kind: str, title: str) -> str:

@@ -4,14 +4,11 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_core import StateCore
-
 from docsrag.convert import dom
 from docsrag.convert.authored import convert_tree, git_host_anchors
 from docsrag.convert.dom import Element
 from docsrag.convert.explanation import Explanation
-from docsrag.convert.markdown import components, dialects, sources, tags
+from docsrag.convert.markdown import components, dialects, parser, sources, tags
 from docsrag.convert.markdown.code import CodeStore
 from docsrag.convert.markdown.front_matter import split_front_matter
 from docsrag.convert.options import ConvertOptions
@@ -19,29 +16,6 @@ from docsrag.convert.parsing import parse, without_controls
 from docsrag.convert.platforms import PLATFORMS, Platform, detect_markdown
 from docsrag.core.document import About, Document
 
-
-class _Parser(MarkdownIt):
-    def validateLink(self, url: str) -> bool:
-        return True  # a refused link would stay behind as text, payload and all
-
-
-# Code is set aside beforehand, which leaves components free to indent their bodies.
-_PARSER = (
-    _Parser("commonmark", {"maxNesting": 200}).enable(["table", "strikethrough"]).disable("code")
-)
-# Each open bracket costs as much as the nesting allowed, which only blocks need so much of.
-_INLINE_PARSER = _Parser("commonmark", {"maxNesting": 10}).enable("strikethrough")
-
-
-def _parse_inline(state: StateCore) -> None:
-    for token in state.tokens:
-        if token.type == "inline":
-            token.children = _INLINE_PARSER.inline.parse(
-                token.content, _INLINE_PARSER, state.env, []
-            )
-
-
-_PARSER.core.ruler.at("inline", _parse_inline)
 _EXPLICIT_ID = re.compile(
     r"(?:\{:?\s*+#([^\s{}]++)[^{}]*+\}|\[#([^\s\[\]]++)\]|:id=([^\s:]++))\s*+$"
 )
@@ -60,7 +34,7 @@ def convert_markdown(
     fields, body = split_front_matter(dialects.without_preamble(text))
     code = CodeStore()
     prose = tags.to_html(dialects.to_tags(code.set_aside(sources.as_markdown(body))), code)
-    html = _PARSER.render(code.with_spans(prose))
+    html = parser.to_html(code.with_spans(prose))
     root = parse(f"<body>{html}", options).findall("body")[0]
     code.put_back(root)
     components.resolve(root)

@@ -7,7 +7,7 @@ from html import escape, unescape
 
 from docsrag.convert.markdown.code import CodeStore
 
-_START = re.compile(r"(?<!\\)(?<!\]\()<(/?)([A-Za-z][\w.-]*)(?=[\s/>])|</?>")
+_START = re.compile(r"<(?:(?<!\\<)(?<!\]\(<)(/?)([A-Za-z][\w.-]*)(?=[\s/>])|/?>)")
 _ATTRIBUTE = re.compile(
     r"""\s*(?:([^\s"'<>={}/]+)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s"'<>{]+|(?=\{)))?|(?=\{))"""
 )

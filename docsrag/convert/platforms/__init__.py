@@ -48,5 +48,6 @@ def detect(tree: Element, html: str) -> Platform:
 
 
 def detect_markdown(text: str) -> Platform:
-    marked = (p for p in PLATFORMS.values() if p.markdown_mark and re.search(p.markdown_mark, text))
+    lines = f"\n{text}"
+    marked = (p for p in PLATFORMS.values() if any(re.search(m, lines) for m in p.markdown_marks))
     return next(marked, GENERIC)

@@ -23,8 +23,10 @@ class Platform:
     furniture: str = ""
     # Rewrites markup that no shared rule could know by its shape.
     prepare: Callable[[Element], None] | None = None
-    # A regular expression that recognises its Markdown, and the anchor that it gives a heading.
-    markdown_mark: str = ""
+    # Its Markdown is recognised by any of these regular expressions, which search a text that
+    # has a line break before it. One that begins with plain characters is the quickest.
+    markdown_marks: tuple[str, ...] = ()
+    # The anchor that it gives a heading.
     slug: Callable[[str], str] = github_slug
 
     def find_content(self, body: Element) -> list[Element]:

@@ -15,6 +15,6 @@ DOCSIFY = Platform(
     "docsify",
     marks=("window.$docsify",),
     content=("article.markdown-section",),
-    markdown_mark=re.escape(MARK),
+    markdown_marks=(re.escape(MARK),),
     slug=_slug,
 )

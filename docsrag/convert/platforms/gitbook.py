@@ -33,7 +33,11 @@ GITBOOK = Platform(
     content=("main > header, main > div.whitespace-pre-wrap",),
     furniture="header nav, header button, div.hash",
     prepare=_prepare,
-    markdown_mark=r"\{% end(hint|tabs|stepper|content-ref|code) %\}|\.gitbook/assets|\?ask=",
+    markdown_marks=(
+        r"\{% end(hint|tabs|stepper|content-ref|code) %\}",
+        r"\.gitbook/assets",
+        r"\?ask=",
+    ),
     slug=_slug,
 )
 

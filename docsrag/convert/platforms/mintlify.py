@@ -38,6 +38,6 @@ MINTLIFY = Platform(
     furniture="""#page-context-menu, .eyebrow, [data-floating-buttons], [data-agent-docs-index],
         [data-component-part=step-number]""",
     prepare=_prepare,
-    markdown_mark=r"theme=\{null\}|> ## Documentation Index|</(ParamField|\w+Group)>",
+    markdown_marks=(r"theme=\{null\}", "> ## Documentation Index", r"</(ParamField|\w+Group)>"),
     slug=_slug,
 )

@@ -15,6 +15,6 @@ MKDOCS = Platform(
     marks=("data-md-component=", "MkDocs version :"),
     content=("article.md-content__inner", "div[role=main]"),
     furniture=".md-content__button, .md-feedback, .md-source-file, .md-tags",
-    markdown_mark=r'(?m)^(!!! \w|=== ")',
+    markdown_marks=(r'\n(!!! \w|=== ")',),
     slug=_slug,
 )

@@ -27,6 +27,6 @@ VITEPRESS = Platform(
     content=("main.main .vp-doc", ".VPHome"),
     furniture=".VPFeature .icon",
     prepare=_part_hero,
-    markdown_mark=r"\A---\nurl: \S+\.md'?\n|(?m:^::: code-group)",
+    markdown_marks=(r"\A\n---\nurl: \S+\.md'?\n", r"\n::: code-group"),
     slug=_slug,
 )
