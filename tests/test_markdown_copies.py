@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.servers import page
+from tests.servers import page, sitemap
 
 NAMES = [f"p{n}" for n in range(20)]
 
@@ -97,3 +97,12 @@ def test_a_stale_twin_is_not_used(serve, crawl):
     })  # fmt: skip
     result = crawl(f"{site.origin}/a")
     assert result.pages == ["/a"] and "60 seconds" in result.text("/a")
+
+
+def test_a_site_of_only_markdown_files_is_not_asked_for_each_ones_page(serve, crawl):
+    files = {f"/{n}.md": f"# File {n}\n\nText {n}." for n in range(100)}
+    site = serve(files | {"/sitemap.xml": sitemap(*files)})
+    assert crawl(f"{site.origin}/sitemap.xml").pages == sorted(files)
+    assert len(site.paths(404)) < 60
+    site.pages["/48"] = page("File 48", "<p>Text 48.</p>")
+    assert "/48" in crawl(f"{site.origin}/sitemap.xml", name="mixed").pages

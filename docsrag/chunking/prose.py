@@ -16,7 +16,9 @@ _SENTENCE_END = r"""
     (?P<cut> (?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bcf)[.!?…]["'’”)\]]*+\s++(?![a-z])
            | [。！？؟۔।॥։።။។][」』”）]*+\s*+ | \n)
 """
-_SENTENCES = re.compile(f"{_SPAN} | {_SENTENCE_END}", re.X | re.S)
+_SENTENCES = re.compile(
+    rf"(?=[\\`!\[*~$.?…。！？؟۔।॥։።။។\n]) (?:{_SPAN} | {_SENTENCE_END})", re.X | re.S
+)
 _WORDS = re.compile(rf"{_SPAN} | (?P<cut>[ \t\n]+ | [，、；：] | [\u3040-\u9fff])", re.X | re.S)
 _WRAPPED = re.compile(
     r"(\W{0,8}?)(\*{1,3}|~~|`++|(!?\[))(.+)((?(3)\]\([^\s()]*+\)|\2))(\W{0,8}\s*+)", re.S

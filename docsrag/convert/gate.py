@@ -18,7 +18,7 @@ TEXT_DROPPED = "TEXT_DROPPED"
 # A banner's motto or a footer's notice is a large share of a short page.
 _BYTES_OF_FRAME = 300
 _MAX_SEARCHES = 2000
-_ITEM = re.compile(r"(?:^|<br>|\| )[> ]*(?:(?:-|\d+\.) )+", re.M)
+_ITEM = re.compile(r"(?:\n|<br>|\| )[> ]*(?:(?:-|\d+\.) )+")
 _ITEM_WITH_FENCE = re.compile(r"[> ]*+(?:(?:-|\d++\.) )++```")
 _ROW = re.compile(r"^[> \d.-]*\|.*\|$", re.M)
 _WORD = re.compile(r"[^\W_]{2,}")
@@ -47,10 +47,10 @@ def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> li
         "content_ratio": evidence.share,
         "boilerplate_ratio": _boilerplate(prose.split("\n"), len(prose) + len(code)),
         "heading_continuity": _continuity(document.sections),
-        "list_integrity": _share(
-            sum(len(m.split()) - m.count(">") for m in _ITEM.findall(prose)), evidence.items
-        ),
-        "table_integrity": _share(len(_ROW.findall(prose)), evidence.rows),
+        "list_integrity": _share(_items_in(prose), evidence.items) if evidence.items else 1.0,
+        "table_integrity": _share(len(_ROW.findall(prose)), evidence.rows)
+        if evidence.rows
+        else 1.0,
         "fence_integrity": 0
         if fences.fence
         else _share(_found_in_order(evidence.code, _squeezed(code)), len(evidence.code)),
@@ -71,6 +71,11 @@ def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> li
         and evidence.dropped > _BYTES_OF_FRAME,
     }
     return [reason for reason, fails in failed.items() if fails]
+
+
+def _items_in(prose: str) -> int:
+    marks = _ITEM.findall(f"\n{prose}")
+    return sum(len(mark.split()) - mark.count(">") for mark in marks)
 
 
 def _word_coverage(text: str, without_targets: str, markdown: str) -> float:

@@ -206,7 +206,8 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
         if not title or "td" in tags:
             return title
         # A last word of hashes would be read as the heading's closing mark.
-        line = "#" * level + " " + re.sub(r"(?<!\S)(?=#+$)", r"\\", title)
+        title = re.sub(r"(?<!\S)(?=#+$)", r"\\", title) if title.endswith("#") else title
+        line = "#" * level + " " + title
         plain = _plain_text(element)
         if element is self._title:
             self.result.title = plain

@@ -101,7 +101,8 @@ class CorpusWriter:
             match page.outcome:
                 case Changed(record):
                     rows += self._store(page, record)
-                    self._corpus.put_anchors(record.key, page.inner_anchors)
+                    if page.stored or page.inner_anchors:
+                        self._corpus.put_anchors(record.key, page.inner_anchors)
                 case Unchanged(record):
                     rows += self._store(page, record)
                 case Gone() | Failed() as failure:

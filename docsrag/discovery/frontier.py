@@ -145,6 +145,19 @@ class Frontier:
             target.lastmod = target.lastmod or lastmod
         return target
 
+    def known_only_by_twins(self) -> dict[str, list[Target]]:
+        """By origin, the new pages whose addresses were only guessed from their Markdown's."""
+        found = defaultdict(list)
+        for key, target in self._queue.items():
+            if (
+                key in self._from_twins
+                and key not in self.stored_urls
+                and target.twin
+                and not target.entry
+            ):
+                found[origin(target.url)].append(target)
+        return found
+
     def bring_forward(self, count: int) -> None:
         """Put each site's first pages together, before the rest."""
         firsts: dict[str, list[str]] = defaultdict(list)

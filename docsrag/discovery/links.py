@@ -34,7 +34,10 @@ _OUTDATED = "boolean(//div[contains(@class, 'theme-doc-version-banner')])"
 
 
 def in_markdown(text: str, url: str) -> list[str]:
-    found = _MARKDOWN_LINK.finditer("\n".join(prose_lines(text)))
+    # A code span may go on over lines, so paragraphs are passed over whole or not at all.
+    paragraphs = "\n".join(prose_lines(text)).split("\n\n")
+    linking = (p for p in paragraphs if "](" in p or "]:" in p or "href=" in p or "://" in p)
+    found = _MARKDOWN_LINK.finditer("\n\n".join(linking))
     hrefs = (
         unescape(link[link.lastgroup]) for link in found if link.lastgroup not in (None, "ticks")
     )

@@ -11,7 +11,10 @@ class WorkersExtension(Component):
     def __init__(self, crawler: Crawler, context: RunContext) -> None:
         config = context.source.config
         self.workers = Workers(config.workers, config.convert_timeout, context.counts)
-        self.workers.warm_up()
+        # A refresh may convert nothing, and a first crawl of a site will need them all.
+        source = context.source
+        if not source.earlier:
+            self.workers.warm_up(1 if source.arguments.mode == "single" else config.workers)
         crawler.signals.connect(self.workers.close, signals.spider_closed)
 
 

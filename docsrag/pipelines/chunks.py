@@ -22,7 +22,8 @@ class ChunkPipeline(PagePipeline):
 
     async def process_item(self, page: Page) -> Page:
         if page.document and not page.outcome:
-            page.chunks = await self._workers.run(chunk, page.document, *self._sizes)
+            if not page.chunks:  # they may have come with the document
+                page.chunks = await self._workers.run(chunk, page.document, *self._sizes)
             page.unedited = tuple(made.text for made in page.chunks)
         return page
 

@@ -17,7 +17,7 @@ from docsrag.pipelines.base import PagePipeline
 from docsrag.pipelines.frames import Frames, SiteFrames
 from docsrag.pipelines.records import bare_record, fingerprint
 from docsrag.run.context import RunContext
-from docsrag.workers.reading import Reading, read_page, read_relations
+from docsrag.workers.reading import Reading, read_and_chunk, read_page, read_relations
 
 # These may hold a whole manual.
 _LONG_KINDS, _TIMEOUTS_FOR_THEM = {"pdf", "openapi"}, 10
@@ -85,6 +85,7 @@ class ConvertPipeline(PagePipeline):
 
     def _take(self, page: Page, reading: Reading) -> None:
         page.relations, page.document = reading.relations, reading.document
+        page.chunks = reading.chunks
         self._counts.converted += not reading.left_out
         if reading.left_out:
             record = bare_record(page, self._source.settings_hash)
@@ -114,4 +115,7 @@ class ConvertPipeline(PagePipeline):
         timeouts = _TIMEOUTS_FOR_THEM if _LONG_KINDS & set(map(kind_of, page.bodies)) else 1
         options = replace(self._source.convert_options, frames=frames, addresses=page.addresses)
         arguments = page.url, page.body, page.twin, options, page.named
-        return await self._workers.run(read_page, *arguments, timeouts=timeouts)
+        if self._source.pipelines:  # one of the user's may come before the chunks are made
+            return await self._workers.run(read_page, *arguments, timeouts=timeouts)
+        sizes = self._source.arguments.max_tokens, self._source.arguments.overlap_tokens
+        return await self._workers.run(read_and_chunk, sizes, *arguments, timeouts=timeouts)

@@ -10,6 +10,7 @@ import gc
 import logging
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import time
@@ -38,9 +39,9 @@ class Workers:
         for worker in self._all:
             self._idle.put(worker)
 
-    def warm_up(self) -> None:
-        """Let one worker do its imports while the first page is being fetched."""
-        for worker in self._all[-1:]:
+    def warm_up(self, count: int) -> None:
+        """Let so many workers do their imports while the first page is being fetched."""
+        for worker in self._all[::-1][:count]:
             worker.start()
 
     async def run(
@@ -129,6 +130,16 @@ def _call(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Reply:
         return None, traceback.format_exc(), 0
 
 
+def _end_after(seconds: float) -> None:
+    """End this process then, even from within a C library. 0 calls that off."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_REAL, seconds)  # with no handler, the signal is fatal
+    elif seconds:
+        faulthandler.dump_traceback_later(seconds, exit=True)
+    else:
+        faulthandler.cancel_dump_traceback_later()
+
+
 def _serve() -> None:
     """Do jobs until the crawler closes the pipe, which it also does by dying."""
     # With PYTHONUNBUFFERED, sys.stdout would drop the rest of a write that a signal cuts short.
@@ -137,14 +148,13 @@ def _serve() -> None:
     gc.set_threshold(50_000)
     for module in ("docsrag.workers.reading", "docsrag.convert.html"):
         import_module(module)  # what the first job will need
-    nowhere = os.open(os.devnull, os.O_WRONLY)
+    gc.freeze()
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
             function, arguments, timeout = pickle.load(jobs)
-            # This watchdog ends the process even from within a C library.
-            faulthandler.dump_traceback_later(timeout, exit=True, file=nowhere)
+            _end_after(timeout)
             reply = _call(function, arguments)
-            faulthandler.cancel_dump_traceback_later()
+            _end_after(0)
             pickle.dump(reply, replies)
             replies.flush()
     os._exit(0)

@@ -4,7 +4,9 @@ Each converter is imported when it is needed, as the crawler imports this only t
 """
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
+from docsrag.chunking import chunk
 from docsrag.convert.agreement import Differences, compare
 from docsrag.convert.explanation import Explanation
 from docsrag.convert.frame.model import Frame
@@ -14,7 +16,7 @@ from docsrag.convert.parsing import parse
 from docsrag.convert.twins import better_of
 from docsrag.convert.untrusted import redact, redacted
 from docsrag.core.bodies import Body, is_binary, kind_of, text_of
-from docsrag.core.document import Document
+from docsrag.core.document import Chunk, Document
 from docsrag.core.errors import Code, NeedsReview, PageError, UsageProblem
 from docsrag.core.formats import unread_format_of
 from docsrag.core.outcomes import INDEX
@@ -32,6 +34,7 @@ class Reading:
     document: Document | None = None
     error: PageError | None = None
     left_out: str = ""
+    chunks: list[Chunk] = field(default_factory=list)
 
 
 @dataclass
@@ -66,6 +69,13 @@ def read_page(
         reading.document.content_hash = content_hash(
             reading.document, [*filter(None, (body, twin))]
         )
+    return reading
+
+
+def read_and_chunk(sizes: tuple[int, int], *arguments: Any) -> Reading:
+    """`read_page` and then `chunk`, so that the document need not travel back to be chunked."""
+    reading = read_page(*arguments)
+    reading.chunks = chunk(reading.document, *sizes) if reading.document else []
     return reading
 
 

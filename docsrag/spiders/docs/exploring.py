@@ -9,7 +9,7 @@ from docsrag.core.outcomes import REMOVING
 from docsrag.core.pages import Relations
 from docsrag.core.urls import is_markdown_url, origin, page_key, route_of, web_url
 from docsrag.discovery import generated, llms, sitemaps
-from docsrag.discovery.frontier import Frontier
+from docsrag.discovery.frontier import Frontier, Target
 from docsrag.discovery.rules import ELSEWHERE, OUT_OF_SCOPE
 from docsrag.discovery.scope import Scope, at_home
 from docsrag.discovery.variants import Variants
@@ -21,6 +21,7 @@ from docsrag.spiders.docs.leftovers import Leftovers
 from docsrag.spiders.docs.listings import Listings, LlmsFile
 from docsrag.spiders.docs.starts import Start, StartVisitor
 
+_MANY_TWINS, _TWINS_TRIED = 100, 25
 _LEFT_BEHIND = "the start URL no longer leads there"
 
 
@@ -56,7 +57,21 @@ class Explorer:
         for start in starts:
             if not start.is_page and not self._frontier.has_any(start.scopes):
                 self._frontier.add(start.url, "start")
+        for targets in self._frontier.known_only_by_twins().values():
+            await self._skip_guesses_if_all_miss(targets)
         self._frontier.overflowed |= len(arguments.urls) > arguments.max_pages
+
+    async def _skip_guesses_if_all_miss(self, targets: list[Target]) -> None:
+        """A site may be only Markdown files. Each would cost two requests that find nothing."""
+        if len(targets) < _MANY_TWINS:
+            return
+        for target in targets[:: len(targets) // _TWINS_TRIED]:
+            for url in (target.url, *target.spellings):
+                result = await self._listings.fetch(url, "page")
+                if not (isinstance(result, PageError) and result.is_gone):
+                    return
+        for target in targets:
+            target.url, target.spellings = target.twin, []
 
     def _adopt(self, start: Start) -> None:
         url = start.last_redirect or start.url
