@@ -86,10 +86,12 @@ def by_markup(url: str, tree: Element) -> str:
 
 
 def is_search_form(url: str, body: Body, document: Document | None) -> bool:
-    if _name(url) != "search" or not re.search(rb"(?i)<(input|script|form)\b", body.data):
+    if _name(url) != "search":
         return False
     text = document.markdown if document else ""
-    return len(text.split()) < 40 and "`" not in text and text.count("\n#") == 0
+    # A page about searching may be short too, so one with no form needs fewer words to stay.
+    most_words = 40 if re.search(rb"(?i)<(input|script|form)\b", body.data) else 10
+    return len(text.split()) < most_words and "`" not in text and text.count("\n#") == 0
 
 
 def _name(url: str, from_end: int = 1) -> str:
