@@ -1,5 +1,6 @@
 """report.html: one page by which a person decides whether to trust the corpus."""
 
+from functools import cache
 import zlib
 from base64 import b64encode
 from collections import Counter
@@ -33,9 +34,18 @@ class _Rows(NamedTuple):
     omitted: int
 
 
-def write_report(corpus: Corpus, run: str) -> None:
+@cache
+def templates() -> tuple[Any, Any]:
+    """The page's template, and the macros that write its rows."""
     from jinja2 import Environment
 
+    environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters["number"] = "{:,}".format
+    page, rows = map(environment.from_string, map(_template, ("report.html", "report_rows.html")))
+    return page, rows.module
+
+
+def write_report(corpus: Corpus, run: str) -> None:
     history = History(corpus)
     live = corpus.listing("title", "strategy", "sizes", "scores", "reasons", state=LIVE)
     names = file_names((page.url for page in live), corpus.addresses())
@@ -44,10 +54,7 @@ def write_report(corpus: Corpus, run: str) -> None:
     outcomes = {line["url"]: line["outcome"] for line in lines}
     max_tokens = corpus.definition()["max_tokens"]
     sizes = [size for page in live for size in page.sizes]
-    environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["number"] = "{:,}".format
-    template = environment.from_string(_template("report.html"))
-    macros: Any = environment.from_string(_template("report_rows.html")).module
+    template, macros = templates()
     listings = {
         "troubled": (
             macros.troubled(
