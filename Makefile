@@ -8,8 +8,9 @@ export DOCS_URLS := $(value URLS)$(value URL)
 crawl: .venv/core
 	@$(BIN)/scrapy crawl docs -a urls="$$DOCS_URLS" $(ARGS)
 
+# More workers than two cores need, since many tests wait for a slow or refusing site.
 test: .venv/dev
-	$(BIN)/pytest -n auto -m "not service"
+	$(BIN)/pytest -n 3 --dist worksteal -m "not service"
 
 test-all: test .venv/rerank
 	$(BIN)/pytest -n auto -m service

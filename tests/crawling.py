@@ -18,7 +18,9 @@ BIN = Path(sys.executable).parent
 
 def environment(**more):
     kept = {
-        k: v for k, v in os.environ.items() if not re.search("(?i)proxy|docsrag|openai|cohere", k)
+        k: v
+        for k, v in os.environ.items()
+        if not re.search("(?i)proxy|docsrag|openai|cohere|DONTWRITEBYTECODE", k)
     }
     return kept | {"PYTHONPATH": str(ROOT / "tests/sandbox")} | more
 
@@ -146,8 +148,7 @@ class Crawls:
         process = Forked(
             ["docsrag", *words], self.output.parent, self.environment(**env or {}), input=input
         )
-        printed = process.communicate(timeout=300)
-        done = subprocess.CompletedProcess(process.args, process.returncode, *printed)
+        done = process.finished(timeout=300)
         assert "Traceback" not in done.stderr and "LEFT LOOPBACK" not in done.stderr, done.stderr
         return done
 

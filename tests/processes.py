@@ -50,7 +50,7 @@ class Forked:
     def kill(self):
         self._process.kill()
 
-    def communicate(self, timeout):
+    def communicate(self, timeout=90):
         read, unfinished = {self._out: b"", self._err: b""}, [self._out, self._err]
         while unfinished:
             if not (ready := wait(unfinished, timeout)):
@@ -62,6 +62,10 @@ class Forked:
                     unfinished.remove(pipe)
         self._process.join(timeout)
         return [data.decode() for data in read.values()]
+
+    def finished(self, timeout):
+        printed = self.communicate(timeout)
+        return subprocess.CompletedProcess(self.args, self.returncode, *printed)
 
 
 def _run(argv, cwd, env, ends):

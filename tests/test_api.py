@@ -107,10 +107,11 @@ def test_converting_needs_no_setting_of_a_crawl(monkeypatch):
 
 def test_a_killed_refresh_leaves_no_crawler(site, crawl):
     crawl(site.origin)
+    crawl(site.origin, name="other")
     answer = threading.Event()
     site.pages["/setup"] = lambda _: answer.wait(60) and SETUP
     site.hits.clear()
-    command = [BIN / "docsrag", "refresh", "site", "--json", "-sDOWNLOAD_TIMEOUT=100"]
+    command = [BIN / "docsrag", "refresh", "--all", "--json", "-sDOWNLOAD_TIMEOUT=100"]
     with subprocess.Popen(command, env=crawl.environment(), stdout=subprocess.PIPE) as refresh:
         wait_until(lambda: "/setup" in site.paths())
         assert children(refresh.pid)

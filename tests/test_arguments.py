@@ -35,7 +35,7 @@ def test_a_url_file_as_people_save_it(tmp_path, encoding):
 def test_apify_input_has_its_own_defaults_and_arguments_win():
     given = json.dumps({"docsUrls": ["a.org/Docs/index.html"], "maxTokensPerChunk": 300})
     read = arguments(input=given)
-    assert (read.mode, read.max_pages, read.max_tokens, read.name) == (
+    assert (read.mode, read.max_pages, read.max_tokens, read.default_name()) == (
         "single",
         2,
         300,

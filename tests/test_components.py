@@ -1,12 +1,12 @@
 """A user's own Scrapy components and settings."""
 
 import json
-import subprocess
 import threading
 
 import pytest
 
-from tests.crawling import BIN, ROOT, json_lines, wait_until
+from tests.crawling import ROOT, json_lines, wait_until
+from tests.processes import Forked
 from tests.servers import Proxy, Reply, page, redirect, sitemap
 
 SECRET = "<p>Use hunter2.</p><h2 id=key-hunter2>Key hunter2</h2><pre>key = hunter2</pre>"
@@ -26,9 +26,7 @@ def using(name, place):
 
 
 def scrapy(crawl, *words, cwd=ROOT, **env):
-    command = [BIN / "scrapy", *map(str, words)]
-    options = {"capture_output": True, "text": True, "timeout": 90, "stdin": subprocess.DEVNULL}
-    return subprocess.run(command, cwd=cwd, env=crawl.environment(**env), **options)
+    return Forked(["scrapy", *words], cwd, crawl.environment(**env)).finished(timeout=90)
 
 
 def written(crawl):

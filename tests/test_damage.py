@@ -120,7 +120,7 @@ def test_prune_after_a_kill_keeps_the_change_feed_in_order(site, crawl):
     process.kill()
     process.communicate()
     released.set()
-    assert crawl.json("prune", "site", "--days", 0)["counts"]["removed"]
+    assert crawl.json("prune", "site", "--days", 0, "--allow-shrink")["counts"]["removed"]
     result = crawl.look()
     assert len(result.runs) == 3 and replayed(result) == result.chunks
 

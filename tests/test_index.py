@@ -1,3 +1,5 @@
+import subprocess
+from tests.crawling import BIN
 import shutil
 
 import pytest
@@ -132,9 +134,10 @@ def test_a_missing_extra_gives_the_install_command(site, crawl, tmp_path):
     crawl(site.origin)
     (tmp_path / "lancedb.py").write_text("raise ImportError")
     env = {"PYTHONPATH": f"{tmp_path}:{crawl.environment()['PYTHONPATH']}"}
-    refused = crawl.docsrag("index", env=env)
+    options = {"env": crawl.environment(**env), "capture_output": True, "text": True}
+    refused = subprocess.run([BIN / "docsrag", "index"], **options)
     assert refused.returncode == 2 and 'pip install ".[vectors]"' in refused.stderr
-    assert crawl.docsrag("index", "--no-vectors", env=env).returncode == 0
+    assert subprocess.run([BIN / "docsrag", "index", "--no-vectors"], **options).returncode == 0
 
 
 @pytest.mark.service

@@ -295,7 +295,7 @@ def test_a_description_that_is_shown_and_is_a_page_too_changes_in_both(serve, cr
             "/api.json": spec(),
         }
     )
-    crawl(site.origin)
+    crawl(site.origin, dedupe="off")
     site.pages["/api.json"] = spec("Changed.")
     crawl(site.origin, include="/v")
     result = crawl(site.origin)
