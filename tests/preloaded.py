@@ -1,13 +1,10 @@
 """What the process that `processes.py` forks from has imported."""
 
-import warnings
-from functools import cache
-from docsrag import api
-from docsrag.corpus import report
-from tests.servers import page
 import gc
 import pkgutil
 import sys
+import warnings
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
@@ -15,7 +12,10 @@ import scrapy.cmdline
 
 import docsrag
 import tests.sandbox.sitecustomize  # noqa: F401
+from docsrag import api
 from docsrag.cli import app
+from docsrag.corpus import report
+from tests.servers import page
 
 COMMANDS = {"docsrag": app, "scrapy": scrapy.cmdline.execute}
 OWN_PATH = [entry for entry in sys.path if Path(entry) != Path(__file__).parent.parent]

@@ -1,10 +1,10 @@
-import subprocess
-from tests.crawling import BIN
 import shutil
+import subprocess
 
 import pytest
 
 from docsrag.search.text import WINDOW, passages
+from tests.crawling import BIN
 from tests.servers import Reply, page, sitemap
 
 

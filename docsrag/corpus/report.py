@@ -1,10 +1,10 @@
 """report.html: one page by which a person decides whether to trust the corpus."""
 
-from functools import cache
 import zlib
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 from importlib.resources import files
 from itertools import accumulate
 from statistics import fmean
