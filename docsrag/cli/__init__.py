@@ -1,7 +1,10 @@
 """The `docsrag` command. Each command imports what it needs, so that `--help` is quick."""
 
+from typing import Annotated
+
 import typer
 
+from docsrag import __version__
 from docsrag.cli import (
     corpora,
     crawling,
@@ -22,6 +25,23 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"docsrag {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    """Typer takes the options that come before a command from this function."""
+
+
 _spider_options = {"ignore_unknown_options": True}
 for _command in (crawling.crawl, crawling.refresh, crawling.reprocess):
     app.command(context_settings=_spider_options, cls=crawling.SpiderCommand)(_command)
