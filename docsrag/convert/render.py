@@ -1,18 +1,16 @@
-"""Plain semantic HTML to Markdown, through markdownify."""
+"""Plain semantic HTML to Markdown: its blocks, and the sections that they make."""
 
 import re
 from copy import deepcopy
 from dataclasses import dataclass, field
 
-from markdownify import MarkdownConverter
-
 from docsrag.convert import dom, grid
 from docsrag.convert.dom import Element
-from docsrag.convert.escaping import escape, settle
+from docsrag.convert.escaping import settle
+from docsrag.convert.inline_markdown import MARKDOWNIFY, Tags, write_inline, write_text
 from docsrag.core.document import Heading, Section
 from docsrag.core.syntax import fenced
 
-Tags = frozenset[str]
 _Path = tuple[tuple[Heading, str], ...]  # headings with their anchors
 
 # Parsing removes control characters, which leaves this one free to mark where sections change.
@@ -24,11 +22,10 @@ PLACE = "data-docsrag-place"
 # This marks a word in a heading, such as "Beta", that is no part of its name.
 BADGE = "data-docsrag-badge"
 MAX_NESTING = 12
-_SPACE = re.compile(r"[ \t\r\n]+")
+_NUMBER = re.compile("[0-9]{1,6}")
+_NEXT_LINE = re.compile(r"\n(?=.)")
 _NO_SECTIONS = {"li", "blockquote", "td", "closed"}
-_PLAIN_PUNCTUATION = ".,:;?-=/'\"：，。、；！？「」『』（）【】《》“”‘’"
 _STRUCK = ("s", "strike", "del")
-_ALIASES = {"strong": "b", "i": "em", "s": "del", "strike": "del"}
 
 
 @dataclass
@@ -39,11 +36,10 @@ class Rendering:
     places: dict[Element, int] = field(default_factory=dict)  # the section that each begins in
 
 
-class Renderer(MarkdownConverter):  # type: ignore[misc]
-    """markdownify's converters, fed from lxml's tree: building a soup would triple the time."""
+class Renderer:
+    """Writes one tree. It walks lxml's elements, since building a soup would triple the time."""
 
     def __init__(self, title: Element | None = None) -> None:
-        super().__init__(heading_style="atx")
         self._title = title
         self.result = Rendering()
         self._events: list[tuple[Heading, str] | str] = []
@@ -93,24 +89,25 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
     def blocks(self, element: Element, tags: Tags) -> str:
         """An element's children as blocks; what stands between them makes paragraphs."""
         parts: list[str] = []
-        run = [self.process_text(element.text, tags)]
+        run = write_text(element.text, tags)
         previous = ""
         for child in element:
             self._events_before[child] = len(self._events)
-            if child.tag in dom.BLOCKS:
-                parts.append(settle("".join(run)))
+            if (tag := child.tag) in dom.BLOCKS:
+                if run.strip():
+                    parts.append(settle(run))
                 block = self.block(child, tags).strip("\n")
                 # A list right under its item's first line keeps the item tight.
-                tight = element.tag == "li" and child.tag in ("ul", "ol") and previous != child.tag
+                tight = tag in ("ul", "ol") and element.tag == "li" and previous != tag
                 lead = [part for part in parts if part] if tight else []
                 if len(lead) == 1 and "\n" not in lead[0] and block.startswith(("- ", "1. ")):
                     parts, block = [], f"{lead[0]}\n{block}"
                 parts.append(block)
-                run, previous = [], str(child.tag)
+                run, previous = "", str(tag)
             else:
-                run.append(self.process_tag(child, tags))
-            run.append(self.process_text(child.tail, tags))
-        parts.append(settle("".join(run)))
+                run += write_inline(child, tags)
+            run += write_text(child.tail, tags)
+        parts.append(settle(run))
         return "\n\n".join(filter(None, parts))
 
     def block(self, element: Element, tags: Tags) -> str:
@@ -128,81 +125,25 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
             return self._mark(f"#{place}") if place else "" if tags & _NO_SECTIONS else "---"
         if tag == "blockquote" and (nested := self._nested(tags, tag)):
             quoted = self.blocks(element, nested)
-            return quoted if "td" in tags else str(self.convert_blockquote(element, quoted, tags))
+            return (
+                quoted
+                if "td" in tags
+                else str(MARKDOWNIFY.convert_blockquote(element, quoted, tags))
+            )
         scope = element.get(SCOPE)
         if scope == "nested" and not tags & _NO_SECTIONS:
             return self._mark("open") + self.blocks(element, tags) + self._mark("close")
         return self.blocks(element, tags | {scope} if scope else tags)
 
-    def process_tag(self, element: Element, tags: Tags) -> str:
-        """An inline element."""
-        tag = _ALIASES.get(str(element.tag), str(element.tag))
-        if tag in ("code", "kbd", "samp", "tt"):
-            code = _SPACE.sub(" ", dom.raw_text(element).replace("\xa0", " "))
-            code = code.replace("\u200b", "")
-            if "`" not in code and code == code.strip() != "":  # as nearly all are
-                return f"`{code}`"
-            return code if code == " " else str(self.convert_code(element, code, tags))
-        if tag == "verbatim":
-            return element.text or ""
-        if tag == "span" and not len(element):  # the commonest by far
-            return self.process_text(element.text, tags)
-        inner = tags | {tag}
-        parts = [self.process_text(element.text, inner)]
-        for child in element:
-            parts += self.process_tag(child, inner), self.process_text(child.tail, inner)
-        text = "".join(parts)
-        if tag not in _INLINE or tag in tags:
-            return text
-        # markdownify's own lookup caches bound methods, a cycle that would keep the tree in memory.
-        return str(getattr(self, f"convert_{tag}")(element, text, tags))
-
-    def process_text(self, text: str | None, tags: Tags) -> str:
-        if not text or not text.strip(" \t\r\n"):
-            return " " if text else ""
-        words = dom.visible(text).replace("\n", " ").replace("\t", " ").replace("\r", " ")
-        return escape(words, in_link="a" in tags)
-
-    def convert_b(self, element: Element, text: str, tags: Tags) -> str:
-        return _marked(element, text, "**")
-
-    def convert_em(self, element: Element, text: str, tags: Tags) -> str:
-        return _marked(element, text, "*")
-
-    def convert_del(self, element: Element, text: str, tags: Tags) -> str:
-        return _marked(element, text, "~~")
-
-    def convert_br(self, element: Element, text: str, tags: Tags) -> str:
-        return " " if tags & {"_inline", "a"} else "\n"
-
-    def convert_a(self, element: Element, text: str, tags: Tags) -> str:
-        href, words = element.get("href"), text.strip()
-        if not href or not words:
-            return text
-        return text.replace(words, f"[{words}]({href})", 1)
-
-    def convert_img(self, element: Element, text: str, tags: Tags) -> str:
-        alt, source = (
-            self.process_text(element.get("alt"), tags | {"a"}).strip(),
-            element.get("src"),
-        )
-        return f"![{alt}]({source})" if source else alt
-
-    def convert_sup(self, element: Element, text: str, tags: Tags) -> str:
-        """`2^32`, since `232` would be another number."""
-        if not text.strip() or text.startswith("[") or text in ("®", "™", "st", "nd", "rd", "th"):
-            return text
-        return f"^{text}" if re.fullmatch(r"-?\w+", text) else f"^({text.strip()})"
-
     def _code(self, pre: Element, tags: Tags) -> str:
         code = pre.text or ""
         if "td" in tags:
-            return str(self.convert_code(pre, code, tags))
+            return str(MARKDOWNIFY.convert_code(pre, code, tags))
         return fenced(code, pre.get("lang", ""))
 
     def _heading(self, element: Element, tags: Tags) -> str:
         level = int(str(element.tag)[1])
-        title = settle(self.process_tag(element, tags | {"_inline"}), starts_line=False)
+        title = settle(write_inline(element, tags | {"_inline"}), starts_line=False)
         if not title or "td" in tags:
             return title
         # A last word of hashes would be read as the heading's closing mark.
@@ -229,14 +170,14 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
         if not nested:
             return self.blocks(element, tags)
         start = element.get("start", "")
-        number = int(start) if re.fullmatch(r"[0-9]{1,6}", start) else 1
+        number = int(start) if _NUMBER.fullmatch(start) else 1
         items = []
         for item in element:
-            if re.fullmatch(r"[0-9]{1,6}", item.get("value", "")):
+            if _NUMBER.fullmatch(item.get("value", "")):
                 number = int(item.get("value", ""))
             if body := self.blocks(item, nested):
                 marker = f"{number}. " if element.tag == "ol" else "- "
-                items.append(marker + re.sub(r"\n(?=.)", "\n" + " " * len(marker), body))
+                items.append(marker + _NEXT_LINE.sub("\n" + " " * len(marker), body))
             number += 1
         loose = any("\n\n" in item for item in items)
         return ("\n\n" if loose else "\n").join(items)
@@ -266,21 +207,6 @@ class Renderer(MarkdownConverter):  # type: ignore[misc]
             self.result.reasons.append(reason)
 
 
-def _marked(element: Element, text: str, mark: str) -> str:
-    """Markdown reads no mark that has punctuation on its inner side and a letter on its outer."""
-    words = text.strip()
-    if not words:
-        return text
-    before, after = " " * text[0].isspace(), " " * text[-1].isspace()
-    if not after and not words[-1].isalnum() and (element.tail or " ")[0].isalnum():
-        inner = words.rstrip(_PLAIN_PUNCTUATION)
-        words, after = (inner, words[len(inner) :]) if inner[-1:].isalnum() else (words, " ")
-    if not before and not words[0].isalnum() and dom.text_before(element)[-1:].isalnum():
-        inner = words.lstrip(_PLAIN_PUNCTUATION)
-        words, before = (inner, words[: -len(inner)]) if inner[:1].isalnum() else (words, " ")
-    return f"{before}{mark}{words}{mark}{after}"
-
-
 def _plain_text(heading: Element) -> str:
     """A heading's words for a breadcrumb, without its badges."""
     if any(part.get(BADGE) or part.tag in _STRUCK for part in heading.iterdescendants()):
@@ -290,6 +216,3 @@ def _plain_text(heading: Element) -> str:
             dom.become(struck, "span", f"~~{dom.text(struck)}~~")
         heading = bare if dom.text(bare) else heading
     return dom.text(heading) or " ".join(i.get("alt", "") for i in heading.iter("img")).strip()
-
-
-_INLINE = {"a", "b", "br", "del", "em", "img", "q", "sup"}
