@@ -43,29 +43,48 @@ class Draft:
         # A list item that began in an earlier chunk no longer indents its blocks.
         self._earlier = opened
 
-    def extended(self, piece: Piece) -> str:
-        block, last = piece.block, self._last
-        shown = [c for c in block.containers if c.is_quote or c not in self._earlier]
-        margin = "".join(container.rest for container in shown)
-        if block is last:
-            return self.text + piece.text.replace("\n", "\n" + margin)
-        text = piece.text
-        if block.header and not last:
-            text = f"{block.header}\n{text}"
-        elif block.kind is not Kind.CODE and block.kind is not Kind.ROW and text != block.text:
-            text = text if block.text.startswith(text) else escape_line_starts(text)
-        before = last.containers if last else ()
-        first, *others = text.split("\n")
-        lines = ["".join(c.rest if c in before else c.first for c in shown) + first]
-        lines += (margin + line if line else margin.rstrip() for line in others)
-        if last:
-            unindented = before[-1:] and before[-1] in self._earlier and not block.header
-            gap = "".join(c.rest for c in shown if c in before).rstrip()
-            lines[:0] = [self.text] if block.tight and not unindented else [self.text, gap]
-        return "\n".join(lines)
-
     def add(self, piece: Piece) -> None:
-        self.text, self._last = self.extended(piece), piece.block
+        block, last = piece.block, self._last
+        is_nested = block.containers or (last and last.containers)
+        if block is last:
+            self.text += piece.text.replace("\n", "\n" + self._margin(block))
+        elif is_nested:
+            self.text = "\n".join(self._nested_lines(piece))
+        else:
+            gap = "" if not last else "\n" if block.tight else "\n\n"
+            self.text += gap + self._opening(piece)
+        self._last = block
+
+    def _opening(self, piece: Piece) -> str:
+        """The text of the first piece that this chunk has of a block."""
+        block = piece.block
+        if block.header and not self._last:
+            return f"{block.header}\n{piece.text}"
+        if block.kind in (Kind.CODE, Kind.ROW) or block.text.startswith(piece.text):
+            return piece.text
+        return escape_line_starts(piece.text)
+
+    def _shown(self, block: Block) -> list[Container]:
+        return [c for c in block.containers if c.is_quote or c not in self._earlier]
+
+    def _margin(self, block: Block) -> str:
+        return "".join([container.rest for container in self._shown(block)])
+
+    def _nested_lines(self, piece: Piece) -> list[str]:
+        """The text so far, and then the piece with the marks of its lists and quotes."""
+        block, shown = piece.block, self._shown(piece.block)
+        before = self._last.containers if self._last else ()
+        first, *others = self._opening(piece).split("\n")
+        lines = ["".join([c.rest if c in before else c.first for c in shown]) + first]
+        if others:
+            margin = self._margin(block)
+            lines += [margin + line if line else margin.rstrip() for line in others]
+        if not self._last:
+            return lines
+        unindented = before[-1:] and before[-1] in self._earlier and not block.header
+        if block.tight and not unindented:
+            return [self.text, *lines]
+        return [self.text, "".join([c.rest for c in shown if c in before]).rstrip(), *lines]
 
 
 def pack(blocks: list[Block], room: int, overlap: int) -> list[str]:
@@ -159,7 +178,7 @@ def _break(
         draft.add(piece)
     for end in range(start, len(pieces)):
         draft.add(pieces[end])
-        if size(draft.text.rstrip()) > room:
+        if size(draft.text) > room and size(draft.text.rstrip()) > room:
             break
     else:
         return len(pieces)
