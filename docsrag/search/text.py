@@ -30,7 +30,7 @@ def without_links(markdown: str) -> str:
 
 def _unlinked(line: str) -> str:
     def words(found: re.Match[str]) -> str:
-        return found[0] if found["ticks"] else _unlinked(found["label"])
+        return found[0] if found["ticks"] is not None else _unlinked(found["label"])
 
     return _CODE_OR_LINK.sub(words, line) if "](" in line else line
 

@@ -16,7 +16,7 @@ _BLOCKS = MarkdownIt("commonmark").disable(["inline", "text_join"])
 _NESTS = re.compile(
     r"^ {0,3}(</[A-Z][\w.]*>|</(div|details|table)>|!!!|\?\?\?|=== |:::|\{%|\[\^\w+\]:|: )", re.M
 )
-_SPAN = re.compile(rf"(?=[<`])(?:<pre\b(?:(?!<pre).)*?</pre>|{CODE_SPAN})", re.S)
+_SPAN = re.compile(rf"<pre\b(?:(?!<pre).)*?</pre>|{CODE_SPAN}", re.S)
 _INDENTED = re.compile(r"^[> ]*( {4}|\t)", re.M)
 _MARK = re.compile("\ue000([0-9]+)\ue001")
 _TABLE_ROW = re.compile(r"^[> ]*\|.*", re.M)
@@ -26,6 +26,7 @@ _JSX_CODE = re.compile(
     r"\{\s*`(?P<code>(?:[^`\\]|\\.)*+)`\s*\}\s*</(?P=tag)>",
     re.M | re.S,
 )
+_JSX_CODE_END = re.compile("</(?:Code|Pre|SyntaxHighlighter)")  # far quicker to find
 _MATHS = re.compile(
     r"(?<![\\$])\$\$(?:[^$\n]|\n(?!\s*\n)){1,4000}\$\$"
     r"|(?<![\\$\w])\$(?=[^$\n]*[\\^_])[^\s$\ue000{(][^$\n\ue000]{0,400}(?<![\s\\/:])\$(?![\w{(])"
@@ -49,7 +50,8 @@ class CodeStore:
     def set_aside(self, text: str) -> str:
         """The text with a mark in place of each block, span and formula."""
         text = self._without_fences(text)
-        text = _JSX_CODE.sub(self._keep_jsx_code, text) if "</" in text and "`" in text else text
+        if _JSX_CODE_END.search(text):
+            text = _JSX_CODE.sub(self._keep_jsx_code, text)
         if has_indented_code(text) and _INDENTED.search(text) and not _NESTS.search(text):
             text = self._without_indented(text)
         text = _SPAN.sub(

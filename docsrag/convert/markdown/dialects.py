@@ -65,7 +65,8 @@ def to_tags(text: str) -> str:
     if "!> " in text or "?> " in text:
         text = _LEGACY_CALLOUT.sub(_legacy_callout, text)
     lines = _close_by_slashes(_close_by_colons(text.split("\n")))
-    return "\n".join(_close_by_indent(lines) if re.search(r"!!!|\?\?\?|===", text) else lines)
+    has_indented = "!!!" in text or "???" in text or "===" in text
+    return "\n".join(_close_by_indent(lines) if has_indented else lines)
 
 
 def _opening(name: str, kind: str, title: str) -> str:
