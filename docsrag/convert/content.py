@@ -37,6 +37,8 @@ class Content:
     reasons: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        # Or lxml would make each element's Python object anew for every rule that looks at it.
+        self._kept_alive = list(self.root.iter())
         # Found before any rule runs, so that the gate can tell which ones the rules removed.
         found = {} if self.authored else find_sentences(self.root)
         self.sentences = {b: text for b, text in found.items() if "line" not in roles.roles_of(b)}

@@ -17,12 +17,18 @@ BLOCKS = frozenset({
     "table", "tbody", "td", "tfoot", "th", "thead", "tr", "ul",
 })  # fmt: skip
 _INVISIBLE = re.compile("[\u200b\ufeff\u00ad\ue000-\uf8ff]")
+_PIECES = etree.XPath("descendant::text()", smart_strings=False)  # twice as fast as `itertext`
 
 
 def raw_text(element: Element) -> str:
     if not len(element):  # far quicker than serialising it
         return element.text or ""
     return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
+
+
+def spaced_text(element: Element) -> str:
+    """With a space wherever a tag stands, so that no two words are joined."""
+    return " ".join(cast("list[str]", _PIECES(element)))
 
 
 def text(element: Element) -> str:
@@ -33,7 +39,10 @@ def text(element: Element) -> str:
 def has_text(element: Element) -> bool:
     if element.text and visible(element.text).strip():
         return True
-    return any(has_text(child) or visible(child.tail or "").strip() for child in element)
+    for child in element:  # noqa: SIM110 (a generator costs more than the test)
+        if has_text(child) or visible(child.tail or "").strip():
+            return True
+    return False
 
 
 def visible(string: str) -> str:
@@ -56,7 +65,7 @@ def unlinked_length(element: Element) -> float:
 
 
 def has_own_text(element: Element) -> bool:
-    return any((text or "").strip() for text in (element.text, *(c.tail for c in element)))
+    return bool("".join([element.text or "", *[child.tail or "" for child in element]]).strip())
 
 
 def classes(element: Element) -> list[str]:
@@ -68,6 +77,8 @@ def first(element: Element, *tags: str) -> Element | None:
 
 
 def has(element: Element, *tags: str) -> bool:
+    if not len(element):  # far quicker than setting up a search
+        return element.tag in tags
     return first(element, *tags) is not None
 
 
@@ -107,7 +118,8 @@ def is_first(element: Element) -> bool:
 
 
 def make(tag: str, content: str = "", *children: Element, **attributes: str) -> Element:
-    element = etree.Element(tag, attributes)
+    # In the children's own document, or lxml would move each of their descendants there and back.
+    element = (children[0].makeelement if children else etree.Element)(tag, attributes)
     element.text = content
     for child in children:
         drop(child)

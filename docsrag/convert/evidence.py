@@ -52,7 +52,7 @@ class Evidence:
     def of(cls, content: Content, outside: Outside) -> "Evidence":
         root = content.root
         in_cells = {part for table in root.iter("table") for part in table.iter("pre", "li")}
-        text = " ".join(root.itertext())
+        text = dom.spaced_text(root)
         own = len(text) - text.count(" ") - text.count("\n")
         lost = _size((*_dropped(content), *outside.sentences))
         written = _size((*content.sentences.values(), *outside.sentences)) if lost else 0

@@ -17,49 +17,61 @@ _CONTROL_BYTES = bytes({*range(32), 127} - set(b"\t\n\r"))
 _WIDE_CONTROLS = re.compile(rb"\xc2[\x80-\x9f]"), re.compile(rb"\xef\xbf[\xbe\xbf]")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _CONTROL_REFERENCES = re.compile(
-    r"&#(?:0*(?:[1-8]|1[124-9]|2\d|3[01]|127)(?!\d)|x0*(?:[1-8bcef]|1[\da-f]|7f)(?![\da-f]));?",
+    rb"&#(?:0*(?:[1-8]|1[124-9]|2\d|3[01]|127)(?!\d)|x0*(?:[1-8bcef]|1[\da-f]|7f)(?![\da-f]));?",
     re.I,
 )
 # libxml2 drops what follows these; browsers do not.
-_EARLY_END = re.compile(r"</(?:body|html)\s*>", re.I)
+_EARLY_END = re.compile(rb"</(?:body|html)\s*>", re.I)
 # libxml2 ends a heading where a paragraph begins in it; browsers do not.
 _PARAGRAPH_IN_HEADING = re.compile(
-    r"""(<h[1-6]\b(?:[^<>"]|"[^"<]*+")*+>\s*+)<p\b[^<>]*+>((?:[^<]++|<(?!/?p\b|/?h[1-6]))*+)</p>"""
+    rb"""(<h[1-6]\b(?:[^<>"]|"[^"<]*+")*+>\s*+)<p\b[^<>]*+>((?:[^<]++|<(?!/?p\b|/?h[1-6]))*+)</p>"""
 )
 # Pygments and Sphinx put a span around each word of code. Those are most of a page's elements,
 # and every rule would have to pass over them.
-_COLOURED_WORD = re.compile(r'<span class="(?:pre|[cgkmnops][a-z12]?|w|fm|bp|vm)">([^<]*+)</span>')
+_COLOURED_WORD = re.compile(rb'<span class="(?:pre|[cgkmnops][a-z12]?|w|fm|bp|vm)">([^<]*+)</span>')
 _HEAD_TAGS = {"title", "meta", "link", "script", "style", "base", "noscript", "template"}
 # React streams late content to the end of the page, with a script that puts it in its place.
 _STREAMED = re.compile(r'\$R([CSR])\("([^"]+)","([^"]+)"')
-_BOUNDARY = re.compile(r"<!--(/?)\$[?!]?-->")
+_BOUNDARY = re.compile(rb"<!--(/?)\$[?!]?-->")
 _PROTECTED = "/cdn-cgi/l/email-protection"
 
 
 def without_controls(text: str) -> str:
-    data = text.encode(errors="replace")  # bytes are searched several times as quickly
-    is_clean = len(data.translate(None, _CONTROL_BYTES)) == len(data)
-    if is_clean and (text.isascii() or not any(p.search(data) for p in _WIDE_CONTROLS)):
-        return text
-    return _CONTROLS.sub("", _COLOURS.sub("", text))
+    has_controls = _has_controls(text.encode(errors="replace"))
+    return _CONTROLS.sub("", _COLOURS.sub("", text)) if has_controls else text
+
+
+def _has_controls(data: bytes) -> bool:
+    if len(data.translate(None, _CONTROL_BYTES)) < len(data):
+        return True
+    return not data.isascii() and any(pattern.search(data) for pattern in _WIDE_CONTROLS)
+
+
+def _for_libxml2(html: str, options: ConvertOptions) -> bytes:
+    """The page, changed where libxml2 would read it otherwise than a browser does."""
+    data = html.encode(errors="replace")  # bytes are searched several times as quickly
+    if _has_controls(data):
+        data = without_controls(html).encode(errors="replace")
+    data = _EARLY_END.sub(b"", _CONTROL_REFERENCES.sub(b"", data))
+    if data.count(b"<") > options.max_html_elements:
+        start_tags = sum(1 for _ in re.finditer(b"<[A-Za-z]", data))
+        if start_tags > options.max_html_elements:
+            raise PageError(Code.TOO_MANY_ELEMENTS, f"over {options.max_html_elements}")
+    if b'<span class="pre">' in data or b'class="highlight' in data:
+        data = b"".join(_COLOURED_WORD.split(data))
+    data = _PARAGRAPH_IN_HEADING.sub(rb"\1\2", data)
+    if b"$RC" in data:
+        data = _BOUNDARY.sub(rb'<template data-boundary="\1"></template>', data)
+    return data
 
 
 def parse(html: str, options: ConvertOptions) -> Element:
     """The page's `html` element, which always has a body."""
-    html = _EARLY_END.sub("", _CONTROL_REFERENCES.sub("", without_controls(html)))
-    if html.count("<") > options.max_html_elements:
-        start_tags = sum(1 for _ in re.finditer("<[A-Za-z]", html))
-        if start_tags > options.max_html_elements:
-            raise PageError(Code.TOO_MANY_ELEMENTS, f"over {options.max_html_elements}")
-    if 'class="highlight' in html or '<span class="pre">' in html:
-        html = "".join(_COLOURED_WORD.split(html))
-    html = _PARAGRAPH_IN_HEADING.sub(r"\1\2", html)
-    if "$RC" in html:
-        html = _BOUNDARY.sub(r'<template data-boundary="\1"></template>', html)
+    data = _for_libxml2(html, options)
     parser = etree.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True, collect_ids=False
     )
-    tree = etree.fromstring(html.encode(errors="replace") or b" ", parser)
+    tree = etree.fromstring(data or b" ", parser)
     if tree is None:
         tree = etree.Element("html")
     if _has_levels(options.max_html_depth)(tree):
@@ -72,9 +84,9 @@ def parse(html: str, options: ConvertOptions) -> Element:
         if stray.tag not in _HEAD_TAGS:
             dom.prepend(body, stray)
     etree.strip_tags(body, "wbr")  # libxml2 waits for its end tag
-    if "$R" in html:
-        _place_streamed(tree, html)
-    if "cfemail" in html or _PROTECTED in html:
+    if calls := _STREAMED.findall(html):
+        _place_streamed(tree, calls)
+    if b"cfemail" in data or _PROTECTED.encode() in data:
         _reveal_addresses(tree)
     return tree
 
@@ -84,9 +96,9 @@ def _has_levels(count: int) -> etree.XPath:
     return etree.XPath(f"boolean({'/'.join('*' * count)})")
 
 
-def _place_streamed(tree: Element, html: str) -> None:
+def _place_streamed(tree: Element, calls: list[tuple[str, str, str]]) -> None:
     by_id = {element.get("id"): element for element in tree.iterfind(".//*[@id]")}
-    for call, one, other in _STREAMED.findall(html):
+    for call, one, other in calls:
         slot, content = map(by_id.get, (other, one) if call == "S" else (one, other))
         if slot is not None and content is not None and not dom.contains(content, slot):
             content.attrib.clear()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from docsrag.convert import gate, rules, sections
 from docsrag.convert.content import Content
 from docsrag.convert.evidence import Evidence, Outside
-from docsrag.convert.explanation import Attempt, watching
+from docsrag.convert.explanation import Attempt
 from docsrag.convert.inner_anchors import InnerAnchors
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.render import Renderer
@@ -25,8 +25,11 @@ def to_document(
     """The document, and the reason codes that fail it. `attempt`, if given, records the work."""
     inner_anchors = InnerAnchors(content)
     for rule in rules.RULES:
+        if not attempt:
+            rule(content)
+            continue
         name = f"{rule.__module__.rpartition('.')[2]}.{rule.__name__}"
-        with watching(attempt, content.root, name):
+        with attempt.watching(content.root, name):
             rule(content)
     evidence = Evidence.of(content, outside)
     rendering = Renderer(content.title).render(content.root)

@@ -35,10 +35,11 @@ def find_sentences(root: Element) -> dict[Element, str]:
     blocks = list(root.iterdescendants(*dom.BLOCKS))
     holders = dom.with_ancestors(block.getparent() for block in blocks)
     holders.difference_update(root.iterancestors())
+    blocks_and_holders = holders.union(blocks)
     found = {}
     for block in (root, *blocks, *(h for h in holders if h.tag not in dom.BLOCKS)):
         if block in holders:
-            inline = [c for c in block if c.tag not in dom.BLOCKS and c not in holders]
+            inline = [child for child in block if child not in blocks_and_holders]
             text = _own_text(block, set(inline))
         elif block.tag not in _NEVER_SENTENCES:
             inline, text = [block], dom.raw_text(block)
@@ -56,7 +57,8 @@ def find_sentences(root: Element) -> dict[Element, str]:
 def _own_text(holder: Element, inline: set[Element]) -> str:
     texts = [holder.text or ""]
     for child in holder:
-        texts.append(dom.raw_text(child) if child in inline else "")
+        if child in inline:
+            texts.append(dom.raw_text(child))
         texts.append(child.tail or "")
     return "".join(texts)
 

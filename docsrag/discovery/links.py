@@ -49,9 +49,8 @@ def in_markdown(text: str, url: str) -> list[str]:
 def in_html(tree: Element, url: str) -> Relations:
     base = base_of(tree, url)
     about = read_about(tree)
-    hrefs = tree.xpath(
-        "//a/@href | //area/@href | //frame/@src | //iframe/@src", smart_strings=False
-    )
+    anchors = list(tree.iter("a", "area", "frame", "iframe"))
+    hrefs = [e.get("href" if e.tag in ("a", "area") else "src", "") for e in anchors]
     meta = meta_tags(tree)
     relations = Relations(
         language=about.language,
@@ -74,8 +73,8 @@ def in_html(tree: Element, url: str) -> Relations:
                 relations.translations[target] = link.get("hreflang", "")
         elif {"next", "prev"} & set(kinds):
             hrefs.append(href)
-    for link in tree.iterfind(".//a[@hreflang]"):
-        if target := web_url(resolve(base, link.get("href", ""))):
+    for link in (link for link in anchors if link.get("hreflang") is not None):
+        if link.tag == "a" and (target := web_url(resolve(base, link.get("href", "")))):
             relations.translations.setdefault(target, link.get("hreflang", ""))
     relations.links = _absolute(base, hrefs)
     relations.versions = _absolute(base, _version_links(tree))
@@ -114,7 +113,7 @@ def _version_links(tree: Element) -> list[str]:
     """Where a version selector leads, the chosen version first."""
     choices = []
     for choice in tree.iter("a", "option"):
-        label = choice.text if choice.text and not len(choice) else None
+        label = None if len(choice) else choice.text
         if not label or len(label) > 30 or not VERSION.fullmatch(label.strip().partition(" ")[0]):
             continue
         around = [choice, *choice.iterancestors()][:5]

@@ -73,10 +73,10 @@ class Saying:
 
     @classmethod
     def of(cls, element: Element, title: str) -> Self:
-        text = " ".join(" ".join(element.itertext()).split())
+        text = " ".join(dom.spaced_text(element).split())
         words = masked_words(text)
         links = [link for link in element.iter("a") if link.get("href")]
-        linked = masked_words(" ".join(piece for link in links for piece in link.itertext()))
+        linked = masked_words(" ".join(map(dom.spaced_text, links)))
         pictures = (image.get("src", "").rpartition("/")[2] for image in element.iter("img"))
         numbers = set(words_in(text)).difference(words) if "#" in words else ()
         return cls(

@@ -58,7 +58,7 @@ def _stands_for_word(icon: Element) -> bool:
 
 
 def _spaced_text(element: Element) -> str:
-    return " ".join(" ".join(element.itertext()).split())
+    return " ".join(dom.spaced_text(element).split())
 
 
 def drop_machinery(content: Content) -> None:
