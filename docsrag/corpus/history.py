@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from docsrag.core.pages import LIVE, StoredPage
 from docsrag.corpus.schema import changes, left_out, outcomes, runs
@@ -13,6 +13,7 @@ from docsrag.corpus.state import Corpus
 
 RUN_ID = re.compile(r"\d{8}T\d{6}\.\d{6}Z")
 _ID_FORMAT = "%Y%m%dT%H%M%S.%fZ"
+_READ_CHANGE = select(changes).where(changes.c.id == bindparam("id"))
 
 
 class History:
@@ -79,7 +80,7 @@ class History:
         """The entries of the changes table, in order and one in memory at a time."""
         query = self._corpus.select(changes, "id").where(changes.c.run == run)
         for number in sorted(self._connection.scalars(query)):
-            yield self._connection.execute(select(changes).where(changes.c.id == number)).one()
+            yield self._connection.execute(_READ_CHANGE, {"id": number}).one()
 
     def forget(self, run: str) -> None:
         for table in (changes, left_out, outcomes, runs):

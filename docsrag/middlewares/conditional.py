@@ -22,6 +22,8 @@ class ConditionalGetMiddleware(Component):
             raise NotConfigured
         self._corpus = corpus_of(crawler)
         self._at_start = self._corpus.all_validators()  # one query, in place of one for each page
+        if not self._at_start:
+            raise NotConfigured
 
     def process_request(self, request: Request) -> None:
         need_body = not request.meta.get(REUSABLE)

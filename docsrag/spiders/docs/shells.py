@@ -11,7 +11,6 @@ from docsrag.core.outcomes import Failed
 from docsrag.core.urls import route_of, twin_of_page
 from docsrag.extensions.workers import workers_of
 from docsrag.items import Page
-from docsrag.rendering.browser import Browser
 from docsrag.run.context import RunContext
 from docsrag.spiders.docs.listings import Listings
 from docsrag.workers.reading import Reading, read_page
@@ -19,6 +18,9 @@ from docsrag.workers.reading import Reading, read_page
 
 class ShellFiller:
     def __init__(self, crawler: Crawler, context: RunContext, listings: Listings) -> None:
+        # Imported only now, so that the workers start before aiohttp's slow import.
+        from docsrag.rendering.browser import Browser
+
         self._source, self._counts = context.source, context.counts
         self._workers, self._listings = workers_of(crawler), listings
         self._browser = Browser(crawler, context)
