@@ -118,6 +118,8 @@ def test_what_counts_as_evidence_for_removal(site, crawl):
     result = crawl(site.origin, exclude="/p6", render="never")
     assert result.pages == result.stored == ["/", "/moved", "/p0", "/p3", "/p4", "/p5", "/p7"]
     assert set(result.errors) == {"/p1", "/p3", "/p4", "/p5"} and replayed(result) == result.chunks
+    assert result.outcomes["/p1"]["outcome"] == "removed"
+    assert sum(result.run["errors"].values()) == result.run["counts"]["failed"] == 3
 
 
 LOGIN = page("Sign in", '<form><input type="password"></form>')

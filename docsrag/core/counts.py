@@ -47,6 +47,10 @@ class RunCounts:
         if message not in self.warnings:
             self.warnings.append(message)
 
+    def add_changes(self, upserts: int, deletes: int) -> None:
+        self.upserts += upserts
+        self.deletes += deletes
+
     def failures(self) -> list[str]:
         found = []
         succeeded = self.planned or any(self.outcomes[outcome] for outcome in SUCCESSES)

@@ -3,14 +3,12 @@
 import logging
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from docsrag.core.counts import RunCounts
 from docsrag.core.errors import Code, NeedsReview, PageError
 from docsrag.core.outcomes import (
-    COMPILATION,
     DROPPED,
-    EXCLUDED,
     FILTERED,
     REMOVING,
     Alias,
@@ -23,7 +21,8 @@ from docsrag.core.outcomes import (
 from docsrag.core.pages import DUPLICATE, LIVE, SKIPPED, StoredPage, original_of
 from docsrag.core.urls import page_key, path_of
 from docsrag.corpus.confirmations import Confirmations
-from docsrag.corpus.history import History
+from docsrag.corpus.outcome_log import OutcomeLog
+from docsrag.corpus.removals import Removal, Removals
 from docsrag.corpus.rows import error_row, json_line, success_mark, timestamp
 from docsrag.corpus.state import Corpus
 from docsrag.items import Move, Page
@@ -38,42 +37,25 @@ _SIGN_IN_PAGE = re.compile(r"log.?(in|on)|sign.?(in|on|up)|register|account|auth
 logger = logging.getLogger(__name__)
 
 
-@dataclass
-class Removal:
-    reason: str
-    moved_to: str = ""  # the key of a page that has to be stored first
-    # What is stored in its place. If it now equals another page, it is published if that one goes.
-    pending: StoredPage | None = None
-
-
 class CorpusWriter:
-    """Commits a page in a transaction. Removals wait for the end, to be judged together."""
+    """Commits each page in a transaction of its own."""
 
     def __init__(
         self, corpus: Corpus, run: str, counts: RunCounts, *, keeps_bodies: bool, may_shrink: bool
     ) -> None:
-        self._corpus, self._history, self._run = corpus, History(corpus), run
-        self._counts, self._keeps_bodies, self._may_shrink = counts, keeps_bodies, may_shrink
-        self._pages_before = corpus.count()
+        self._corpus, self._run = corpus, run
+        self._counts, self._keeps_bodies = counts, keeps_bodies
+        self._log = OutcomeLog(corpus, run, counts)
+        self.removals = Removals(corpus, run, counts, self._log, may_shrink=may_shrink)
         self._confirmations = Confirmations(corpus, run)
         # At least the number of stored pages that have each content, which spares most a query.
         self._pages_by_content = Counter(
             hash(p.content_hash) for p in corpus.listing("content_hash")
         )
-        self._removals: dict[str, Removal] = {}
-        self._outcomes: dict[str, str] = {}  # by URL
         self._walls: dict[str, PageError] = {}  # the pages that are walls or notices, by key
-        self._redirected: dict[
-            str, str
-        ] = {}  # for URLs that have no outcome yet, their target's key
+        # For URLs that have no outcome yet, their target's key.
+        self._redirected: dict[str, str] = {}
         self._in_feed: set[str] = set()  # the keys of the pages whose rows this run has given
-
-    def remove_later(self, key: str, reason: str) -> None:
-        self._removals[key] = Removal(reason)
-
-    def leave_out_later(self, record: StoredPage) -> None:
-        """Keep this record, which has no rows, in the place of a page in the corpus."""
-        self._removals[record.key] = Removal(record.reasons[0], pending=record)
 
     def has_winning_equal(self, record: StoredPage, stored: StoredPage | None) -> bool:
         """Whether a page in the corpus has this content, and does not call this its original."""
@@ -81,14 +63,14 @@ class CorpusWriter:
         if self._pages_by_content[hash(record.content_hash)] <= is_counted:
             return False
         for key in self._corpus.live_equals(record):
-            if key in self._removals and self._removals[key].pending:
+            if key in self.removals.by_key and self.removals.by_key[key].pending:
                 continue
             other = self._corpus.record(key)
             assert other
             yields = page_key(original_of(other.url, other.relations)) == record.key
             if not yields or page_key(original_of(record.url, record.relations)) == key:
                 return True
-            self._removals[key] = Removal(DUPLICATE, pending=other)
+            self.removals.by_key[key] = Removal(DUPLICATE, pending=other)
         return False
 
     def apply(self, page: Page) -> bytes:
@@ -118,23 +100,19 @@ class CorpusWriter:
     def _is_as_stored(self, page: Page) -> bool:
         """Then only its date and its outcome are to be written."""
         stored = page.stored
-        if (
-            not stored
-            or not isinstance(page.outcome, Unchanged)
-            or page.moved
-            or not page.confirmed
-        ):
+        if not stored or not isinstance(page.outcome, Unchanged):
+            return False
+        if page.moved or not page.confirmed:
             return False
         is_live = stored.state == page.outcome.record.state == LIVE
-        is_new_here = stored.url not in self._outcomes and stored.key not in self._removals
+        is_new_here = stored.url not in self._log.by_url and stored.key not in self.removals.by_key
         return is_live and is_new_here and all(body.stored for body in page.bodies)
 
     def _confirm(self, page: Page) -> bytes:
         record = page.stored
         assert record
         self._count_page(record)
-        self._outcomes[record.url] = "unchanged"
-        self._counts.outcomes["unchanged"] += 1
+        self._log.count(record.url, "unchanged")
         self._in_feed.add(record.key)
         self._confirmations.add(record, page.revision)
         return record.rows
@@ -143,91 +121,18 @@ class CorpusWriter:
         self._confirmations.save()
 
     def finish(self, *, capped: bool) -> list[StoredPage]:
-        """Apply the removals, and publish the duplicates whose equals have gone.
-
-        Gives the pages that are in the corpus and not yet in the feeds.
-        """
+        """Settle the removals, and give the pages that are in the corpus and not in the feeds."""
         self.save_confirmations()
         with self._corpus.transaction():
             self._fail_moves_to_walls()
-        with self._corpus.transaction():
-            due = [
-                key for key, removal in self._removals.items() if self._is_due(key, removal, capped)
-            ]
-            published = self._apply_removals(due)
-            left = self._corpus.count()
-            shrinks = due and 2 * left < self._pages_before and not self._may_shrink
-            if shrinks:
-                self._corpus.connection.rollback()
-                self._counts.held_back, due = len(due), []
-                published = self._apply_removals(due)
-            for record, outcome, changes in published:
-                self._count(changes)
-                self._note(
-                    record.url, outcome, record if outcome != "removed" else None, self._why(record)
-                )
-            if any(not r.pending and (r.moved_to or k in due) for k, r in self._removals.items()):
-                self._reconsider_compilations()
-        kept = (self._corpus.record(key) for key in self._removals if key not in due)
-        live = [record for record, outcome, _ in published if outcome in ("new", "changed")]
-        live += (record for record in kept if record and record.state == LIVE)
-        return [record for record in live if record.key not in self._in_feed]
-
-    def _reconsider_compilations(self) -> None:
-        """The pages that they repeat may have gone, so the next run reads them again."""
-        for page in self._corpus.listing("key", "reasons", state=SKIPPED):
-            if COMPILATION in page.reasons and (old := self._corpus.record(page.key)):
-                self._corpus.save(self._run, replace(old, fingerprint="", settings_hash=""), old)
+        late = self.removals.settle(capped=capped)
+        return [record for record in late if record.key not in self._in_feed]
 
     def _fail_moves_to_walls(self) -> None:
         """A page that redirects to a wall or a notice has failed, as that one has."""
         for url, target in self._redirected.items():
             if error := self._walls.get(target):
                 self._fail(url, None, Failed(error), fetched=False)
-
-    def _why(self, record: StoredPage) -> str:
-        return self._removals[record.key].reason if record.key in self._removals else ""
-
-    def _is_due(self, key: str, removal: Removal, capped: bool) -> bool:
-        if removal.moved_to:
-            arrived = self._corpus.record(removal.moved_to)
-            return not capped and arrived is not None and arrived.state != SKIPPED
-        return not capped or removal.reason in (EXCLUDED, DROPPED)
-
-    def _apply_removals(self, due: list[str]) -> list[tuple[StoredPage, str, tuple[int, int]]]:
-        done = []
-        corpus = self._corpus
-        for key in sorted(due, key=lambda key: bool(self._removals[key].pending)):
-            if not (old := corpus.record(key)):
-                continue
-            pending = self._removals[key].pending
-            if pending and pending.state == SKIPPED:
-                if pending.fingerprint != old.fingerprint:
-                    corpus.drop_bodies({old.body_url, old.twin_url})
-                done.append((old, "removed", corpus.save(self._run, pending, old)))
-            elif pending:
-                new = replace(pending, state=DUPLICATE if corpus.live_equals(pending) else LIVE)
-                if new.fingerprint != old.fingerprint:
-                    corpus.drop_bodies({old.body_url, old.twin_url})
-                outcome = "changed" if new.state == LIVE else "duplicate"
-                done.append((new, outcome, corpus.save(self._run, new, old)))
-            elif changes := corpus.remove(self._run, old):
-                done += [(old, "removed", changes)] if old.state == LIVE else []
-        for key in self._waiting():
-            waiting = corpus.record(key)
-            if waiting and not corpus.live_equals(waiting):
-                new = replace(waiting, state=LIVE)
-                done.append((new, "new", corpus.save(self._run, new, waiting)))
-        return done
-
-    def _waiting(self) -> list[str]:
-        """The duplicates that this run has confirmed, in its order."""
-        keys = {page.url: page.key for page in self._corpus.listing("key", state=DUPLICATE)}
-        return [
-            keys[url]
-            for url, outcome in self._outcomes.items()
-            if outcome == "duplicate" and url in keys
-        ]
 
     def _old_address(self, page: Page, move: Move) -> bytes:
         old = self._corpus.record(move.old_key)
@@ -239,8 +144,8 @@ class CorpusWriter:
             self._counts.fetches += isinstance(page.outcome, Alias | Skipped)
             failure = Failed(PageError(Code.TEMPORARY_REDIRECT))
             return self._fail(old.url, old, failure, fetched=False)
-        self._removals[old.key] = Removal("moved", moved_to=page.key)
-        self._note(old.url, "moved", None, f"to {page.url}")
+        self.removals.by_key[old.key] = Removal("moved", moved_to=page.key)
+        self._log.note(old.url, "moved", None, f"to {page.url}")
         return b""
 
     def _fail(
@@ -254,9 +159,9 @@ class CorpusWriter:
         self._counts.errors[str(error)] += 1
         logger.warning("%s: %s", url, error)
         markdown = error.markdown or "(no text)" if isinstance(error, NeedsReview) else ""
-        self._note(url, "quarantined" if markdown else "failed", None, str(error), markdown)
+        self._log.note(url, "quarantined" if markdown else "failed", None, str(error), markdown)
         if stored and isinstance(failure, Gone):
-            self.remove_later(stored.key, str(error))
+            self.removals.add(stored.key, str(error))
             last_good = b""
         return last_good + json_line(error_row(url, error))
 
@@ -264,14 +169,14 @@ class CorpusWriter:
         stored = page.stored
         if stored and (stored.state == LIVE or skipped.reason == DROPPED):
             if skipped.record and not skipped.record.rows and skipped.reason in REMOVING:
-                self.leave_out_later(skipped.record)
+                self.removals.leave_out(skipped.record)
             elif skipped.reason in REMOVING:
-                self.remove_later(stored.key, skipped.reason)
+                self.removals.add(stored.key, skipped.reason)
             elif skipped.reason != FILTERED:
                 return stored.rows
         elif skipped.record:
             self._save(page, replace(skipped.record, state=SKIPPED))
-        self._note(page.url, "skipped", None, skipped.reason)
+        self._log.note(page.url, "skipped", None, skipped.reason)
         return b""
 
     def _count_page(self, record: StoredPage) -> None:
@@ -290,18 +195,20 @@ class CorpusWriter:
         self._count_page(record)
         if not stored or stored.content_hash != record.content_hash:
             self._pages_by_content[hash(record.content_hash)] += 1
-        self._removals.pop(record.key, None)
+        self.removals.by_key.pop(record.key, None)
         if record.state == DUPLICATE and was_live:
-            self._removals[record.key] = Removal(DUPLICATE, pending=record)
+            self.removals.by_key[record.key] = Removal(DUPLICATE, pending=record)
         else:
             self._save(page, record)
         if record.state == DUPLICATE:
             equals = filter(None, map(self._corpus.record, self._corpus.live_equals(record)))
             why = next((f"the same as {equal.url}" for equal in equals), "")
-            self._note(record.url, "duplicate", record, why)
+            self._log.note(record.url, "duplicate", record, why)
             return b""
         same = stored is not None and stored.rows == record.rows
-        self._note(record.url, ("unchanged" if same else "changed") if was_live else "new", record)
+        self._log.note(
+            record.url, ("unchanged" if same else "changed") if was_live else "new", record
+        )
         return record.rows
 
     def _save(self, page: Page, record: StoredPage) -> None:
@@ -311,24 +218,9 @@ class CorpusWriter:
             record = replace(
                 record, confirmed_at=page.stored.confirmed_at, lastmod=page.stored.lastmod
             )
-        self._count(self._corpus.save(self._run, record, page.stored))
+        self._counts.add_changes(*self._corpus.save(self._run, record, page.stored))
         for body in page.bodies:
             self._corpus.keep_body(body, with_data=self._keeps_bodies)
-
-    def _count(self, changes: tuple[int, int]) -> None:
-        self._counts.upserts += changes[0]
-        self._counts.deletes += changes[1]
-
-    def _note(
-        self, url: str, outcome: str, record: StoredPage | None, why: str = "", markdown: str = ""
-    ) -> None:
-        """A page's outcome, in place of any that this run gave it before."""
-        if earlier := self._outcomes.get(url):
-            self._counts.outcomes[earlier] -= 1
-            self._history.drop_outcome(self._run, url)
-        self._outcomes[url] = outcome
-        self._counts.outcomes[outcome] += 1
-        self._history.put_outcome(self._run, url, outcome, record, why, markdown)
 
 
 def _is_unfetched(url: str, error: PageError, *, has_body: bool, is_stored: bool) -> bool:

@@ -168,12 +168,12 @@ class CorpusSpider(Args[Arguments], Spider):
         for page in corpus.listing("key") if self.args.exclude or self.args.redefine else ():
             reason = self.rules.by_globs(page.url)
             if reason == EXCLUDED or (reason and self.args.redefine):
-                writer_of(self.crawler).remove_later(page.key, EXCLUDED)
+                writer_of(self.crawler).removals.add(page.key, EXCLUDED)
 
     async def _finish(self) -> None:
         extension = extension_of(self.crawler, CorpusExtension)
         for record in extension.held.committed_compilations():
-            extension.writer.leave_out_later(as_left_out(record))
+            extension.writer.removals.leave_out(as_left_out(record))
             self.rules.leave_out(record.url, COMPILATION)
         self.pages_ended()
         if late := await extension.finish():

@@ -172,13 +172,13 @@ class Explorer:
             reason = self._rules.refusal(url)
             if is_whole and reason in (OUT_OF_SCOPE, ELSEWHERE):
                 if any(scope.holds(key) for scope in self._visitor.former_scopes):
-                    self._writer.remove_later(key, _LEFT_BEHIND)
+                    self._writer.removals.add(key, _LEFT_BEHIND)
                     continue
                 # It was named, or a redirect led to it, so it is checked here or never.
                 self._rules.strays.add(key)
                 reason = self._rules.refusal(url)
             if reason in REMOVING and not self._frontier.is_known(key):
-                self._writer.remove_later(key, reason)
+                self._writer.removals.add(key, reason)
             elif reason or (route_of(url) and not page.body_url):  # Docsify's reader checks those
                 continue
             elif key.removesuffix(".html") != page_key(url).removesuffix(".html"):

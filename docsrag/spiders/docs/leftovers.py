@@ -44,4 +44,4 @@ class Leftovers:
     def remove(self) -> None:
         self._corpus.put_fact(_LEFTOVERS, sorted(self.keys))
         for key in () if self._has_start_failed else self.keys:
-            self._writer.remove_later(key, "no start URL leads there")
+            self._writer.removals.add(key, "no start URL leads there")

@@ -125,7 +125,7 @@ class TreeSpider(CorpusSpider):
         for key, url in self._stored.items():
             is_narrowed = self.rules.by_globs(url) == NOT_INCLUDED and not self.args.redefine
             if key not in kept and not key.startswith(unseen) and not is_narrowed:
-                writer_of(self.crawler).remove_later(key, self.rules.by_globs(url) or _GONE)
+                writer_of(self.crawler).removals.add(key, self.rules.by_globs(url) or _GONE)
 
     def next_request(self) -> Request | None:
         if not self._queue:
