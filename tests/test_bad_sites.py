@@ -79,7 +79,9 @@ def test_every_good_page_arrives_and_every_bad_one_has_its_row(serve, crawl):
     assert result.pages == sorted([*many(10), *cut])
     assert all(("truncated" in row["flags"]) == ("/cut" in row["sourceUrl"]) for row in result.rows)
     assert all("Paragraph 999 " in result.text(path) for path in cut)
-    assert "3 pages were cut short" in result.output and result.run["counts"]["truncated"] == 3
+    assert (
+        "Only a part of 3 pages arrived" in result.output and result.run["counts"]["truncated"] == 3
+    )
 
 
 def test_no_page_holds_a_worker_beyond_the_time_limit(serve, crawl):

@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, as_table, emit
+from docsrag.core.counts import counted
 from docsrag.core.errors import DamagedFile, UsageProblem
 from docsrag.corpus.layout import INDEX_FILE
-from docsrag.terminal import counted
 
 Name = Annotated[str, typer.Argument(help="The corpus.")]
 

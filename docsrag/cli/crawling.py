@@ -14,6 +14,7 @@ from typer.core import TyperCommand
 
 from docsrag.api.crawler_process import crawler_process, run_scrapy
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, chosen, emit
+from docsrag.core.counts import counted
 from docsrag.core.errors import StorageProblem, UsageProblem
 
 _SCRAPY_OPTIONS = {
@@ -161,9 +162,8 @@ def _refresh_on_nodes(
     ):
         status |= outcome["status"] not in ("complete", "capped")
         counts = outcome.get("counts", {"upserts": 0, "deletes": 0})
-        line = "{name}: {status} on {node}, {upserts} upserts, {deletes} deletes.".format_map(
-            outcome | counts
-        )
+        changes = f"{counted(counts['upserts'], 'upsert')}, {counted(counts['deletes'], 'delete')}"
+        line = f"{outcome['name']}: {outcome['status']} on {outcome['node']}, {changes}."
         emit(json.dumps(outcome) if as_json else " ".join([line, *outcome["problems"]]))
     return status
 

@@ -10,6 +10,7 @@ import typer
 
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, StoreUrl, emit
 from docsrag.cli.searching import ChatModel, Mode, Rerank, TopK
+from docsrag.core.counts import counted
 from docsrag.core.errors import UsageProblem
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ def evaluate(
         emit(_table(figures, top_k))
     if absent := sum(result["gate_scores"] is None for result in results):
         print(
-            f"{absent} of {len(results)} questions name a page that the corpus lacks.",
+            f"The corpus lacks the page of {absent} of {counted(len(results), 'question')}.",
             file=sys.stderr,
         )
     if figures["docsrag"]["recall"] < fail_under:

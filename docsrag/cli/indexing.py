@@ -4,11 +4,12 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, StoreUrl, emit
+from docsrag.core.counts import counted
 
 if TYPE_CHECKING:
     from docsrag.search.indexing import Progress
@@ -43,13 +44,16 @@ def index(
     )
     for result in results:
         fields = {name: value for name, value in vars(result).items() if value is not None}
-        text = "{name}: {chunks:,} chunks, {keywords:,} updated in the keyword index"
-        if result.store:
-            text += (
-                "\n  {embedded:,} passages embedded, {written:,} written and {deleted:,} deleted"
-            )
-            text += " in {store}"
-        emit(json.dumps(fields) if as_json else text.format_map(fields))
+        emit(json.dumps(fields) if as_json else _described(fields))
+
+
+def _described(result: dict[str, Any]) -> str:
+    text = f"{result['name']}: {counted(result['chunks'], 'chunk')}"
+    text += f", {result['keywords']:,} updated in the keyword index"
+    if result.get("store"):
+        text += f"\n  {counted(result['embedded'], 'passage')} embedded, "
+        text += "{written:,} written and {deleted:,} deleted in {store}".format_map(result)
+    return text
 
 
 @contextmanager

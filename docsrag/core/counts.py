@@ -10,6 +10,10 @@ SUCCESSES = ("new", "changed", "unchanged", "duplicate")
 OUTCOMES = (*SUCCESSES, "moved", "removed", "failed", "quarantined", "skipped")
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def some_of(urls: Sequence[str]) -> str:
     """The pages that a message is about."""
     return ", ".join(urls[:3]) + (f" and {len(urls) - 3:,} more" if urls[3:] else "")
@@ -59,13 +63,13 @@ class RunCounts:
             found.append("No page succeeded.")
         elif 5 * len(self.unfetched) > self.fetches:
             found.append(
-                f"{len(self.unfetched)} of {self.fetches} pages could not be fetched: "
+                f"{len(self.unfetched):,} of {counted(self.fetches, 'page')} could not be fetched: "
                 f"{some_of(self.unfetched)}."
             )
         if self.held_back:
             found.append(
-                f"Removing {self.held_back} pages would leave less than half of the corpus, so "
-                "none was removed. If they are really gone, run again with allow_shrink=true."
+                f"Removing {counted(self.held_back, 'page')} would leave less than half of the "
+                "corpus, so none was removed. To go ahead, run again with allow_shrink=true."
             )
         return found
 

@@ -11,6 +11,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from docsrag.core.counts import counted
 from docsrag.core.errors import Code
 from docsrag.core.pages import LIVE
 from docsrag.corpus.database import storing
@@ -40,7 +41,7 @@ def templates() -> tuple[Any, Any]:
     from jinja2 import Environment
 
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["number"] = "{:,}".format
+    environment.filters |= {"number": "{:,}".format, "counted": counted}
     page, rows = map(environment.from_string, map(_template, ("report.html", "report_rows.html")))
     return page, rows.module
 

@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import update
 
 from docsrag.convert.untrusted import redact
+from docsrag.core.counts import counted
 from docsrag.core.errors import DamagedFile, StorageProblem
 from docsrag.core.pages import LIVE
 from docsrag.corpus import files
@@ -108,8 +109,8 @@ def prune(corpus: Corpus, days: float, *, allow_shrink: bool) -> dict[str, Any]:
     keys, history = unconfirmed(corpus, days), History(corpus)
     if 2 * len(keys) > corpus.count() and not allow_shrink:
         raise StorageProblem(
-            f"Removing {len(keys)} of {corpus.count()} pages would leave less than half of the "
-            "corpus, so none was removed. To go ahead, add --allow-shrink."
+            f"Removing {len(keys):,} of {counted(corpus.count(), 'page')} would leave less than "
+            "half of the corpus, so none was removed. To go ahead, add --allow-shrink."
         )
     _write_runs(corpus, history.run_ids())
     run, deletes = history.new_id(), 0

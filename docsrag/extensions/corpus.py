@@ -9,6 +9,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 
+from docsrag.core.counts import counted
 from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.core.pages import StoredPage
 from docsrag.corpus import files, recovery, upkeep
@@ -22,7 +23,6 @@ from docsrag.corpus.writer import CorpusWriter
 from docsrag.extensions.feeds import FeedsExtension
 from docsrag.run.context import Component, RunContext, extension_of
 from docsrag.run.summary import COMPLETE, status_of, summarise
-from docsrag.terminal import counted
 
 if TYPE_CHECKING:
     from docsrag.search.crawl_sync import CrawlSync

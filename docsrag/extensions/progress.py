@@ -9,8 +9,8 @@ from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 from scrapy.utils.log import get_scrapy_root_handler
 
+from docsrag.core.counts import counted
 from docsrag.run.context import Component, RunContext
-from docsrag.terminal import counted
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ class ProgressExtension(Component):
         done, total = counts.pages_done, counts.pages_found
         note = f"{counted(counts.chunks, 'chunk')}, {counts.errors.total()} failed"
         if not self._bar:
-            logger.info("%d of %d pages, %s", done, total, note)
+            logger.info("%d of %s, %s", done, counted(total, "page"), note)
         elif total:
             task = self._bar.task_ids[0]
             self._bar.update(task, description="Pages", completed=done, total=total, note=note)

@@ -6,7 +6,7 @@ from typing import Any
 
 from docsrag import __version__
 from docsrag.convert import CONVERSION_VERSION
-from docsrag.core.counts import some_of
+from docsrag.core.counts import counted, some_of
 from docsrag.corpus.rows import timestamp
 from docsrag.run.context import RunContext
 
@@ -62,19 +62,18 @@ def _advice(context: RunContext, unconfirmed: list[str]) -> Iterator[str]:
         yield f"max_items={arguments.max_items} cut the run. Leave it out to get every row."
     if arguments.content_css and counts.unselected:
         yield (
-            f"content_css found no content on {len(counts.unselected)} pages, which were read "
-            f"without it: {some_of(counts.unselected)}."
+            f"content_css found no content on {counted(len(counts.unselected), 'page')}, and so "
+            f"was not used there: {some_of(counts.unselected)}."
         )
     if counts.truncated:
         yield (
-            f"{len(counts.truncated)} pages were cut short, and their rows are flagged "
-            f"truncated: {some_of(counts.truncated)}. For the whole of them, raise "
+            f"Only a part of {counted(len(counts.truncated), 'page')} arrived, and those rows are "
+            f"flagged truncated: {some_of(counts.truncated)}. For the whole text, raise "
             "DOCSRAG_MAX_PAGE_BYTES, or DOWNLOAD_TIMEOUT if the site is slow."
         )
     if unconfirmed:
         yield (
-            f"{len(unconfirmed)} pages have not been confirmed for "
-            f"{context.source.config.stale_days:g} days (DOCSRAG_STALE_DAYS): "
-            f"{some_of(unconfirmed)}. "
-            f"To remove them: docsrag prune {arguments.name}"
+            f"The site has not confirmed {counted(len(unconfirmed), 'page')} within "
+            f"DOCSRAG_STALE_DAYS={context.source.config.stale_days:g}: {some_of(unconfirmed)}. "
+            f"To remove such pages: docsrag prune {arguments.name}"
         )

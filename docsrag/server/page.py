@@ -18,6 +18,7 @@ from starlette.responses import (
 )
 from starlette.routing import Route
 
+from docsrag.core.counts import counted
 from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.core.syntax import HEADING_LINE, without_section_line
 from docsrag.corpus.layout import REPORT_FILE
@@ -27,7 +28,6 @@ from docsrag.server.json_api import Parameters, status_of
 from docsrag.server.markdown import as_html
 from docsrag.server.threads import in_thread
 from docsrag.server.tools import LARGEST_BUDGET, Fields, Tools, as_names
-from docsrag.terminal import counted
 
 _HITS = 10
 _SECONDS_SIGNED_IN = 30 * 86400

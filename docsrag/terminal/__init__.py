@@ -14,10 +14,6 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("\ufffd", text)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def make_output_safe() -> None:
     """Standard output may be in an encoding that lacks a site's letters, or may be closed."""
     for name in ("stdout", "stderr"):

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from docsrag.core.counts import RunCounts
+from docsrag.core.counts import RunCounts, counted
 from docsrag.core.errors import Code
 from docsrag.core.urls import page_key
 from docsrag.discovery.scope import Scope
-from docsrag.terminal import counted, printable
+from docsrag.terminal import printable
 
 _SOURCES = {
     "llms-full": "llms-full.txt",
@@ -40,21 +40,15 @@ def _facts(summary: dict[str, Any], folder: Path | None) -> Iterator[tuple[str, 
     delta = f" ({counted(counts['upserts'], 'upsert')}, {counted(counts['deletes'], 'delete')})"
     yield "Chunks", f"{counts['chunks']:,}{delta}"
     if counts.get("corpus_pages", counts["pages"]) != counts["pages"]:
-        yield "In all", "{corpus_pages:,} pages and {corpus_chunks:,} chunks".format_map(counts)
+        pages, chunks = counts["corpus_pages"], counts["corpus_chunks"]
+        yield "In all", f"{counted(pages, 'page')} and {counted(chunks, 'chunk')}"
     if "embedded" in counts:
-        yield (
-            "Store",
-            "{embedded:,} passages embedded, {stored:,} written, {unstored:,} deleted".format_map(
-                counts
-            ),
-        )
+        written = "{stored:,} written, {unstored:,} deleted".format_map(counts)
+        yield "Store", f"{counted(counts['embedded'], 'passage')} embedded, {written}"
     yield from _failures(summary["errors"])
     yield "Left out", _listed(summary["left_out"])
     if folder:
-        yield (
-            "Files",
-            f"{folder}: chunks.jsonl, pages/, report.html, runs/{summary['id']}/",
-        )
+        yield "Files", f"{folder}: chunks.jsonl, pages/, report.html, runs/{summary['id']}/"
 
 
 def _dry_facts(counts: RunCounts) -> Iterator[tuple[str, str]]:

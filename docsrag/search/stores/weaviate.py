@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import NAMESPACE_OID, uuid5
 
+from docsrag.core.counts import counted
 from docsrag.core.errors import ServiceProblem, UsageProblem
 from docsrag.core.services import service_client
 from docsrag.search.embedders import Vector
@@ -108,7 +109,7 @@ class Weaviate(Store):
         match = {"class": _class(collection), "where": _among("recordId", ids)}
         results = self._call("DELETE", "/batch/objects", json={"match": match})["results"]
         if results.get("failed"):
-            raise ServiceProblem(f"{results['failed']} records could not be deleted")
+            raise ServiceProblem(f"{counted(results['failed'], 'record')} could not be deleted")
 
     def nearest(
         self, collection: str, vector: Vector, limit: int, urls: Sequence[str] | None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from docsrag.core.counts import some_of
+from docsrag.core.counts import counted, some_of
 from docsrag.core.errors import Code
 from docsrag.core.outcomes import COMPILATION, LANGUAGE, OTHER_VERSION
 from docsrag.core.urls import page_key
@@ -34,8 +34,8 @@ def left_out_advice(frontier: Frontier) -> Iterator[str]:
         )
     if variants := [url for why in (LANGUAGE, OTHER_VERSION) for url in left_out.get(why, ())]:
         yield (
-            f"{len(variants)} pages are in other languages or versions: {some_of(variants)}. "
-            "variants=all takes them in."
+            f"The crawl left out {counted(len(variants), 'page')} in another language or version: "
+            f"{some_of(variants)}. variants=all takes such pages in."
         )
     if pdfs := left_out.get(UNREAD_PDF):
         yield f"These were left out, as {Code.PDF_NOT_SUPPORTED.value}: {some_of(pdfs)}."
