@@ -10,6 +10,7 @@ from dataclasses import fields
 import pytest
 from pydantic import TypeAdapter
 from typer.main import get_command
+from typer.testing import CliRunner
 
 from docsrag import settings
 from docsrag.cli import app
@@ -71,6 +72,14 @@ def test_the_other_tables():
     assert list(table("errors.md", "Error codes")) == [code.name for code in Code]
     assert list(table("output.md", "The row")) == [field.name for field in fields(Row)]
     assert all(f"`{name}`" in (ROOT / "docs/conversion.md").read_text() for name in PLATFORMS)
+
+
+@pytest.mark.parametrize("name", get_command(app).commands)
+def test_each_commands_help_has_examples_with_its_own_options(name):
+    shown = CliRunner().invoke(app, [name, "--help"]).output
+    examples = re.findall(rf"(?m)^ +docsrag {name}\b.*", shown)
+    options = re.findall(r" (--?[a-zA-Z][\w-]*)", " ".join(examples))
+    assert examples and all(option in shown.partition("Options:")[2] for option in options)
 
 
 def test_the_project_files_are_valid(tmp_path):

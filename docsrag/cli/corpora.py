@@ -16,7 +16,13 @@ Name = Annotated[str, typer.Argument(help="The corpus.")]
 
 
 def list_corpora(output_dir: OutputDir = OUTPUT, as_json: AsJson = False) -> None:
-    """List the corpora, with their sizes and last runs."""
+    """List the corpora, with their sizes and last runs.
+
+    \b
+    Examples:
+      docsrag list
+      docsrag list --json
+    """
     from docsrag import api
 
     found = api.corpora(output_dir=output_dir)
@@ -36,7 +42,12 @@ def diff(
     output_dir: OutputDir = OUTPUT,
     as_json: AsJson = False,
 ) -> None:
-    """Show what the last run changed, by page and section."""
+    """Show what the last run changed, by page and section.
+
+    \b
+    Example:
+      docsrag diff scrapy
+    """
     from docsrag import api
     from docsrag.corpus.diff import as_markdown
 
@@ -63,7 +74,12 @@ def prune(
     output_dir: OutputDir = OUTPUT,
     as_json: AsJson = False,
 ) -> None:
-    """Remove the pages that have long gone unconfirmed."""
+    """Remove the pages that have long gone unconfirmed.
+
+    \b
+    Example:
+      docsrag prune scrapy --days 14
+    """
     from docsrag.corpus import upkeep
     from docsrag.corpus.database import StateLocation
     from docsrag.corpus.state import Corpus
@@ -76,7 +92,12 @@ def prune(
 
 
 def export(name: Name, output_dir: OutputDir = OUTPUT, as_json: AsJson = False) -> None:
-    """Write a corpus's folder, change logs included, from its state."""
+    """Write a corpus's folder, change logs included, from its state.
+
+    \b
+    Example:
+      docsrag export scrapy
+    """
     from docsrag.corpus import upkeep
     from docsrag.corpus.database import StateLocation
     from docsrag.corpus.files import check_folder
@@ -95,7 +116,13 @@ def remove(
     output_dir: OutputDir = OUTPUT,
     as_json: AsJson = False,
 ) -> None:
-    """Delete a corpus with its files and history."""
+    """Delete a corpus with its files and history.
+
+    \b
+    Examples:
+      docsrag remove scrapy
+      docsrag remove scrapy --store chroma+http://localhost:8000
+    """
     from docsrag.corpus import upkeep
     from docsrag.corpus.database import StateLocation
     from docsrag.search.collection import Collection

@@ -58,7 +58,16 @@ def crawl(
     output_dir: OutputDir = OUTPUT,
     as_json: AsJson = False,
 ) -> None:
-    """Crawl sites, a folder or a repository into a corpus, or bring the corpus up to date."""
+    """Crawl sites, a folder or a repository into a corpus, or bring the corpus up to date.
+
+    \b
+    Examples:
+      docsrag crawl https://docs.scrapy.org/en/latest/ --name scrapy
+      docsrag crawl https://docs.example.org/ --dry-run
+      docsrag crawl https://docs.example.org/ --exclude /blog -O rows.csv
+      docsrag crawl ./docs --name team
+      docsrag crawl git+https://github.com/example/widget.git --ref v2.1.0
+    """
     places, options = _split(words or [])
     options += _place_options(places)
     given = dict(option[2:].partition("=")[::2] for option in options if option.startswith("-a"))
@@ -102,28 +111,29 @@ def refresh(
     output_dir: OutputDir = OUTPUT,
     as_json: AsJson = False,
 ) -> None:
-    """Crawl corpora again, as they were defined."""
+    """Crawl corpora again, as they were defined.
+
+    \b
+    Examples:
+      docsrag refresh scrapy
+      docsrag refresh --all -L ERROR
+    """
     names, options = _split(words or [])
     names = chosen(output_dir, names, everything)
     if scrapyd:
         raise typer.Exit(_refresh_on_nodes(scrapyd, names, options, output_dir, as_json))
     if names[1:] and any(option.startswith(("-O", "--overwrite")) for option in options):
         raise UsageProblem("With -O each corpus would replace the last; append with -o rows.jsonl.")
+
+    def command(name: str) -> list[str]:
+        spider = _spider_of(name, output_dir)
+        return _command([f"-aname={name}", *options], output_dir, as_json, spider)
+
     if not names[1:]:
-        run_scrapy(
-            _command(
-                [f"-aname={names[0]}", *options],
-                output_dir,
-                as_json,
-                _spider_of(names[0], output_dir),
-            )
-        )
+        run_scrapy(command(names[0]))
     statuses = [0]
     for name in names:
-        spider = _spider_of(name, output_dir)
-        statuses.append(
-            _run_apart(_command([f"-aname={name}", *options], output_dir, as_json, spider))
-        )
+        statuses.append(_run_apart(command(name)))
         if statuses[-1] > 2:
             break
     raise typer.Exit(max(statuses))
@@ -134,7 +144,12 @@ def reprocess(
     output_dir: OutputDir = OUTPUT,
     as_json: AsJson = False,
 ) -> None:
-    """Convert and chunk a corpus again from its stored bodies, with no network."""
+    """Convert and chunk a corpus again from its stored bodies, with no network.
+
+    \b
+    Example:
+      docsrag reprocess scrapy --max-tokens 300
+    """
     names, options = _split(words)
     if len(names) != 1:
         raise UsageProblem("Name one corpus to reprocess.")

@@ -20,17 +20,24 @@ def convert(
         bool,
         typer.Option("--explain", help="Print where the content is, and what each rule removed."),
     ] = False,
-    max_tokens: int = 500,
-    overlap_tokens: int = 50,
-    platform: str = "",
-    content_css: str = "",
-    remove_css: str = "",
-    links: str = "keep",
-    redact: str = "",
+    max_tokens: Annotated[int, typer.Option(help="Estimated tokens a chunk.")] = 500,
+    overlap_tokens: Annotated[int, typer.Option(help="Prose repeated between chunks.")] = 50,
+    platform: Annotated[str, typer.Option(help="The platform, instead of detecting it.")] = "",
+    content_css: Annotated[str, typer.Option(help="A CSS selector for the content.")] = "",
+    remove_css: Annotated[str, typer.Option(help="A CSS selector for what to leave out.")] = "",
+    links: Annotated[str, typer.Option(help="keep, or text to drop link targets.")] = "keep",
+    redact: Annotated[str, typer.Option(help="email, phone, or both.")] = "",
     output_dir: OutputDir = OUTPUT,
     as_json: AsJson = False,
 ) -> None:
-    """Print one local file as Markdown, or as rows."""
+    """Print one local file as Markdown, or as rows.
+
+    \b
+    Examples:
+      docsrag convert page.html --url https://docs.example.org/page
+      docsrag convert page.html --explain
+      docsrag convert openapi.yaml --chunks
+    """
     from docsrag import api
     from docsrag.api.local_files import read_file
     from docsrag.core.urls import web_url

@@ -37,7 +37,14 @@ def evaluate(
     output_dir: OutputDir = OUTPUT,
     as_json: AsJson = False,
 ) -> None:
-    """Measure search on a golden set. With --json, a line a question and then the totals."""
+    """Measure search on questions whose answers you know.
+
+    With --json, it prints a line for each question, and then the totals.
+
+    \b
+    Example:
+      docsrag eval golden.jsonl --baseline --fail-under 0.8
+    """
     from docsrag.corpus.database import StateLocation
     from docsrag.corpus.state import Corpus
     from docsrag.search.baseline import baseline_corpus

@@ -30,7 +30,13 @@ def index(
     output_dir: OutputDir = OUTPUT,
     as_json: AsJson = False,
 ) -> None:
-    """Index corpora for search: keywords, then vectors. Only what changed is embedded."""
+    """Index corpora for search: keywords, then vectors. Only what changed is embedded.
+
+    \b
+    Examples:
+      docsrag index
+      docsrag index scrapy --store postgresql://localhost/docsrag
+    """
     from docsrag import api
 
     results = api.index(

@@ -44,7 +44,14 @@ def search(
     output_dir: OutputDir = OUTPUT,
     as_json: AsJson = False,
 ) -> None:
-    """Find the chunks that best match a query."""
+    """Find the chunks that best match a query.
+
+    \b
+    Examples:
+      docsrag search "retry a failed request"
+      docsrag search Request.meta --name scrapy --top-k 3
+      docsrag search "deploy" --all --budget 1500 --json
+    """
     from docsrag import api
 
     names = _chosen(name, everything, store, output_dir)
@@ -88,7 +95,12 @@ def ask(
     output_dir: OutputDir = OUTPUT,
     as_json: AsJson = False,
 ) -> None:
-    """Answer a question through a chat endpoint, with citations."""
+    """Answer a question through a chat endpoint, with citations.
+
+    \b
+    Example:
+      docsrag ask "How do I retry a request?" --model llama3.2
+    """
     from docsrag import api
 
     text = " ".join(question)

@@ -14,7 +14,12 @@ Only = Annotated[
 
 
 def mcp(name: Only = None, store: StoreUrl = "", output_dir: OutputDir = OUTPUT) -> None:
-    """Serve the corpora, read-only, to an MCP client on standard input and output."""
+    """Serve the corpora, read-only, to an MCP client on standard input and output.
+
+    \b
+    Example:
+      docsrag mcp --output-dir /srv/docsrag/output
+    """
     require("mcp", "mcp")
     from docsrag.server.mcp import make_server
     from docsrag.server.tools import Tools
@@ -35,7 +40,13 @@ def serve(
     store: StoreUrl = "",
     output_dir: OutputDir = OUTPUT,
 ) -> None:
-    """Serve the corpora to a team: a search page, MCP over HTTP, and JSON."""
+    """Serve the corpora to a team: a search page, MCP over HTTP, and JSON.
+
+    \b
+    Examples:
+      docsrag serve
+      docsrag serve --host 0.0.0.0 --public-name docs.team.example
+    """
     require("mcp", "serve")
     from docsrag.server import http
     from docsrag.server.tools import Tools

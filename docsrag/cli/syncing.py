@@ -36,7 +36,13 @@ def sync(
     output_dir: OutputDir = OUTPUT,
     as_json: AsJson = False,
 ) -> None:
-    """Crawl or refresh each corpus in docsrag.toml, and index it."""
+    """Crawl or refresh each corpus in docsrag.toml, and index it.
+
+    \b
+    Examples:
+      docsrag sync
+      docsrag sync scrapy team --no-vectors
+    """
     from docsrag import api
 
     results = api.sync(
