@@ -19,7 +19,7 @@ from docsrag.cli.common import PlainErrors
 
 app = typer.Typer(
     cls=PlainErrors,
-    help="Turn documentation into Markdown chunks for retrieval, keep them current and search them.",
+    help="Turn documentation into Markdown chunks for retrieval, and search them.",
     epilog="Begin with: docsrag crawl https://docs.example.org/",
     no_args_is_help=True,
     add_completion=False,

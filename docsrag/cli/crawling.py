@@ -58,7 +58,9 @@ def crawl(
     output_dir: OutputDir = OUTPUT,
     as_json: AsJson = False,
 ) -> None:
-    """Crawl sites, a folder or a repository into a corpus, or bring the corpus up to date.
+    """Make a corpus of sites, a folder or a repository.
+
+    A corpus is one set of documentation. Run the same command again to bring it up to date.
 
     \b
     Examples:
@@ -144,7 +146,7 @@ def reprocess(
     output_dir: OutputDir = OUTPUT,
     as_json: AsJson = False,
 ) -> None:
-    """Convert and chunk a corpus again from its stored bodies, with no network.
+    """Convert and chunk stored pages again, with no network.
 
     \b
     Example:

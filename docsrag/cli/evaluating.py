@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, StoreUrl, emit
-from docsrag.cli.searching import ChatModel, Mode, Rerank, TopK
+from docsrag.cli.searching import ChatModel, Mode, ModeOption, Rerank, TopK
 from docsrag.core.counts import counted
 from docsrag.core.errors import UsageProblem
 
@@ -21,7 +21,7 @@ def evaluate(
     questions: Annotated[str, typer.Argument(help="JSON lines: question, url, section, answer.")],
     name: Annotated[str, typer.Option(help="The corpus.")] = "",
     top_k: TopK = 5,
-    mode: Mode = Mode.HYBRID,
+    mode: ModeOption = Mode.HYBRID,
     rerank: Rerank = False,
     baseline: Annotated[
         bool, typer.Option("--baseline", help="Compare with plain windows.")

@@ -20,6 +20,7 @@ class Mode(StrEnum):
     DENSE = "dense"
 
 
+ModeOption = Annotated[Mode, typer.Option(help="By keywords and meaning, or by one of them.")]
 Names = Annotated[list[str] | None, typer.Option("--name", help="The corpus; may be repeated.")]
 Everything = Annotated[bool, typer.Option("--all", help="Every corpus.")]
 UrlPrefix = Annotated[str, typer.Option(help="Only pages whose URL, or path, begins so.")]
@@ -37,7 +38,7 @@ def search(
     everything: Everything = False,
     url_prefix: UrlPrefix = "",
     top_k: TopK = 5,
-    mode: Mode = Mode.HYBRID,
+    mode: ModeOption = Mode.HYBRID,
     rerank: Rerank = False,
     budget: Annotated[int | None, _BUDGET] = None,
     store: StoreUrl = "",
@@ -88,7 +89,7 @@ def ask(
     everything: Everything = False,
     url_prefix: UrlPrefix = "",
     top_k: TopK = 8,
-    mode: Mode = Mode.HYBRID,
+    mode: ModeOption = Mode.HYBRID,
     rerank: Rerank = False,
     budget: Annotated[int, _BUDGET] = ANSWER_BUDGET,
     store: StoreUrl = "",

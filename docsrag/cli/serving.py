@@ -14,7 +14,9 @@ Only = Annotated[
 
 
 def mcp(name: Only = None, store: StoreUrl = "", output_dir: OutputDir = OUTPUT) -> None:
-    """Serve the corpora, read-only, to an MCP client on standard input and output.
+    """Serve the corpora to your editor, over MCP.
+
+    The editor starts this command, and talks to it on standard input and output.
 
     \b
     Example:
@@ -40,7 +42,7 @@ def serve(
     store: StoreUrl = "",
     output_dir: OutputDir = OUTPUT,
 ) -> None:
-    """Serve the corpora to a team: a search page, MCP over HTTP, and JSON.
+    """Serve a team with a search page, MCP over HTTP, and JSON.
 
     \b
     Examples:
