@@ -46,6 +46,7 @@ _PATTERNS = {
     "monospace": "~(mono|monospace)~",
     "token": "token|keyword|kw\\d?|type|params|hljs-\\w+|type-signature",
     "struck": "~(strike|strikethrough|strike-through|strikeout|struck|line-through|crossed-out)~",
+    "removed": "~(del|deleted|remove|removed)~",
     "flex": "(d-)?(inline-)?flex",
     "prompt": "~(prompt|input-prompt|output-prompt)",
     "header": "~(header|head|heading|thead)~",

@@ -133,6 +133,13 @@ def _struck(content: Content) -> Iterator[Element]:
     yield from content.tags(*_STRIKING_TAGS)
     yield from (element for element in content.find("struck") if element.tag not in _STRIKING_TAGS)
     yield from (e for e in content.find("@style") if "line-through" in e.get("style", ""))
+    yield from filter(_is_removed_line, content.find("removed"))
+
+
+def _is_removed_line(element: Element) -> bool:
+    """A listing may show a change by colours alone, with no sign before its lines."""
+    is_line = any("line" in name for name in dom.classes(element)) and dom.inside(element, "pre")
+    return is_line and not dom.text(element).startswith(("-", "<"))
 
 
 def _wrap(element: Element) -> None:
