@@ -170,6 +170,18 @@ def test_a_refresh_changes_only_what_changed_and_a_new_theme_is_learnt(serve, cr
     assert crawl.docsrag("reprocess", "site").returncode == 0 and not crawl.look().changes
 
 
+def test_pages_that_got_a_new_theme_early_lose_its_frame_once_most_have_it(serve, crawl):
+    site, themed = serve(manual()), manual(banner="Nos mudamos de oficina el mes que viene, ya.")
+    crawl(site.origin)
+    site.pages |= {path: themed[path] for path in ("/boret", "/hulum")}
+    assert furniture_in(crawl(site.origin), ["mudamos"])
+    assert not crawl(site.origin).changes
+    site.pages = themed
+    result = crawl(site.origin)
+    assert not furniture_in(result, ["mudamos"]) and replayed(result) == result.chunks
+    assert crawl(site.origin).run["counts"]["converted"] == 0
+
+
 def test_pages_that_were_too_few_to_learn_from_lose_their_frame_later(serve, crawl):
     site = serve(manual())
     assert furniture_in(crawl(site.origin, max_pages=2))

@@ -6,6 +6,7 @@ from docsrag.convert.frame.model import Frame
 from docsrag.corpus.state import Corpus
 
 FRAMES = "frames"  # a fact of the corpus: for each origin its frames, the newest first
+_SINCE = "pages converted since the frames were learnt"  # a fact of the corpus: their keys
 _MOST_FRAMES = 3  # the older ones are for pages that still have an older theme
 
 
@@ -14,6 +15,11 @@ class StoredFrames:
         self._corpus = corpus
         self._json = TypeAdapter(dict[str, tuple[Frame, ...]])
         self.by_site = self._json.validate_python(corpus.fact(FRAMES) or {})
+        # Any of these may have got a new theme before most pages did.
+        self.converted_since = set(corpus.fact(_SINCE) or ())
+
+    def save_converted_since(self) -> None:
+        self._corpus.put_fact(_SINCE, sorted(self.converted_since))
 
     def add(self, site: str, frame: Frame) -> None:
         """Unless the site's frames remove all that it does."""

@@ -10,7 +10,6 @@ from docsrag.convert.frame.model import FEWEST_PAGES, Frame
 from docsrag.core.bodies import Body, kind_of
 from docsrag.core.errors import PageError, Stopped
 from docsrag.core.outcomes import Unchanged
-from docsrag.corpus.frames import StoredFrames
 from docsrag.extensions.corpus import CorpusExtension
 from docsrag.extensions.workers import workers_of
 from docsrag.items import Page
@@ -27,14 +26,11 @@ class SiteFrames:
     def __init__(self, crawler: Crawler, context: RunContext) -> None:
         extension = extension_of(crawler, CorpusExtension)
         self._corpus, self._titles = extension.corpus, extension.held.titles
-        self._workers, self._samples, self._stop = (
-            workers_of(crawler),
-            context.samples,
-            context.stop,
-        )
+        self._workers, self._samples = workers_of(crawler), context.samples
+        self._stop = context.stop
         self._options = context.source.convert_options
         self._has_own_pipelines = bool(context.source.pipelines)
-        self._stored = StoredFrames(self._corpus)
+        self._stored = extension.frames
         self._earlier = dict(self._stored.by_site)
         self._learning: dict[str, asyncio.Future[Frames]] = {}
 
@@ -46,18 +42,31 @@ class SiteFrames:
         return await self._learnt(sample)
 
     async def to_read_again_with(self, page: Page, *, was_read: bool) -> Frames:
-        """For a page of the sample, the frames once they are learnt, if they are new to it."""
+        """The frames once they are learnt, if they are new to the page."""
         sample = self._samples.of(page)
-        earlier = self._earlier.get(sample.site, ())
-        if page.number not in sample.keys or (earlier and not was_read):
+        earlier, is_in_sample = self._earlier.get(sample.site, ()), page.number in sample.keys
+        if not (_is_html(page.body) if was_read else self._may_have_a_frame_left(page, sample)):
             return ()
-        # It was stored when the site had too few pages to learn from.
-        is_unframed = isinstance(page.outcome, Unchanged) and self._load_bodies(page)
-        if not (is_unframed or was_read) or not _is_html(page.body):
-            return ()
-        self._samples.wait_for_frame(page)
+        if is_in_sample:
+            self._samples.wait_for_frame(page)
         frames = await self._learnt(sample)
-        return () if frames == earlier else frames
+        if frames == earlier:
+            if earlier and was_read:
+                self._stored.converted_since.add(page.key)
+            return ()
+        self._stored.converted_since.discard(page.key)
+        if was_read:
+            return frames if is_in_sample else ()  # the others have waited for them
+        return frames if self._load_bodies(page) and _is_html(page.body) else ()
+
+    def _may_have_a_frame_left(self, page: Page, sample: Sample) -> bool:
+        """Whether an unchanged page was stored before its theme could be learnt."""
+        if not isinstance(page.outcome, Unchanged):
+            return False
+        if sample.site in self._earlier:
+            return page.key in self._stored.converted_since
+        # The site had too few pages to learn from.
+        return page.number in sample.keys and self._load_bodies(page) and _is_html(page.body)
 
     async def _learnt(self, sample: Sample) -> Frames:
         try:
