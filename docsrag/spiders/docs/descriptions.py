@@ -1,12 +1,16 @@
 """Fetching the API description that a page shows, and the files that a description refers to."""
 
-from docsrag.convert.openapi.bundle import REFERENCE_UNREAD, Bundle
+from collections.abc import AsyncIterator, Callable
+
+from scrapy.http import Response
+
+from docsrag.convert.openapi.bundle import REFERENCE_UNREAD, Bundle, refers_to_files
 from docsrag.core.bodies import Body, kind_of, text_of
 from docsrag.core.errors import Code, PageError
 from docsrag.core.outcomes import Failed
 from docsrag.core.urls import page_key, web_url
 from docsrag.discovery.frontier import Frontier
-from docsrag.discovery.viewers import Viewer
+from docsrag.discovery.viewers import Viewer, find_viewer
 from docsrag.items import Page
 from docsrag.run.context import RunContext
 from docsrag.spiders.docs.listings import Listings
@@ -22,7 +26,20 @@ class DescriptionFetcher:
         self._counts, self._listings = context.counts, listings
         self._most_bytes = context.source.config.max_data_bytes
 
-    async def complete(self, page: Page, viewer: Viewer | None) -> None:
+    def callback_for(self, body: Body) -> Callable[..., AsyncIterator[Page]] | None:
+        """For a page that shows an API description, or is one that refers to other files."""
+        kind = kind_of(body)
+        viewer = find_viewer(body) if kind == "html" else None
+        if not viewer and not (kind == "openapi" and refers_to_files(body)):
+            return None
+
+        async def callback(response: Response, page: Page) -> AsyncIterator[Page]:
+            await self._complete(page, viewer)
+            yield page
+
+        return callback
+
+    async def _complete(self, page: Page, viewer: Viewer | None) -> None:
         """Without a viewer, the page is itself a description."""
         assert page.body
         try:

@@ -1,6 +1,5 @@
 """The frontier's targets become requests, responses become pages, and pages give new targets."""
 
-from collections.abc import AsyncIterator
 from typing import ClassVar
 
 from scrapy import Request
@@ -8,7 +7,6 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from docsrag import signals
-from docsrag.convert.openapi.bundle import refers_to_files
 from docsrag.core.bodies import Body, kind_of
 from docsrag.core.errors import Code, PageError, Stopped
 from docsrag.core.outcomes import FILTERED, Alias, Failed, Gone, Skipped, Unchanged, outcome_of
@@ -18,7 +16,6 @@ from docsrag.discovery import generated, llms
 from docsrag.discovery.frontier import Frontier, Target
 from docsrag.discovery.rules import ROBOTS
 from docsrag.discovery.sitemaps import is_newer
-from docsrag.discovery.viewers import find_viewer
 from docsrag.extensions.corpus import corpus_of
 from docsrag.items import Page
 from docsrag.middlewares.fetching import (
@@ -144,13 +141,7 @@ class DocsSpider(CorpusSpider):
     def _request(self, page: Page, url: str, *, reusable: bool = False) -> Request:
         follows = "anywhere" if self._targets[page.number].named else "scope"
         meta = {PAGE_NUMBER: page.number, FOLLOWS: follows, REUSABLE: reusable}
-        return Request(
-            url,
-            self.parse,
-            errback=self.failed,
-            meta=meta,
-            dont_filter=True,
-        )
+        return Request(url, self.parse, errback=self.failed, meta=meta, dont_filter=True)
 
     def parse(self, response: Response) -> Request | Page | None:
         assert response.request
@@ -195,8 +186,8 @@ class DocsSpider(CorpusSpider):
             self._take_body(page, target, result)
             if page.outcome:
                 return page
-            if request := self._request_description(page, result):
-                return request
+            if not self.args.dry_run and (callback := self._descriptions.callback_for(result)):
+                return self.local_request(page).replace(callback=callback)
         elif result.is_gone and target.spellings:
             return self._request(page, target.spellings.pop(0))
         elif may_be_a_file(page, target):
@@ -223,19 +214,6 @@ class DocsSpider(CorpusSpider):
             dont_filter=True,
             priority=1,
         )
-
-    def _request_description(self, page: Page, body: Body) -> Request | None:
-        """For a page that shows an API description, or is one that refers to other files."""
-        kind = "" if self.args.dry_run else kind_of(body)
-        viewer = find_viewer(body) if kind == "html" else None
-        if not viewer and not (kind == "openapi" and refers_to_files(body)):
-            return None
-
-        async def complete(response: Response, page: Page) -> AsyncIterator[Page]:
-            await self._descriptions.complete(page, viewer)
-            yield page
-
-        return self.local_request(page).replace(callback=complete)
 
     def _take_body(self, page: Page, target: Target, body: Body) -> None:
         route = route_of(target.url)
