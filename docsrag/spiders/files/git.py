@@ -82,7 +82,7 @@ class Repository:
         self._resources.close()
 
     async def fetch(self, url: str, seconds: float) -> None:
-        ref, folder = self._arguments.ref or "HEAD", self._arguments.folder
+        ref = self._arguments.ref or "HEAD"
         options = ("--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules")
         try:
             async with asyncio.timeout(seconds):
@@ -91,8 +91,13 @@ class Repository:
                 listing = await self._run("ls-tree", "-r", "-z", "FETCH_HEAD")
         except TimeoutError:
             raise self._problem(f"it took over {seconds:g} s; raise DOCSRAG_GIT_TIMEOUT") from None
+        self._take_listing(os.fsdecode(listing))
+        self._start_reader()
+
+    def _take_listing(self, listing: str) -> None:
+        folder = self._arguments.folder
         prefix = folder and f"{folder}/"
-        for line in filter(None, os.fsdecode(listing).split("\0")):
+        for line in filter(None, listing.split("\0")):
             mode, kind, blob, whole_path = re.split("[ \t]", line, maxsplit=3)
             path = whole_path.removeprefix(prefix)
             if kind != "blob" or not whole_path.startswith(prefix):
@@ -104,6 +109,9 @@ class Repository:
         if folder and not self._blobs:
             raise self._problem(f"it has no folder {folder!r}")
         self.paths = list(self._blobs)
+
+    def _start_reader(self) -> None:
+        """One process gives the contents of all the files."""
         pipe = subprocess.PIPE
         reader = subprocess.Popen(
             [*_GIT, "cat-file", "--batch"],
