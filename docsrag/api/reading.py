@@ -1,6 +1,8 @@
 """Reading a corpus's pages and sections."""
 
 from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import Any
 
 from docsrag.api.places import Folder, Names, as_list, library_of
 from docsrag.chunking import breadcrumb_of, estimate_tokens
@@ -8,7 +10,7 @@ from docsrag.core.errors import NotFound, UsageProblem
 from docsrag.core.pages import InnerAnchors
 from docsrag.core.urls import at_anchor
 from docsrag.core.versions import highest_of_each
-from docsrag.search.indexed import IndexedCorpus
+from docsrag.search.library import Library
 from docsrag.search.pages import Place, find_place, headings_of, inner_anchors, starts_section
 from docsrag.search.paging import part_of
 
@@ -72,8 +74,7 @@ def passage(
     read_only: bool = False,
 ) -> Passage:
     """What `read` gives, in its parts. `start` counts characters."""
-    library, names = library_of(output_dir, store, read_only), as_list(corpora)
-    place = _place_at(url, library.choose(names) if names else library.every_version())
+    place = _place_at(url, library_of(output_dir, store, read_only), as_list(corpora))
     parts, first = place.parts(), place.rows[0]
     markdown, notice = "".join(parts), ""
     room = budget - _TOKENS_FOR_NOTES if budget else len(markdown)
@@ -110,7 +111,7 @@ def outline(
     library, names = library_of(output_dir, store, read_only), as_list(corpus)
     window = slice(max(start, 0), None if count is None else max(start, 0) + count)
     if url:
-        place = _place_at(url, library.choose(names) if names else library.every_version())
+        place = _place_at(url, library, names)
         (indexed,) = library.choose([place.corpus])
         sections = _sections(place, inner_anchors(indexed, place.rows[0]["sourceUrl"]))
         deepest = max(place.depth, 1) + depth if depth else None
@@ -128,8 +129,9 @@ def outline(
         ]
 
 
-def _place_at(url: str, corpora: list[IndexedCorpus]) -> Place:
+def _place_at(url: str, library: Library, names: list[str]) -> Place:
     """Of the versions of a library that have the page, the highest."""
+    corpora = library.choose(names) if names else library.every_version()
     url = url.strip().encode(errors="replace").decode()
     places = {c.name: place for c in corpora if url and (place := find_place(c, url))}
     if not places:
@@ -147,28 +149,29 @@ def _sections(place: Place, anchors: InnerAnchors) -> list[OutlineEntry]:
     opened: list[tuple[str, int]] = []  # each heading above the last row, with its entry's number
     for row, part in zip(place.rows, place.parts(), strict=True):
         headings = headings_of(row)
-        kept = 0
-        while kept < min(len(opened), len(headings)) and opened[kept][0] == headings[kept]:
-            kept += 1
-        del opened[min(kept, len(headings) - 1) if starts_section(row) else kept :]
+        del opened[_still_open([heading for heading, _ in opened], row) :]
         for depth in range(len(opened) + 1, len(headings) + 1):
             anchor = bare.get((row["chunkId"], depth), "")
-            url = (
-                row["anchorUrl"]
-                if depth == len(headings)
-                else anchor and at_anchor(row["sourceUrl"], anchor)
-            )
+            bare_url = anchor and at_anchor(row["sourceUrl"], anchor)
+            url = row["anchorUrl"] if depth == len(headings) else bare_url
             opened.append((headings[depth - 1], len(entries)))
             entries.append(
                 OutlineEntry(breadcrumb_of(row["pageTitle"], headings[:depth]), url, 0, depth)
             )
         if not headings and not entries:
             entries.append(OutlineEntry(row["pageTitle"], row["anchorUrl"], 0))
+        tokens = estimate_tokens(part)
         for number in [number for _, number in opened] or [0]:
-            entries[number] = replace(
-                entries[number], tokens=entries[number].tokens + _tokens([part])
-            )
+            entries[number] = replace(entries[number], tokens=entries[number].tokens + tokens)
     return [entry for entry in entries if entry.depth >= place.depth]
+
+
+def _still_open(opened: list[str], row: dict[str, Any]) -> int:
+    """How many of the headings above the last row are above this one too."""
+    headings = headings_of(row)
+    above = headings[:-1] if starts_section(row) else headings
+    shared = takewhile(lambda pair: pair[0] == pair[1], zip(opened, above, strict=False))
+    return len(list(shared))
 
 
 def _tokens(parts: list[str]) -> int:

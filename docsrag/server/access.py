@@ -2,6 +2,7 @@
 
 import hmac
 from dataclasses import dataclass
+from functools import cached_property
 from ipaddress import ip_address
 
 from starlette.datastructures import MutableHeaders
@@ -38,7 +39,7 @@ class Access:
     listens_on_loopback: bool
     public_names: list[str]
 
-    @property
+    @cached_property
     def session(self) -> str:
         """What a browser keeps, in place of the token."""
         return hmac.new(_as_bytes(self.token), b"docsrag session", "sha256").hexdigest()

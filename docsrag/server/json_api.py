@@ -2,9 +2,9 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -13,7 +13,7 @@ from docsrag.core.errors import NotFound, StorageProblem, UsageProblem
 from docsrag.options.validation import validated
 from docsrag.server import replies
 from docsrag.server.threads import in_thread
-from docsrag.server.tools import DEFAULT_BUDGET, LARGEST_BUDGET, SMALLEST_BUDGET, Fields, Tools
+from docsrag.server.tools import DEFAULT_BUDGET, Budget, Fields, Tools
 
 
 class Parameters(BaseModel):
@@ -28,9 +28,7 @@ class Parameters(BaseModel):
     top_k: int = Field(default=5, ge=1)
     depth: int = Field(default=0, ge=0)
     start: int | None = Field(default=None, ge=0, le=10**9)
-    budget: Annotated[int, AfterValidator(lambda n: min(n, LARGEST_BUDGET))] = Field(
-        default=DEFAULT_BUDGET, ge=SMALLEST_BUDGET
-    )
+    budget: Budget = DEFAULT_BUDGET
 
     @classmethod
     def of(cls, request: Request, *, ignore_others: bool = False) -> "Parameters":

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
 
 from docsrag import api
 from docsrag.api.places import library_of
@@ -16,6 +18,14 @@ MOST_HITS = 50
 _SMALL_HIT = 80  # tokens
 
 Fields = dict[str, Any]
+# A client that asks for more gets the largest.
+Budget = Annotated[
+    int,
+    Field(
+        ge=SMALLEST_BUDGET, description=f"The most tokens for the reply, up to {LARGEST_BUDGET}."
+    ),
+    AfterValidator(lambda tokens: min(tokens, LARGEST_BUDGET)),
+]
 
 # A run says this of itself until it ends.
 _STATUSES = {"interrupted": "running, or interrupted"}
