@@ -16,6 +16,7 @@ test-all: test .venv/rerank
 	$(BIN)/pytest -n auto -m service
 
 bench: .venv/dev benchmarks/.venv/peers
+	$(BIN)/python -m compileall -q docsrag
 	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: .venv/dev

@@ -21,6 +21,7 @@ PEERS = {"httpx + Trafilatura": "usual.py", "Crawl4AI": "crawl4ai_http.py"}
 SYSTEMS = ["docsrag", *PEERS]
 
 Command = list[str | Path]
+Chunks = list[dict[str, Any]]
 
 
 @dataclass
@@ -64,8 +65,12 @@ def index(folder: Path) -> None:
     measure([BIN / "docsrag", "index", f"--output-dir={folder}"])
 
 
-def chunks_in(folder: Path) -> list[dict[str, Any]]:
+def chunks_in(folder: Path) -> Chunks:
     return list(map(json.loads, (folder / "site/chunks.jsonl").read_bytes().splitlines()))
+
+
+def megabytes_in(path: Path) -> float:
+    return sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file()) / 1e6
 
 
 def table(head: Iterable[str], rows: Iterable[Iterable[object]]) -> None:

@@ -10,7 +10,7 @@ from benchmarks.measuring import BIN, crawl, measure, table
 from benchmarks.serving import Pages, serving
 
 
-def _page(title: object, body: str) -> bytes:
+def html_page(title: object, body: str) -> bytes:
     return f"<title>{title}</title><main><h1>{title}</h1>{body}</main>".encode()
 
 
@@ -20,7 +20,7 @@ def _prose(n: object) -> str:
 
 def _site(size: int) -> Pages:
     return {
-        f"/{n or 'index'}.html": _page(
+        f"/{n or 'index'}.html": html_page(
             n, "".join(f"<h2>Part {k}</h2>{_prose((n, k))}" for k in range(10))
         )
         for n in range(size)
@@ -29,7 +29,7 @@ def _site(size: int) -> Pages:
 
 def _long(outer: str, part: Callable[[int], str]) -> Callable[[int], Pages]:
     return lambda size: {
-        "/index.html": _page("Long", outer.format("".join(map(part, range(size)))))
+        "/index.html": html_page("Long", outer.format("".join(map(part, range(size)))))
     }
 
 

@@ -15,8 +15,8 @@ _TYPES = {".xml": "application/xml", ".md": "text/markdown"}
 _GENERATED = ("genindex", "py-modindex", "search.html", "404.html")
 
 
-def pages_in(folder: Path) -> Pages:
-    files = (file for file in sorted(folder.rglob("*.html")) if file.is_file())
+def pages_in(folder: Path, pattern: str = "*.html") -> Pages:
+    files = (file for file in sorted(folder.rglob(pattern)) if file.is_file())
     return {
         f"/{file.relative_to(folder)}": file.read_bytes()
         for file in files

@@ -21,18 +21,8 @@ def whole_crawl(pages: Pages, scratch: Path) -> None:
             rate = rates[system, latency] = count / cost.seconds
             ratio = cost.seconds / costs["docsrag"].seconds
             cpu = 1000 * cost.cpu / count
-            rows.append(
-                [
-                    f"{latency} ms",
-                    system,
-                    count,
-                    cost.seconds,
-                    ratio,
-                    rate,
-                    cpu,
-                    round(cost.megabytes),
-                ]
-            )
+            figures = count, cost.seconds, ratio, rate, cpu, round(cost.megabytes)
+            rows.append([f"{latency} ms", system, *figures])
     table(
         ["Latency", "System", "Pages", "Seconds", "Ratio", "Pages/s", "CPU ms/page", "Peak MB"],
         rows,

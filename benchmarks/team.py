@@ -22,11 +22,16 @@ _HEADERS = {"Accept": "application/json, text/event-stream"}
 
 @dataclass
 class _Round:
+    seconds: int
     latencies: list[float] = field(default_factory=list)
     megabytes: list[float] = field(default_factory=list)  # of the server, each second
     errors: int = 0
     deleted_text: int = 0  # replies that had it, to requests sent after the refresh had ended
     is_deleted: bool = False
+
+    @property
+    def rate(self) -> float:
+        return len(self.latencies) / self.seconds
 
 
 def team(pages: Pages, scratch: Path) -> None:
@@ -46,33 +51,32 @@ def team(pages: Pages, scratch: Path) -> None:
         stack.callback(server.terminate)
         url, queries = server.stderr.readline().split()[-1], _queries(scratch)
         asyncio.run(_run(url, queries, server.pid, 30, 10))  # to warm it up
-        rounds = {(1, 20): asyncio.run(_run(url, queries, server.pid, 1, 20))}
+        rounds = {
+            "1": asyncio.run(_run(url, queries, server.pid, 1, 21)),
+            "30": asyncio.run(_run(url, queries, server.pid, 30, 21)),
+        }
         del sites[0][_SECRET_PATH]
         for path in list(sites[0])[:10]:
             sites[0][path] = sites[0][path].replace(b"</h1>", b"</h1><p>This was edited.</p>")
-        rounds[30, 60] = asyncio.run(_run(url, queries, server.pid, 30, 60, crawls[0]))
-    alone = len(rounds[1, 20].latencies) / 20
-    table(
-        [
-            *("Clients", "Searches/s", "Ratio", "Median ms", "95th percentile ms", "Errors"),
-            *("Deleted text", "MB in the first third", "MB in the last third"),
-        ],
-        (
-            [
-                *(clients, rate := len(r.latencies) / seconds, rate / alone),
-                *(
-                    round(1000 * median(r.latencies)),
-                    round(1000 * quantiles(r.latencies, n=20)[-1]),
-                ),
-                *(r.errors, r.deleted_text),
-                *(
-                    round(max(part))
-                    for part in (r.megabytes[: seconds // 3], r.megabytes[-seconds // 3 :])
-                ),
-            ]
-            for (clients, seconds), r in rounds.items()
-        ),
-    )
+        during = _run(url, queries, server.pid, 30, 60, crawls[0])
+        rounds["30, with a refresh"] = asyncio.run(during)
+    head = ["Clients", "Searches/s", "Ratio", "Median ms", "95th percentile ms", "Errors"]
+    head += ["Deleted text", "MB in the first third", "MB in the last third"]
+    table(head, ([name, *_figures(one, rounds["1"])] for name, one in rounds.items()))
+
+
+def _figures(result: _Round, alone: _Round) -> list[float]:
+    latencies = median(result.latencies), quantiles(result.latencies, n=20)[-1]
+    third = len(result.megabytes) // 3
+    return [
+        result.rate,
+        result.rate / alone.rate,
+        *(round(1000 * seconds) for seconds in latencies),
+        result.errors,
+        result.deleted_text,
+        round(max(result.megabytes[:third])),
+        round(max(result.megabytes[-third:])),
+    ]
 
 
 def _queries(output: Path) -> list[str]:
@@ -92,7 +96,7 @@ async def _run(
     seconds: int,
     refresh: Command | None = None,
 ) -> _Round:
-    result, end = _Round(), time.perf_counter() + seconds
+    result, end = _Round(seconds), time.perf_counter() + seconds
 
     async def client(session: aiohttp.ClientSession, chance: random.Random) -> None:
         while (started := time.perf_counter()) < end:
@@ -102,9 +106,8 @@ async def _run(
             async with session.post(url, json=message) as reply:
                 text = await reply.text()
             result.latencies.append(time.perf_counter() - started)
-            result.errors += reply.status != 200 or json.loads(text).get("result", {}).get(
-                "isError", True
-            )
+            outcome = json.loads(text).get("result", {}) if reply.status == 200 else {}
+            result.errors += outcome.get("isError", True)
             result.deleted_text += was_deleted and f"{_SECRET} is here" in text
 
     async def watch_memory() -> None:
