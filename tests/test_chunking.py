@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from docsrag import api, chunking
+from docsrag import api
+from docsrag.chunking.blocks import read_blocks
 
 URL = "https://docs.example.org/page"
 GFM = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
@@ -200,10 +201,17 @@ def test_chunks_hold_the_whole_page_within_their_size(markdown, max_tokens, over
     ]
 
 
-def test_a_section_that_is_parsed_in_pieces_gives_the_same_chunks(monkeypatch):
-    part = "Text.\n\n- a\n  - b\n- c\n\n1. d\n2. e\n\n```\nx\n\n- y\n```\n\n> q\n>\n> r\n\n"
-    text = f"# T\n\n{part}| a |\n|---|\n| 1 |\n| 2 |\n\n{part * 20}"
-    document = api.convert(text, "https://docs.example.org/", content_type="text/markdown")
-    whole = chunking.chunk(document, 100, 10)
-    monkeypatch.setattr("docsrag.chunking.blocks._PIECE_LINES", 1)
-    assert chunking.chunk(document, 100, 10) == whole and len(whole) > 1
+def test_blocks_know_the_lists_and_quotes_around_them():
+    text = "## T\n\n- a  \n  b\n  - c\n\n10. ```\n    x\n\n    - y\n    ```\n\n> q\n>\n> | h |\n> | --- |\n> | 1 |\n> | 2 |"
+    assert [
+        (block.kind.name, block.text, [container.first for container in block.containers])
+        for block in read_blocks(text)
+    ] == [
+        ("HEADING", "## T", []),
+        ("PROSE", "a  \nb", ["- "]),
+        ("PROSE", "c", ["- ", "- "]),
+        ("CODE", "```\nx\n\n- y\n```", ["10. "]),
+        ("PROSE", "q", ["> "]),
+        ("ROW", "| h |\n| --- |\n| 1 |", ["> "]),
+        ("ROW", "| 2 |", ["> "]),
+    ]

@@ -1,21 +1,18 @@
-"""A section's Markdown as a flat run of blocks that know the lists and quotes around them."""
+"""A section's Markdown as a flat run of blocks that know the lists and quotes around them.
+
+Conversion wrote that Markdown, in one form for each block and with every look-alike escaped. So
+the start of a line tells all, and a full parser would take four times as long.
+"""
 
 import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import NamedTuple
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from docsrag.core.syntax import HEADING_LINE
 
-from docsrag.core.syntax import FenceTracker
-
-_PIECE_LINES = 1000
-_ITEM = re.compile(r"(-|\d{1,9}\.) ")
-_PARSER = (
-    MarkdownIt("commonmark", {"maxNesting": 200})
-    .enable("table")
-    .disable(["inline", "text_join", "reference", "html_block", "lheading", "code"])
-)
+_MARKER = re.compile(r"(?:-|\d{1,9}\.) |> ?")
+_FENCE = re.compile(r"(`{3,})[^`]*")
 
 
 class Kind(Enum):
@@ -50,12 +47,10 @@ class Block:
         self.indent = sum(len(container.rest) for container in self.containers)
 
 
-class _WithoutCells(list[Token]):
-    """Rows are read from their lines; their tokens would take most of a long table's memory."""
-
-    def append(self, token: Token) -> None:
-        if not self or self[-1].type != "table_open" or token.type == "table_close":
-            super().append(token)
+class _Line(NamedTuple):
+    text: str  # without the marks of its containers
+    containers: tuple[Container, ...]
+    in_code: bool  # it comes after the line that opens a fence
 
 
 def size(text: str) -> int:
@@ -63,61 +58,68 @@ def size(text: str) -> int:
 
 
 def read_blocks(markdown: str) -> list[Block]:
-    """A long section is parsed in pieces, as its tokens take many times its size."""
-    lines, fences = markdown.split("\n"), FenceTracker()
+    written = markdown.split("\n")
+    lines = _read_lines(written)
     blocks: list[Block] = []
     start = 0
-    for number, line in enumerate(lines if len(lines) > _PIECE_LINES else ()):
-        outside = not fences.fence
-        fences.is_code(line)
-        if outside and number - start >= _PIECE_LINES:
-            follows_gap = not lines[number - 1] and line[:1].strip()
-            if follows_gap or _ITEM.match(line):
-                blocks += _read_piece(lines[start:number], lines[start - 1] if start else "")
-                start = number
-    return blocks + _read_piece(lines[start:], lines[start - 1] if start else "")
-
-
-def _read_piece(lines: list[str], above: str) -> list[Block]:
-    blocks: list[Block] = []
-    containers: list[Container] = []
-    _PARSER.block.parse("\n".join(lines), _PARSER, {}, tokens := _WithoutCells())
-    header = ""
-
-    def add(kind: Kind, text: str, token: Token) -> None:
-        assert token.map
-        before = (lines[token.map[0] - 1] if token.map[0] else above).strip("> ")
-        blocks.append(Block(kind, text, tuple(containers), tight=bool(before)))
-
-    def row(number: int) -> str:
-        return lines[number][max(lines[number].find("|"), 0) :]
-
-    for token, following in zip(tokens, [*tokens[1:], None], strict=True):
-        match token.type, following:
-            case "blockquote_open", _:
-                containers.append(Container("> ", "> "))
-            case "list_item_open", _:
-                marker = f"{token.info}{token.markup} "
-                containers.append(Container(marker, " " * len(marker)))
-            case "blockquote_close" | "list_item_close", _:
-                containers.pop()
-            case "paragraph_open", Token(content=text):
-                add(Kind.PROSE, text, token)
-            case "heading_open", Token(content=text):
-                add(Kind.HEADING, f"{token.markup} {text}", token)
-            case "hr", _:
-                add(Kind.PROSE, "---", token)
-            case "fence", _:
-                code = f"{token.markup}{token.info}\n{token.content}{token.markup}"
-                add(Kind.CODE, code, token)
-            case "table_open", _:
-                assert token.map
-                start, end = token.map
-                header = f"{row(start)}\n{row(start + 1)}"
-                # The header and the first row are one block, so that neither is left alone.
-                add(Kind.ROW, "\n".join(map(row, range(start, min(start + 3, end)))), token)
-                blocks += (
-                    Block(Kind.ROW, row(number), tuple(containers), tight=True, header=header)
-                    for number in range(start + 3, end)
-                )
+    while start < len(lines):
+        end = _end_of_block(lines, start)
+        if lines[start].text.strip():
+            is_tight = start > 0 and bool(written[start - 1].strip("> "))
+            blocks += _blocks_of(lines[start:end], tight=is_tight)
+        start = end
     return blocks
+
+
+def _read_lines(written: list[str]) -> list[_Line]:
+    lines: list[_Line] = []
+    containers: tuple[Container, ...] = ()
+    fence = ""
+    for text in written:
+        for depth, container in enumerate(containers):
+            if text.startswith(container.rest):
+                text = text[len(container.rest) :]
+            elif text == container.rest.strip():  # a blank line in it
+                text = ""
+            else:
+                containers, fence = containers[:depth], ""
+                break
+        if fence:
+            lines.append(_Line(text, containers, True))
+            fence = "" if text == fence else fence
+            continue
+        while marker := _MARKER.match(text):
+            first, text = marker[0], text[marker.end() :]
+            is_quote = first.startswith(">")
+            containers += (
+                Container("> ", "> ") if is_quote else Container(first, " " * len(first)),
+            )
+        lines.append(_Line(text, containers, False))
+        fence = opening[1] if (opening := _FENCE.fullmatch(text)) else ""
+    return lines
+
+
+def _end_of_block(lines: list[_Line], start: int) -> int:
+    first, end = lines[start], start + 1
+    while end < len(lines) and lines[end].in_code:
+        end += 1
+    if first.text and end == start + 1:
+        while end < len(lines) and lines[end].text and lines[end].containers == first.containers:
+            end += 1
+    return end
+
+
+def _blocks_of(lines: list[_Line], *, tight: bool) -> list[Block]:
+    """One block, or for a table one for each row."""
+    texts, containers = [line.text for line in lines], lines[0].containers
+    if lines[-1].in_code:
+        return [Block(Kind.CODE, "\n".join(texts), containers, tight)]
+    if texts[1:] and texts[1].startswith("| --- |"):
+        header = "\n".join(texts[:2])
+        # The header and the first row are one block, so that neither is left alone.
+        first = Block(Kind.ROW, "\n".join(texts[:3]), containers, tight)
+        return [first, *(Block(Kind.ROW, row, containers, True, header) for row in texts[3:])]
+    text = "\n".join(texts).strip()
+    return [
+        Block(Kind.HEADING if HEADING_LINE.fullmatch(text) else Kind.PROSE, text, containers, tight)
+    ]
