@@ -92,7 +92,13 @@ def _without_frame(
     title = titles.choose(body, parts, page.about.title, page.url)
     if strategy.name == "content_css":  # what a user names is all content
         return title
-    frame = find_frame(body, page.about.title, page.options.frames)
+    found, around = set(parts), dom.with_ancestors([*parts, title.element])
+
+    def matters(block: Element) -> bool:
+        """What stands beside a platform's own content is left out anyway."""
+        return strategy.guesses or block in around or not found.isdisjoint(block.iterancestors())
+
+    frame = find_frame(body, page.about.title, page.options.frames, matters)
     is_site_name = title.element is not None and names_the_site(title.element, frame)
     kept = dom.with_ancestors([*parts, None if is_site_name else title.element])
     dom.drop_all(block for block in frame if block not in kept)

@@ -1,6 +1,6 @@
 """Taking the frame off a page, and telling which of the page's sentences are its own."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from docsrag.convert import dom, phrases
@@ -21,13 +21,18 @@ _TELLING_WORDS = 4
 _NEVER_OWN = {"extra", "consent", "popup", "message"}
 
 
-def find_frame(body: Element, title: str, frames: tuple[Frame, ...]) -> dict[Element, Block]:
-    """The page's outermost blocks of the frame. None, if the page has nothing else."""
+def find_frame(
+    body: Element, title: str, frames: tuple[Frame, ...], matters: Callable[[Element], bool]
+) -> dict[Element, Block]:
+    """The page's outermost blocks of the frame. None, if the page has nothing else.
+
+    Only the elements that `matters` accepts are read.
+    """
     found = {
         element: block
         for frame in frames
         for block in frame.blocks
-        for element in _instances(body, title, block, frame)
+        for element in _instances(body, title, block, frame, matters)
     }
     outermost = {
         e: block for e, block in found.items() if found.keys().isdisjoint(e.iterancestors())
@@ -68,7 +73,9 @@ def is_own_sentence(block: Element, text: str, frames: tuple[Frame, ...]) -> boo
     return not is_apart and not phrases.FURNITURE.fullmatch(" ".join(text.split()))
 
 
-def _instances(body: Element, title: str, block: Block, frame: Frame) -> Iterator[Element]:
+def _instances(
+    body: Element, title: str, block: Block, frame: Frame, matters: Callable[[Element], bool]
+) -> Iterator[Element]:
     at_end, path, rank = block.place
 
     def children(parent: Element, kind: str) -> list[Element]:
@@ -87,9 +94,9 @@ def _instances(body: Element, title: str, block: Block, frame: Frame) -> Iterato
     for parent in parents:
         alike = children(parent, path[-1])
         for element in alike if is_telling else alike[rank : rank + 1]:
-            if _may_be(element, block) and is_instance(
-                element, Saying.of(element, title), block, frame.repeated
-            ):
+            if not matters(element) or not _may_be(element, block):
+                continue
+            if is_instance(element, Saying.of(element, title), block, frame.repeated):
                 yield element
                 return
 
