@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
+from string import punctuation
 
 from docsrag.convert import phrases
 from docsrag.convert.evidence import Evidence
@@ -22,10 +23,16 @@ _ITEM = re.compile(r"(?:\n|<br>|\| )[> ]*(?:(?:-|\d+\.) )+")
 _ITEM_WITH_FENCE = re.compile(r"[> ]*+(?:(?:-|\d++\.) )++```")
 _ROW = re.compile(r"^[> \d.-]*\|.*\|$", re.M)
 _WORD = re.compile(r"[^\W_]{2,}")
+_SIGNS_TO_SPACES = bytes.maketrans(punctuation.encode(), b" " * len(punctuation))
 
 
-def _words(pieces: Iterable[str]) -> set[str]:
-    return set(_WORD.findall(" ".join(pieces)))
+def _rough_words(text: str) -> list[bytes]:
+    """Cut only at ASCII's spaces and signs, which is far quicker than finding true words."""
+    return text.encode(errors="replace").translate(_SIGNS_TO_SPACES).split()
+
+
+def _words(rough_words: Iterable[bytes]) -> set[str]:
+    return set(_WORD.findall(b" ".join(rough_words).decode()))
 
 
 def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> list[str]:
@@ -80,10 +87,10 @@ def _items_in(prose: str) -> int:
 
 def _word_coverage(text: str, without_targets: str, markdown: str) -> float:
     """The share of the text's distinct words that the Markdown has."""
-    given, written = set(text.split()), set(without_targets.split())
-    missing = _words(given - written) - _words(written - given)
+    given = set(_rough_words(text))
+    missing = _words(given.difference(_rough_words(without_targets)))
     if len(missing) >= _MAX_SEARCHES:
-        missing -= _words(set(markdown.split()))
+        missing -= _words(set(_rough_words(markdown)))
     # Markup inside a word splits it in the tree, and code may look like a link's target.
     few = len(missing) < _MAX_SEARCHES
     lost = sum(word not in markdown for word in missing) if few else len(missing)

@@ -38,6 +38,15 @@ def resolve(base: str, href: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _join(base: str, target: str) -> str:
+    if _PLAIN.fullmatch(target):
+        return target
+    if (
+        base.endswith("/")
+        and ":" not in target
+        and target[0] != "/"
+        and _PLAIN.fullmatch(base + target)
+    ):
+        return base + target
     try:
         return _SESSION.sub("", urljoin(base, target))
     except ValueError:

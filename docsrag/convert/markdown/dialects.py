@@ -64,9 +64,14 @@ def to_tags(text: str) -> str:
     text = _GITBOOK.sub(_gitbook_tag, text)
     if "!> " in text or "?> " in text:
         text = _LEGACY_CALLOUT.sub(_legacy_callout, text)
-    lines = _close_by_slashes(_close_by_colons(text.split("\n")))
-    has_indented = "!!!" in text or "???" in text or "===" in text
-    return "\n".join(_close_by_indent(lines) if has_indented else lines)
+    lines = text.split("\n")
+    if ":::" in text:
+        lines = _close_by_colons(lines)
+    if "///" in text:
+        lines = _close_by_slashes(lines)
+    if "!!!" in text or "???" in text or "===" in text:
+        lines = _close_by_indent(lines)
+    return "\n".join(lines)
 
 
 def _opening(name: str, kind: str, title: str) -> str:
