@@ -33,10 +33,9 @@ def write_inline(element: Element, tags: Tags) -> str:
         return element.text or ""
     tag = _ALIASES.get(tag, tag)
     inner = tags | {tag}
-    parts = [write_text(element.text, inner)]
+    text = write_text(element.text, inner)
     for child in element:
-        parts += write_inline(child, inner), write_text(child.tail, inner)
-    text = "".join(parts)
+        text += write_inline(child, inner) + write_text(child.tail, inner)
     return text if tag in tags else _with_markup(element, tag, text, tags)
 
 

@@ -96,7 +96,7 @@ class Renderer:
             if (tag := child.tag) in dom.BLOCKS:
                 if run.strip():
                     parts.append(settle(run))
-                block = self.block(child, tags).strip("\n")
+                block = self.block(child, str(tag), tags).strip("\n")
                 # A list right under its item's first line keeps the item tight.
                 tight = tag in ("ul", "ol") and element.tag == "li" and previous != tag
                 lead = [part for part in parts if part] if tight else []
@@ -106,12 +106,14 @@ class Renderer:
                 run, previous = "", str(tag)
             else:
                 run += write_inline(child, tags)
-            run += write_text(child.tail, tags)
+            if tail := child.tail:
+                run += write_text(tail, tags)
+        if not parts:
+            return settle(run)
         parts.append(settle(run))
         return "\n\n".join(filter(None, parts))
 
-    def block(self, element: Element, tags: Tags) -> str:
-        tag = str(element.tag)
+    def block(self, element: Element, tag: str, tags: Tags) -> str:
         if tag == "pre":
             return self._code(element, tags)
         if tag in dom.HEADINGS:
@@ -159,7 +161,7 @@ class Renderer:
 
     def _nested(self, tags: Tags, tag: str) -> Tags | None:
         """The context one list or quote further in, unless that is too deep to indent."""
-        depth = sum(name.isdigit() for name in tags)
+        depth = sum(map(str.isdigit, tags))
         if depth >= MAX_NESTING:
             self.flaw("NESTING_FLATTENED")
             return None

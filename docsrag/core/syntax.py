@@ -20,7 +20,7 @@ FENCE = re.compile(r"((?:[ \t>]|[-+*][ \t]|\d{1,9}[.)][ \t])*+)(`{3,}(?=[^`]*$)|
 
 def escape_line_starts(text: str) -> str:
     """Keep lines of prose from being read as headings, lists, quotes, rules or fences."""
-    if text[:1].isalpha() and "\n" not in text:
+    if "\n" not in text and not _BLOCK_START.match(text):
         return text
     return _BLOCK_START.sub(r"\g<0>\\", text)
 
@@ -59,6 +59,8 @@ class FenceTracker:
 
 
 def prose_lines(markdown: str) -> Iterator[str]:
+    if "```" not in markdown and "~~~" not in markdown:
+        return iter(markdown.split("\n"))
     fences = FenceTracker()
     return (line for line in markdown.split("\n") if not fences.is_code(line))
 
