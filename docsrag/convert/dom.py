@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from itertools import accumulate
 from typing import TypeAlias, cast
 
 from lxml import etree
@@ -52,6 +53,12 @@ def visible(string: str) -> str:
 
 def length(element: Element) -> int:
     return len("".join(raw_text(element).split()))
+
+
+def is_longer(element: Element, limit: int) -> bool:
+    """Whether its `length` is over the limit, without reading all of a long one."""
+    lengths = accumulate(len("".join(piece.split())) for piece in element.itertext())
+    return any(total > limit for total in lengths)
 
 
 def link_density(element: Element) -> float:

@@ -50,17 +50,15 @@ def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> li
     prose = LINK_TARGET.sub("", "\n".join(lines[False]))
     code = "\n".join(lines[True])
     written = _word_coverage(evidence.text, f"{prose} {code}", markdown)
+    rows = len(_ROW.findall(prose)) if evidence.rows else 0
+    whole_blocks = _found_in_order(evidence.code, _squeezed(code))
     scores = {
         "content_ratio": evidence.share,
         "boilerplate_ratio": _boilerplate(prose.split("\n"), len(prose) + len(code)),
         "heading_continuity": _continuity(document.sections),
         "list_integrity": _share(_items_in(prose), evidence.items) if evidence.items else 1.0,
-        "table_integrity": _share(len(_ROW.findall(prose)), evidence.rows)
-        if evidence.rows
-        else 1.0,
-        "fence_integrity": 0
-        if fences.fence
-        else _share(_found_in_order(evidence.code, _squeezed(code)), len(evidence.code)),
+        "table_integrity": _share(rows, evidence.rows),
+        "fence_integrity": 0 if fences.fence else _share(whole_blocks, len(evidence.code)),
         "evidence_coverage": min(written, evidence.kept),
     }
     document.scores = {name: round(score, 3) for name, score in scores.items()}

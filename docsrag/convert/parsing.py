@@ -28,7 +28,11 @@ _PARAGRAPH_IN_HEADING = re.compile(
 )
 # Pygments and Sphinx put a span around each word of code. Those are most of a page's elements,
 # and every rule would have to pass over them.
-_COLOURED_WORD = re.compile(rb'<span class="(?:pre|[cgkmnops][a-z12]?|w|fm|bp|vm)">([^<]*+)</span>')
+_COLOURED_WORD = re.compile(
+    rb"""<span(?:></span>|\ class="(?:pre|sig-paren|[cgkmnops][a-z12]?|w|fm|bp|vm)">
+        (?:<span\ class="pre">([^<]*+)</span>|([^<]*+))</span>)""",
+    re.X,
+)
 _HEAD_TAGS = {"title", "meta", "link", "script", "style", "base", "noscript", "template"}
 # React streams late content to the end of the page, with a script that puts it in its place.
 _STREAMED = re.compile(r'\$R([CSR])\("([^"]+)","([^"]+)"')
@@ -58,7 +62,7 @@ def _for_libxml2(html: str, options: ConvertOptions) -> bytes:
         if start_tags > options.max_html_elements:
             raise PageError(Code.TOO_MANY_ELEMENTS, f"over {options.max_html_elements}")
     if b'<span class="pre">' in data or b'class="highlight' in data:
-        data = b"".join(_COLOURED_WORD.split(data))
+        data = b"".join(filter(None, _COLOURED_WORD.split(data)))
     data = _PARAGRAPH_IN_HEADING.sub(rb"\1\2", data)
     if b"$RC" in data:
         data = _BOUNDARY.sub(rb'<template data-boundary="\1"></template>', data)

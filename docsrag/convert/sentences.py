@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
@@ -65,7 +66,7 @@ def _own_text(holder: Element, inline: set[Element]) -> str:
 
 def _is_only_links(block: Element, text: str, inline: list[Element]) -> bool:
     """Separators and numbers between links are no words."""
-    if _THREE_WORDS.search(block.text or ""):
+    if any(_THREE_WORDS.search(own or "") for own in chain([block.text], (c.tail for c in block))):
         return False
     links = [link for part in inline for link in part.iter("a") if link.get("href")]
     if not links:

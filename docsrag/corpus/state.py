@@ -273,7 +273,7 @@ class Corpus:
         if before == after:
             return 0, 0
         old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
-        same = set(old) & set(new)
+        same = set(old).intersection(new) if old else ()
         replaced = [line for line in old if line not in same]
         added = [line for line in new if line not in same]
         kept = {json.loads(line)["chunkId"] for line in added} if replaced else set()

@@ -21,7 +21,7 @@ def quote_callouts(content: Content) -> None:
         if opening is not None and (alert := _ALERT.match(opening.text or "")):
             opening.text = (opening.text or "")[alert.end() :]
             _quote(quote, alert[1].lower(), dom.make("span", alert[2]) if alert[2] else None)
-        elif len(quote) == 1 and not content.authored and dom.text(quote) and _only_indents(quote):
+        elif len(quote) == 1 and not content.authored and _only_indents(quote) and dom.text(quote):
             quote.tag = "div"
     folds = (fold for fold in content.tags("details") if _kind(fold) and fold.get("class"))
     # Themes of utility classes name nothing, but for a variable that holds the colour.

@@ -111,9 +111,12 @@ def _is_language_label(name: str, language: str, frame: Element) -> bool:
 
 def _language(elements: list[Element]) -> str:
     for element in elements:
-        names = [element.get(attribute, "") for attribute in _ATTRIBUTES]
-        names += _PREFIXED.findall(element.get("class", ""))
-        names += _PREFIXED.findall(element.get("data-syntaxhighlighter-params", ""))
+        attributes = dict(element.items())  # far quicker than asking the element for each
+        if not attributes:
+            continue
+        names = [attributes[name] for name in _ATTRIBUTES if name in attributes]
+        names += _PREFIXED.findall(attributes.get("class", ""))
+        names += _PREFIXED.findall(attributes.get("data-syntaxhighlighter-params", ""))
         names += [name for name in dom.classes(element) if name.lower() in _WELL_KNOWN]
         if element.tag == "pre" and element.get("lang", "").lower() in _WELL_KNOWN:
             names.append(element.get("lang", ""))

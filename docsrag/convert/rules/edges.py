@@ -60,7 +60,7 @@ def trim_ends(content: Content) -> None:
         for leaf in filter(content.holds, _leaves(content.root, from_end=from_end)):
             chain = [leaf]
             for outer in content.ancestors(leaf):
-                if dom.has(outer, "pre", "h1", "h2") or dom.length(outer) > _SHORT:
+                if dom.is_longer(outer, _SHORT) or dom.has(outer, "pre", "h1", "h2"):
                     break
                 chain.append(outer)
             # On a page with little else, two links are its content.
