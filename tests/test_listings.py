@@ -88,7 +88,7 @@ def test_other_bodies_are_no_sitemaps(body):
     ("body", "code"),
     [
         (b'<!DOCTYPE x [<!ENTITY e SYSTEM "file:///x">]><urlset>&e;</urlset>', Code.XML_HAS_DTD),
-        (gzip.compress(b"<urlset>" + b" " * 5000), Code.XML_TOO_LARGE),
+        (gzip.compress(b"<urlset>" + b" " * 5000, mtime=0), Code.XML_TOO_LARGE),
     ],
 )
 def test_sitemap_limits(body, code):
