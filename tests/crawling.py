@@ -56,11 +56,11 @@ def replayed(result):
     return sorted(rows.values(), key=lambda row: (row["sourceUrl"], row["chunkIndex"]))
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=60, every=0.01):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
+        time.sleep(every)
 
 
 def children(pid):
@@ -120,7 +120,7 @@ class Crawls:
         spider = spider or (
             "git" if "repo" in options else "files" if "path" in options else "docs"
         )
-        defaults = {"name": "site", "DOCSRAG_WORKERS": 0, "DOCSRAG_OUTPUT_DIR": self.output}
+        defaults = {"name": "site", "DOCSRAG_OUTPUT_DIR": self.output}
         options = defaults | ({"urls": urls} if urls else {}) | options
         words = [
             f"-{'s' if k.isupper() else 'a'}{k}={v}" for k, v in options.items() if v is not None
@@ -140,6 +140,7 @@ class Crawls:
     def environment(self, **more):
         hosts = ",".join(server.host for server in self._servers)
         ours = {"DOCSRAG_PRIVATE_HOSTS": hosts, "DOCSRAG_OUTPUT_DIR": str(self.output)}
+        ours |= {"DOCSRAG_WORKERS": "0"}  # starting them costs more than a small crawl does
         # Only a test that asks for the real models has them, whatever this machine has downloaded.
         ours |= {"FASTEMBED_CACHE_PATH": str(self.output.parent / "models")}
         return environment(**ours | self.variables | more)

@@ -116,7 +116,7 @@ def test_prune_after_a_kill_keeps_the_change_feed_in_order(site, crawl):
     site.pages |= {"/p0": Reply(status=401), "/p1": page("/p1", "<p>Ask about /p1 again.</p>")}
     site.pages |= {"/p5": lambda _: released.wait(60) and None, "/sitemap.xml": sitemap(*PATHS)}
     process = crawl.start(site.origin, DOWNLOAD_TIMEOUT=100)
-    wait_until(lambda: "again" in crawl.docsrag("diff", "site").stdout)
+    wait_until(lambda: "again" in crawl.docsrag("diff", "site").stdout, every=1)
     process.kill()
     process.communicate()
     released.set()

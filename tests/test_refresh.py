@@ -248,7 +248,7 @@ def test_a_second_run_is_refused_and_a_killed_one_is_finished_by_the_next(serve,
     site = serve(fresh_pages() | {"/p7": lambda _: released.wait(60) and page("Late")})
     process = crawl.start(site.origin, DOWNLOAD_TIMEOUT=100)
     wait_until(lambda: "/p7" in site.paths())
-    wait_until(lambda: [corpus["pages"] for corpus in crawl.json("list")] == [8])
+    wait_until(lambda: [corpus["pages"] for corpus in crawl.json("list")] == [8], every=1)
     refused = crawl(site.origin)
     assert refused.code == 1 and "Another run" in refused.output
     process.kill()

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from tests.repeating import READERS, repeated
 
-# Work that grows with the square of these sizes takes minutes; the right amount, a blink.
-SIZES = {"markdown": 12_000, "html": 12_000}
-SIZE = 100_000
-HANG_SECONDS = 20
+# Work that grows with the square of these sizes is over the limit; the right amount takes a blink.
+SIZES = {"markdown": 6_000, "html": 6_000}
+SIZE = 50_000
+HANG_SECONDS = 5
 
 
 @contextmanager
