@@ -1,13 +1,16 @@
 """The manual's commands run, its links lead somewhere, and its tables say what the code does."""
 
+import asyncio
+import json
 import re
 import shlex
+import socket
 import subprocess
-import sys
 import tomllib
 from dataclasses import fields
 
 import pytest
+from mcp import Client, StdioServerParameters
 from pydantic import TypeAdapter
 from typer.main import get_command
 from typer.testing import CliRunner
@@ -24,9 +27,11 @@ from docsrag.options.config import Config
 from docsrag.options.file_arguments import FolderArguments, GitArguments
 from docsrag.options.project import read_project
 from tests.crawling import BIN, ROOT
+from tests.processes import Forked
 from tests.servers import page
 
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TUTORIAL = ROOT / "docs/tutorial.md"
 
 
 def table(name, heading):
@@ -100,9 +105,10 @@ def test_links_lead_somewhere(path):
             assert anchor in map(github_slug, re.findall(r"(?m)^#+ (.*)", target.read_text()))
 
 
-@pytest.mark.parametrize(
-    "path", [path for path in MANUAL if blocks(path, "(?:sh|python)")], ids=lambda path: path.name
-)
+WITH_EXAMPLES = [path for path in MANUAL if blocks(path, "(?:sh|python)") and path != TUTORIAL]
+
+
+@pytest.mark.parametrize("path", WITH_EXAMPLES, ids=lambda path: path.name)
 def test_the_commands_and_snippets_run(path, serve, crawl, models, tmp_path):
     """Those in `console` blocks need a service or a download, and have tests of their own."""
     setup = page(
@@ -113,17 +119,54 @@ def test_the_commands_and_snippets_run(path, serve, crawl, models, tmp_path):
     site = serve({"/": page("Home", None, "/setup"), "/setup": setup})
     (tmp_path / "page.html").write_text("<h1>Setup</h1><p>Run it.</p>")
     env = crawl.environment(SCRAPY_SETTINGS_MODULE="docsrag.settings")
-    env["PATH"] = f"{BIN}:{env['PATH']}"
     if path.name != "README.md":
         assert crawl(site.origin, name="example").code == 0
-    script = "".join(blocks(path, "sh")).replace("https://docs.example.org", site.origin)
-    # The environment is made already, and these are the tests.
-    script = re.sub(r"(?m)^(pip install|make test|\. \.venv).*", "", script)
-    script = script.replace("make crawl", f"make -f {ROOT}/Makefile -o .venv/core crawl BIN={BIN}")
+    for block in blocks(path, "sh"):
+        script = block.replace("https://docs.example.org", site.origin)
+        # The environment is made already, and these are the tests.
+        script = re.sub(r"(?m)^(pip install|make test|\. \.venv).*\n", "", script)
+        make = f"make -f {ROOT}/Makefile -o .venv/core crawl BIN={BIN}"
+        run_block(script.replace("make crawl", make), tmp_path, env)
     for snippet in blocks(path, "python"):
         snippet = snippet.replace("https://docs.example.org", site.origin)
-        script += f"{sys.executable} -c {shlex.quote(snippet)}\n"
-    done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=env, capture_output=True)
-    assert done.returncode == 0, done.stderr.decode()
+        bash(f"python -c {shlex.quote(snippet)}", tmp_path, env)
     if path.name == "extending.md":
         assert "Use [key]." in (crawl.output / "scrubbed/pages/setup.md").read_text()
+
+
+def run_block(script, folder, env):
+    """Where it has only the product's commands, they are forked, which is far quicker."""
+    lines = script.splitlines()
+    if not all(line.startswith(("docsrag ", "scrapy ")) for line in lines):
+        bash(script, folder, env)
+        return
+    for line in lines:
+        done = Forked(shlex.split(line, comments=True), folder, env).finished(timeout=90)
+        assert done.returncode == 0, done.stderr
+
+
+def bash(script, folder, env):
+    env = env | {"PATH": f"{BIN}:{env['PATH']}"}
+    done = subprocess.run(["bash", "-ec", script], cwd=folder, env=env, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout.decode()
+
+
+def test_the_tutorial_prints_what_it_shows_and_ends_in_a_working_editor(crawl, models, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        text = TUTORIAL.read_text().replace("8123", str(free.getsockname()[1]))
+    env = crawl.environment(HOME=str(tmp_path))
+    del env["DOCSRAG_OUTPUT_DIR"]
+    script = "".join(re.findall(r"(?ms)^```sh\n(.*?)^```$", text))
+    printed = bash(f"trap 'kill $! 2> /dev/null || true' EXIT\n{script}", ROOT, env)
+    printed = re.sub(r"complete in [\d.]+ s", "complete in 0.4 s", printed)
+    shown = [block for _, block in re.findall(r"(?ms)^(`{3,})text\n(.*?)^\1$", text)]
+    assert shown and all(block in printed for block in shown), printed
+
+    editor = json.loads((tmp_path / "docsrag-tutorial/.mcp.json").read_text())["mcpServers"]["docs"]
+
+    async def ask():
+        async with Client(StdioServerParameters(**editor, env=env)) as client:
+            return await client.call_tool("search", {"query": "how often is a job tried again"})
+
+    assert "five times" in asyncio.run(ask()).content[0].text
