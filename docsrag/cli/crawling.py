@@ -12,7 +12,6 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import typer
 from typer.core import TyperCommand
 
-from docsrag.api.crawler_process import crawler_process, run_scrapy
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, chosen, emit
 from docsrag.core.counts import counted
 from docsrag.core.errors import StorageProblem, UsageProblem
@@ -76,7 +75,7 @@ def crawl(
     spider = "git" if "repo" in given else "files" if "path" in given else "docs"
     if spider == "docs" and "name" in given and not {"urls", "urls_file", "input"} & given.keys():
         spider = _spider_of(given["name"], output_dir)
-    run_scrapy(_command(options, output_dir, as_json, spider))
+    _run_here(_command(options, output_dir, as_json, spider))
 
 
 def _place_options(places: list[str]) -> list[str]:
@@ -132,7 +131,7 @@ def refresh(
         return _command([f"-aname={name}", *options], output_dir, as_json, spider)
 
     if not names[1:]:
-        run_scrapy(command(names[0]))
+        _run_here(command(names[0]))
     statuses = [0]
     for name in names:
         statuses.append(_run_apart(command(name)))
@@ -156,7 +155,7 @@ def reprocess(
     if len(names) != 1:
         raise UsageProblem("Name one corpus to reprocess.")
     (name,) = chosen(output_dir, names, everything=False)
-    run_scrapy(_command([f"-aname={name}", *options], output_dir, as_json, "reprocess"))
+    _run_here(_command([f"-aname={name}", *options], output_dir, as_json, "reprocess"))
 
 
 def _refresh_on_nodes(
@@ -222,7 +221,15 @@ def _pass_on(number: int, crawler: "Popen[bytes]") -> None:
         crawler.send_signal(number)
 
 
+def _run_here(command: list[str]) -> None:
+    from docsrag.api.crawler_process import run_scrapy
+
+    run_scrapy(command)
+
+
 def _run_apart(command: list[str]) -> int:
+    from docsrag.api.crawler_process import crawler_process
+
     with crawler_process(command) as crawler:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda received, _: _pass_on(received, crawler))
