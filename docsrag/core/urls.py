@@ -67,8 +67,12 @@ def web_url(url: str) -> str:
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], path=parts.path or "/").geturl()
 
 
-@lru_cache(maxsize=4096)
 def origin(url: str) -> str:
+    return _origin("/".join(url.split("/", 3)[:3]))  # cached for all the pages of a site
+
+
+@lru_cache(maxsize=1024)
+def _origin(url: str) -> str:
     parts = urlsplit(url)
     host = parts.netloc.rpartition("@")[2].lower()
     return f"{parts.scheme}://{host.removesuffix(f':{DEFAULT_PORTS.get(parts.scheme)}')}"
@@ -108,6 +112,9 @@ def page_of_twin(url: str) -> str:
 @lru_cache(maxsize=4096)
 def page_key(url: str) -> str:
     """What the spellings of one page, and its Markdown twin, have in common. Never requested."""
+    if _PLAIN.fullmatch(url) and not _TWIN.search(url):
+        home = origin(url)
+        return home + _INDEX.sub("", url[url.index("/", len(home)) :]).rstrip("/")
     parts = urlsplit(page_of_twin(_ROUTE.sub("/", _SESSION.sub("", url), count=1)))
     path = re.sub(r"%[0-9A-Fa-f]{2}", _plain_escape, parts.path)
     path = _INDEX.sub("", re.sub("//+", "/", path)).rstrip("/")

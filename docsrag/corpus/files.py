@@ -7,6 +7,7 @@ import shutil
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO
@@ -52,26 +53,25 @@ def file_names(urls: Iterable[str], addresses: Addresses | None = None) -> dict[
 
     Pages that are files keep their paths in their folder.
     """
-    urls = sorted(urls)
-    by_host = len({urlsplit(url).netloc for url in urls}) > 1
+    split = {url: urlsplit(url) for url in sorted(urls)}
+    by_host = len({address.netloc for address in split.values()}) > 1
     names: dict[str, str] = {}
     taken: set[str] = set()
-    for url in urls:
+    for url, address in split.items():
         path = re.sub(r"\.html?$", "", path_of(page_key(url)))
-        parts = [urlsplit(url).netloc] * by_host + (
-            list(filter(None, path.split("/"))) or ["index"]
-        )
+        parts = [address.netloc] * by_host + (list(filter(None, path.split("/"))) or ["index"])
         if addresses and (in_folder := addresses.path_at(url)) is not None:
             parts = (in_folder.removesuffix(".md").strip("/") or "index").split("/")
         name = "/".join(map(_safe_name, parts))
         name = name if len(name.encode()) <= _MAX_PATH else _safe_name(parts[-1])
-        if name in taken or urlsplit(url).query:
+        if name in taken or address.query:
             name += "~" + sha256(url.encode()).hexdigest()[:16]
         taken.add(name)
         names[url] = name + ".md"
     return names
 
 
+@lru_cache(maxsize=1024)  # folders come again and again
 def _safe_name(part: str) -> str:
     """In one case and one Unicode form, as some file systems see no difference."""
     name = re.sub(r"[^\w.-]+", "-", unicodedata.normalize("NFKC", part).upper().casefold())
@@ -115,7 +115,7 @@ def run_folder(corpus: Corpus, run: str) -> Path:
 
 
 def quarantine_names(history: History, run: str) -> dict[str, str]:
-    names = file_names(line["url"] for line, markdown in history.outcomes(run) if markdown)
+    names = file_names(history.quarantined_urls(run))
     return {url: f"quarantine/{name}" for url, name in names.items()}
 
 

@@ -76,6 +76,11 @@ class History:
         found = self._connection.execute(query.order_by(outcomes.c.url))
         return ((row.line, row.quarantined) for row in found)
 
+    def quarantined_urls(self, run: str) -> list[str]:
+        query = self._corpus.select(outcomes, "url").where(outcomes.c.run == run)
+        is_quarantined = outcomes.c.line["outcome"].as_string() == "quarantined"
+        return list(self._connection.scalars(query.where(is_quarantined)))
+
     def changes(self, run: str) -> Iterator[Any]:
         """The entries of the changes table, in order and one in memory at a time."""
         query = self._corpus.select(changes, "id").where(changes.c.run == run)

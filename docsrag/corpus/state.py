@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, fields
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -173,7 +174,7 @@ class Corpus:
         """Some columns of each page, by URL."""
         query = self.select(pages, "url", *columns)
         found = self.connection.execute(query.where(pages.c.state == state) if state else query)
-        return sorted(found, key=lambda page: page.url)
+        return sorted(found.all(), key=itemgetter(0))
 
     def count(self) -> int:
         live = self.select(pages, "key").where(pages.c.state == LIVE).subquery()

@@ -1,7 +1,7 @@
 """Pages that no author wrote: indexes, search forms, print views and source viewers."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from urllib.parse import urlsplit
 
@@ -55,6 +55,7 @@ def is_file(url: str) -> bool:
     return bool(_FILE.search(urlsplit(url).path))
 
 
+@lru_cache(maxsize=1024)  # a page is judged again before its request, and after it
 def by_url(url: str) -> str:
     """Why the address is no page, or nothing."""
     parts = urlsplit(url)

@@ -1,5 +1,6 @@
 """What docsrag's pipelines have in common."""
 
+from docsrag.items import Page
 from docsrag.run.context import Component
 
 
@@ -10,3 +11,6 @@ class PagePipeline(Component):
     needs_order = False
     # Whether an edit of the chunks after it would be lost.
     ends_edits = False
+
+    async def process_item(self, page: Page) -> Page:
+        raise NotImplementedError

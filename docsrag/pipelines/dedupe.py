@@ -28,7 +28,8 @@ class DedupePipeline(PagePipeline):
                 or self._waits_for_canonical(page)
             )
             state = DUPLICATE if is_hidden else LIVE
-            page.outcome = type(page.outcome)(replace(record, state=state))
+            if state != record.state:
+                page.outcome = type(page.outcome)(replace(record, state=state))
         return page
 
     def _waits_for_canonical(self, page: Page) -> bool:

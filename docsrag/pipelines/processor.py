@@ -1,5 +1,6 @@
 """Scrapy's item processor, which sends pages and rows through their own pipelines."""
 
+from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
 from scrapy.crawler import Crawler
@@ -16,7 +17,7 @@ from docsrag.run.context import context_of
 
 
 class _Step(NamedTuple):
-    pipeline: ItemPipelineManager  # of one pipeline
+    process: Callable[[Page], Awaitable[Any]]
     is_ours: bool
     needs_order: bool
 
@@ -76,7 +77,7 @@ class PageProcessor(ItemPipelineManager):
             if not step.is_ours and page.outcome:
                 continue
             try:
-                result = await step.pipeline.process_item_async(page)
+                result = await step.process(page)
                 if not isinstance(result, Page):
                     raise TypeError(f"A pipeline got a page, and returned {type(result).__name__}")
                 vars(page).update(vars(result))  # it may be a copy
@@ -109,6 +110,8 @@ def _edits_first(pipelines: tuple[Any, ...]) -> list[Any]:
 
 
 def _step(pipeline: Any, crawler: Crawler) -> _Step:
-    is_ours = isinstance(pipeline, PagePipeline)
+    if isinstance(pipeline, PagePipeline):
+        return _Step(pipeline.process_item, is_ours=True, needs_order=pipeline.needs_order)
+    # Scrapy's manager knows all the ways in which a user's pipeline may be written.
     manager = ItemPipelineManager(pipeline, crawler=crawler)
-    return _Step(manager, is_ours, needs_order=is_ours and pipeline.needs_order)
+    return _Step(manager.process_item_async, is_ours=False, needs_order=False)
