@@ -4,7 +4,18 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.chart import bar_chart
-from benchmarks.measuring import BIN, HERE, SYSTEMS, chunks_in, crawl, docsrag_crawl, measure, table
+from benchmarks.measuring import (
+    BIN,
+    HERE,
+    PEERS,
+    SYSTEMS,
+    Cost,
+    chunks_in,
+    crawl,
+    docsrag_crawl,
+    measure,
+    table,
+)
 from benchmarks.serving import Pages, serving
 
 
@@ -13,8 +24,14 @@ def whole_crawl(pages: Pages, scratch: Path) -> None:
     for latency in (0, 50):
         with serving(pages, latency / 1000) as origin:
             folders = {system: scratch / f"{system} {latency}" for system in SYSTEMS}
-            costs = {system: crawl(system, origin, folder) for system, folder in folders.items()}
-            costs["docsrag, run again"] = crawl("docsrag", origin, folders["docsrag"])
+            fresh = [
+                scratch / f"first {latency}",
+                scratch / f"second {latency}",
+                folders["docsrag"],
+            ]
+            costs = {"docsrag": _middle_run(origin, fresh)}
+            costs |= {peer: crawl(peer, origin, folders[peer]) for peer in PEERS}
+            costs["docsrag, run again"] = _middle_run(origin, fresh)
         for system, cost in costs.items():
             chunks = chunks_in(folders[system.partition(",")[0]])
             count = len({chunk["sourceUrl"] for chunk in chunks})
@@ -31,6 +48,12 @@ def whole_crawl(pages: Pages, scratch: Path) -> None:
         "Pages a second, from URL to chunks on disk", {s: rates[s, 0] for s in SYSTEMS}
     )
     (HERE / "speed.svg").write_text(chart)
+
+
+def _middle_run(origin: str, folders: list[Path]) -> Cost:
+    """A run of a few seconds varies far more than a peer's long one."""
+    costs = sorted((crawl("docsrag", origin, f) for f in folders), key=lambda cost: cost.seconds)
+    return costs[len(costs) // 2]
 
 
 def memory(pages: Pages, scratch: Path) -> None:
