@@ -84,6 +84,8 @@ def _place_options(places: list[str]) -> list[str]:
     for place in places:
         if re.fullmatch(r"git@.*|(https|ssh)://.*\.git", place):
             raise UsageProblem("To crawl a repository, put git+ before its address.")
+        if re.fullmatch(r"\w[\w-]*", place) and Path(place).is_dir():
+            print(f"{place} is taken for a site. For the folder, write ./{place}", file=sys.stderr)
     if not any(is_path(place) or place.startswith("git+") for place in places):
         return [f"-aurls={' '.join(places)}"] * bool(places)
     if places[1:]:
@@ -120,7 +122,9 @@ def refresh(
       docsrag refresh --all -L ERROR
     """
     names, options = _split(words or [])
-    names = chosen(output_dir, names, everything)
+    named = [option for option in options if option.startswith("-aname=")]
+    options = [option for option in options if option not in named]
+    names = chosen(output_dir, names + [option.partition("=")[2] for option in named], everything)
     if scrapyd:
         raise typer.Exit(_refresh_on_nodes(scrapyd, names, options, output_dir, as_json))
     if names[1:] and any(option.startswith(("-O", "--overwrite")) for option in options):
@@ -189,7 +193,9 @@ def _split(words: list[str]) -> tuple[list[str], list[str]]:
     options: list[str] = []
     urls: list[str] = []
     remaining = iter(words)
-    for word in remaining:
+    for typed in remaining:
+        # The manual and the messages write an argument as Scrapy does.
+        word = f"--{typed}" if re.match(r"[a-z_]+=", typed) else typed
         flag, equals, value = (
             word.partition("=") if word.startswith("--") else (word[:2], word[2:], word[2:])
         )

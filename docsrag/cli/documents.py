@@ -20,7 +20,7 @@ def convert(
         bool,
         typer.Option("--explain", help="Print where the content is, and what each rule removed."),
     ] = False,
-    max_tokens: Annotated[int, typer.Option(help="Estimated tokens a chunk.")] = 500,
+    max_tokens: Annotated[int, typer.Option(help="A chunk's largest size, in tokens.")] = 500,
     overlap_tokens: Annotated[int, typer.Option(help="Prose repeated between chunks.")] = 50,
     platform: Annotated[str, typer.Option(help="The platform, instead of detecting it.")] = "",
     content_css: Annotated[str, typer.Option(help="A CSS selector for the content.")] = "",

@@ -33,7 +33,7 @@ ChatModel = Annotated[str, typer.Option(envvar="DOCSRAG_CHAT_MODEL", help="The c
 
 
 def search(
-    query: Annotated[list[str], typer.Argument(help="The query, or - to read one a line.")],
+    query: Annotated[list[str], typer.Argument(help="The query, or - for each line of stdin.")],
     name: Names = None,
     everything: Everything = False,
     url_prefix: UrlPrefix = "",
@@ -134,6 +134,8 @@ def _chosen(names: list[str] | None, everything: bool, store: str, output_dir: P
     from docsrag.api.places import library_of
 
     library = library_of(output_dir, store)
+    if names == ["*"]:
+        names, everything = [], True
     return [corpus.name for corpus in library.choose(names or [], everything=everything)]
 
 
