@@ -128,6 +128,7 @@ def test_prune_after_a_kill_keeps_the_change_feed_in_order(site, crawl):
 def test_a_first_crawl_that_fails_makes_no_corpus(site, serve, crawl):
     failed = crawl(serve({}).origin, name="typo")
     assert failed.code == 1 and not (crawl.output / "typo/chunks.jsonl").exists()
+    assert "report.html" in failed.output and "chunks.jsonl" not in failed.output
     (run,) = crawl.output.glob("typo/runs/*/run.json")
     assert json.loads(run.read_text())["status"] == "failed"
     assert [corpus["name"] for corpus in crawl.json("list")] == ["site"]

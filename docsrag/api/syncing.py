@@ -73,7 +73,7 @@ def sync(
             _index(result, vectors and can_embed, output_dir, show_progress)
         if vectors and not can_embed and result is results[-1]:
             result.warnings.append(
-                f"Only keywords are indexed. For vectors: {install_command('vectors')}"
+                f"Only keywords are indexed. For vectors, {install_command('vectors')}"
             )
     others = StateLocation(folder_of(output_dir)).names()
     return results + [SyncResult(name, UNLISTED) for name in others if name not in corpora]

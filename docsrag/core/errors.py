@@ -149,4 +149,5 @@ def did_you_mean(typed: str, choices: Iterable[str]) -> str:
     by_lower = {choice.lower(): choice for choice in choices}
     if nearest := get_close_matches(typed.lower()[:200], by_lower, 1, _LEAST_LIKENESS):
         return f"; did you mean '{by_lower[nearest[0]]}'?"
-    return f"; there is {', '.join(by_lower.values())}." if 0 < len(by_lower) <= _FEW else "."
+    few = ", ".join(by_lower.values()) if len(by_lower) <= _FEW else ""
+    return f"; choose from {few}." if few else "."

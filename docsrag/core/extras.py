@@ -7,11 +7,11 @@ from docsrag.core.errors import UsageProblem
 
 
 def install_command(extra: str) -> str:
-    return f'pip install ".[{extra}]" (in docsrag\'s folder)'
+    return f'run pip install ".[{extra}]" in docsrag\'s folder.'
 
 
 def require(module: str, extra: str) -> Any:
     try:
         return import_module(module)
     except ImportError:
-        raise UsageProblem(f"This needs the extra {extra!r}: {install_command(extra)}") from None
+        raise UsageProblem(f"The extra {extra!r} is missing; {install_command(extra)}") from None

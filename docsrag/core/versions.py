@@ -49,7 +49,7 @@ def corpus_meant(asked: str, names: list[str]) -> str:
     if found := highest_match(asked, names):
         return found
     if versions := [name for name in names if library_of(name) == library_of(asked)]:
-        raise NotFound(f"There is no corpus {asked!r}; there is {', '.join(versions)}.")
+        raise NotFound(f"There is no corpus {asked!r}; choose from {', '.join(versions)}.")
     raise NotFound(f"There is no corpus {asked!r}{did_you_mean(asked, names)}")
 
 

@@ -95,7 +95,8 @@ class AddressGuard:
         if self._denies(name, port) or (allowed and not _lists(allowed, name, port)):
             raise FetchError(Code.HOST_DENIED)
         if port != DEFAULT_PORTS[parts.scheme] and not self._trusts(name, port, url):
-            raise FetchError(Code.ADDRESS_REFUSED, f"port {port} is not in DOCSRAG_PRIVATE_HOSTS")
+            entry = f"[{name}]:{port}" if ":" in name else f"{name}:{port}"
+            raise FetchError(Code.ADDRESS_REFUSED, f"{entry} is not in DOCSRAG_PRIVATE_HOSTS")
         return name, port
 
     def _check_addresses(self, addresses: list[str], name: str, port: int, url: str) -> None:

@@ -120,7 +120,7 @@ class Arguments(BaseModel):
     urls: Annotated[list[StartUrl], Typed] = Field(
         [], description="Start URLs, separated by commas or white space."
     )
-    urls_file: str = Field("", description="A file of start URLs, one a line, # for comments.")
+    urls_file: str = Field("", description="A file with a start URL on each line.")
     input: str = Field("", description="Input JSON of Apify's chunker, as a path or inline.")
     name: str = Field("", description="The corpus. By default the first URL's host and path.")
     mode: Annotated[Literal["auto", "llms", "sitemap", "links", "single"], AnyCase] = Field(
@@ -134,16 +134,20 @@ class Arguments(BaseModel):
         "auto", description="When to render a page in a browser."
     )
     refresh: Annotated[Literal["changed", "lastmod", "all"], AnyCase] = Field(
-        "changed", description="Ask what changed, also trust sitemap dates, or fetch all."
+        "changed",
+        description="changed asks about each page, lastmod trusts the sitemap's dates, and "
+        "all fetches every page.",
     )
     allow_shrink: bool = Field(
         False,
-        description="Let this run remove over half of the pages, and accept notices.",
+        description="Let this run remove over half of the pages, or store pages that look like "
+        "maintenance notices.",
     )
     redefine: bool = Field(
-        False, description="Forget the corpus's arguments, and remove what these ones leave out."
+        False,
+        description="Forget the corpus's earlier arguments, and remove the pages now left out.",
     )
-    max_tokens: int = Field(500, ge=100, le=4000, description="Estimated tokens a chunk.")
+    max_tokens: int = Field(500, ge=100, le=4000, description="A chunk's largest size, in tokens.")
     overlap_tokens: int = Field(50, ge=0, le=500, description="Prose repeated between chunks.")
     exclude: Words = Field([], description="Globs on the URL path to leave out and remove.")
     variants: Annotated[Literal["start", "all"], AnyCase] = Field(

@@ -11,8 +11,6 @@ from docsrag.options.file_arguments import MODELS, model_for
 from docsrag.options.reading import read_arguments
 from docsrag.options.validation import read_text, validated
 
-PROJECT_FILE = Path("docsrag.toml")
-
 Corpora = dict[str, dict[str, Any]]
 
 _PLACES = ("urls", "urls_file", "input", "path", "repo")

@@ -43,7 +43,7 @@ class Library:
             if not everything and len(names) > 1:
                 raise UsageProblem(
                     f"Name a corpus: {', '.join(names)}.",
-                    for_commands=f"Choose a corpus with --name, or give --all: {', '.join(names)}.",
+                    for_commands=f"Give --all, or --name with one of: {', '.join(names)}.",
                 )
         chosen = dict.fromkeys(corpus_meant(name, known) for name in names)
         with self._opening:

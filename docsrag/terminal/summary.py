@@ -8,6 +8,7 @@ from typing import Any
 from docsrag.core.counts import RunCounts, counted
 from docsrag.core.errors import Code
 from docsrag.core.urls import page_key
+from docsrag.corpus.layout import CHUNKS_FILE
 from docsrag.discovery.scope import Scope
 from docsrag.terminal import printable
 
@@ -48,7 +49,8 @@ def _facts(summary: dict[str, Any], folder: Path | None) -> Iterator[tuple[str, 
     yield from _failures(summary["errors"])
     yield "Left out", _listed(summary["left_out"])
     if folder:
-        yield "Files", f"{folder}: chunks.jsonl, pages/, report.html, runs/{summary['id']}/"
+        rows = "chunks.jsonl, pages/, " if (folder / CHUNKS_FILE).exists() else ""
+        yield "Files", f"{folder}: {rows}report.html, runs/{summary['id']}/"
 
 
 def _dry_facts(counts: RunCounts) -> Iterator[tuple[str, str]]:
