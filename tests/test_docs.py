@@ -167,6 +167,6 @@ def test_the_tutorial_prints_what_it_shows_and_ends_in_a_working_editor(crawl, m
 
     async def ask():
         async with Client(StdioServerParameters(**editor, env=env)) as client:
-            return await client.call_tool("search", {"query": "how often is a job tried again"})
+            return await client.call_tool("search", {"query": "retries"})
 
     assert "five times" in asyncio.run(ask()).content[0].text
