@@ -131,7 +131,7 @@ class Candidates:
             nearness = meaning.on_demand(rows, model, ranked[0].corpus.folder.parent)
         except ServiceProblem as problem:
             self.notices.append(
-                f"Only keywords were searched where there are no vectors. {problem}"
+                f"Where there are no vectors, only keywords were searched. {problem}"
             )
             return
         nearness += [min(nearness)] * (len(ranked) - len(nearness))
