@@ -32,6 +32,11 @@ def spaced_text(element: Element) -> str:
     return " ".join(cast("list[str]", _PIECES(element)))
 
 
+def spaced_line(element: Element) -> str:
+    """`spaced_text`, on one line."""
+    return " ".join(spaced_text(element).split())
+
+
 def text(element: Element) -> str:
     """What a reader sees, on one line."""
     return " ".join(visible(raw_text(element)).split())

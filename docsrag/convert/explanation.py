@@ -26,7 +26,7 @@ class Attempt:
 
     def leave_out(self, rest: Element) -> None:
         """Record what is left of the page's body, once the content has been taken out of it."""
-        if text := " ".join(dom.spaced_text(rest).split()):
+        if text := dom.spaced_line(rest):
             self.removals.append((f"the strategy {self.strategy}, as outside the content", text))
 
     @contextmanager

@@ -73,7 +73,7 @@ class Saying:
 
     @classmethod
     def of(cls, element: Element, title: str) -> Self:
-        text = " ".join(dom.spaced_text(element).split())
+        text = dom.spaced_line(element)
         words = masked_words(text)
         links = [link for link in element.iter("a") if link.get("href")]
         linked = masked_words(" ".join(map(dom.spaced_text, links)))

@@ -41,7 +41,7 @@ def read_drawings(content: Content) -> None:
     for drawing in content.tags("svg"):
         if dom.inside(drawing, "a", "button", "mjx-container", *dom.HEADINGS):
             continue
-        labels = [_spaced_text(part) for part in drawing.iter("text", "foreignobject")]
+        labels = [dom.spaced_line(part) for part in drawing.iter("text", "foreignobject")]
         described = [dom.text(part) for part in drawing.iterchildren("title", "desc")]
         described = [text for text in described if not re.match("Created (with|using) ", text)]
         worded = list(dict.fromkeys(label for label in labels if re.search(r"\w", label)))
@@ -55,10 +55,6 @@ def read_drawings(content: Content) -> None:
 
 def _stands_for_word(icon: Element) -> bool:
     return bool(dom.text_before(icon).strip() and (icon.tail or "").strip())
-
-
-def _spaced_text(element: Element) -> str:
-    return " ".join(dom.spaced_text(element).split())
 
 
 def drop_machinery(content: Content) -> None:
