@@ -78,6 +78,11 @@ def _origin(url: str) -> str:
     return f"{parts.scheme}://{host.removesuffix(f':{DEFAULT_PORTS.get(parts.scheme)}')}"
 
 
+def bracketed(host: str) -> str:
+    """As it stands before a port, where an IPv6 address needs brackets."""
+    return f"[{host}]" if ":" in host else host
+
+
 def host_of(url: str) -> str:
     return urlsplit(url).hostname or ""
 

@@ -10,7 +10,7 @@ from yarl import URL
 
 from docsrag.core.errors import Code
 from docsrag.core.tls import tls_context, why_refused
-from docsrag.core.urls import host_of, origin, web_url
+from docsrag.core.urls import bracketed, host_of, origin, web_url
 from docsrag.middlewares.fetching import FetchError
 from docsrag.middlewares.guard import ADDRESSES, NOT_LOOKED_UP, AddressGuard, literal_address
 from docsrag.middlewares.tunnels import TunnelConnector, is_scraping_service, refusal
@@ -76,7 +76,7 @@ class Connections:
                 self._tunnels[proxy, login] = _session(TunnelConnector(proxy, login))
             session, proxy = self._tunnels[proxy, login], None
         for_proxy = {"Proxy-Authorization": login} if proxy and login else {}
-        netloc = (f"[{host}]" if ":" in host else host) + (f":{parts.port}" if parts.port else "")
+        netloc = bracketed(host) + (f":{parts.port}" if parts.port else "")
         return await session.request(
             request.method,
             URL(parts._replace(netloc=netloc).geturl(), encoded=True),

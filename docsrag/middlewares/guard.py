@@ -14,7 +14,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from docsrag.core.errors import Code
-from docsrag.core.urls import DEFAULT_PORTS, web_url
+from docsrag.core.urls import DEFAULT_PORTS, bracketed, web_url
 from docsrag.middlewares.fetching import FetchError
 from docsrag.middlewares.tunnels import machine_proxy
 from docsrag.options.config import Config
@@ -95,7 +95,7 @@ class AddressGuard:
         if self._denies(name, port) or (allowed and not _lists(allowed, name, port)):
             raise FetchError(Code.HOST_DENIED)
         if port != DEFAULT_PORTS[parts.scheme] and not self._trusts(name, port, url):
-            entry = f"[{name}]:{port}" if ":" in name else f"{name}:{port}"
+            entry = f"{bracketed(name)}:{port}"
             raise FetchError(Code.ADDRESS_REFUSED, f"{entry} is not in DOCSRAG_PRIVATE_HOSTS")
         return name, port
 
@@ -169,7 +169,7 @@ def literal_address(host: str) -> str:
 
 
 def _lists(entries: list[str], name: str, port: int, *, any_port: bool = True) -> bool:
-    host = f"[{name}]" if ":" in name else name
+    host = bracketed(name)
     spellings = [f"{host}:{port}", *([name, host] if any_port else [])]
     return any(
         spelling == entry or (entry.startswith("*.") and fnmatchcase(spelling, entry))
