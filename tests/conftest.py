@@ -1,5 +1,4 @@
 import shutil
-import socket
 import subprocess
 import uuid
 
@@ -10,7 +9,7 @@ from docsrag.search.embedders import DEFAULT_MODEL, LocalEmbedder, models_folder
 from docsrag.search.rerank import make_reranker
 from docsrag.search.usage import Usage
 from tests.crawling import BIN, Crawls, wait_until
-from tests.servers import Site, is_listening
+from tests.servers import Site, free_port, is_listening
 from tests.services import Models, PineconeIndex
 from tests.store_services import ChromaCloud, Weaviate
 
@@ -99,8 +98,7 @@ def pinecone(serve, crawl, monkeypatch):
 
 @pytest.fixture
 def chroma_server(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     command = [
         BIN / "chroma",
         "run",

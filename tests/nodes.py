@@ -1,7 +1,6 @@
 """A real Scrapyd on loopback, with the project deployed to it."""
 
 import shutil
-import socket
 import subprocess
 from contextlib import suppress
 from urllib.request import urlopen
@@ -9,6 +8,7 @@ from urllib.request import urlopen
 from docsrag.cli.scrapyd import Node
 from docsrag.core.errors import ServiceProblem
 from tests.crawling import BIN, ROOT, wait_until
+from tests.servers import free_port
 
 PROJECT_FILES = ("docsrag", "scrapy.cfg", "setup.py", "pyproject.toml", "README.md", "LICENSE")
 
@@ -22,8 +22,7 @@ def copy_of_project(folder):
 
 class Scrapyd(Node):
     def __init__(self, folder, env, max_proc=2, programs=BIN):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        port = free_port()
         super().__init__(f"http://127.0.0.1:{port}")
         self.folder, self.source = (
             folder,

@@ -4,7 +4,6 @@ import asyncio
 import json
 import re
 import shlex
-import socket
 import subprocess
 import tomllib
 from dataclasses import fields
@@ -28,7 +27,7 @@ from docsrag.options.file_arguments import FolderArguments, GitArguments
 from docsrag.options.project import read_project
 from tests.crawling import BIN, ROOT
 from tests.processes import Forked
-from tests.servers import page
+from tests.servers import free_port, page
 
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 TUTORIAL = ROOT / "docs/tutorial.md"
@@ -153,8 +152,7 @@ def bash(script, folder, env):
 
 
 def test_the_tutorial_prints_what_it_shows_and_ends_in_a_working_editor(crawl, models, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        text = TUTORIAL.read_text().replace("8123", str(free.getsockname()[1]))
+    text = TUTORIAL.read_text().replace("8123", str(free_port()))
     env = crawl.environment(HOME=str(tmp_path))
     del env["DOCSRAG_OUTPUT_DIR"]
     script = "".join(re.findall(r"(?ms)^```sh\n(.*?)^```$", text))

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import socket
 import ssl
 import subprocess
 import tempfile
@@ -14,7 +13,7 @@ import pytest
 import trustme
 
 from tests.crawling import wait_until
-from tests.servers import Site, is_listening, page
+from tests.servers import Site, free_port, is_listening, page
 
 pytestmark = pytest.mark.service
 
@@ -31,8 +30,7 @@ def squid(crawl):
     def start(rules=""):
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         folder.chmod(0o777)  # started by root, it becomes another user
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        port = free_port()
         (folder / "hosts").write_text("127.0.0.1 docs.test cdn.test\n")
         (folder / "squid.conf").write_text(
             f"http_port 127.0.0.1:{port}\nhosts_file {folder}/hosts\ndns_nameservers 127.0.0.1\n"
