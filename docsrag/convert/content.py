@@ -10,8 +10,6 @@ from lxml import etree
 
 from docsrag.convert import dom, roles
 from docsrag.convert.dom import Element
-from docsrag.convert.frame.applying import is_own_sentence
-from docsrag.convert.frame.model import Frame
 from docsrag.convert.sentences import find_sentences
 from docsrag.core.addresses import Addresses
 from docsrag.core.urls import page_key, resolve
@@ -31,7 +29,6 @@ class Content:
     typesets: bool = False  # its scripts look for formulas in the text
     guessed: bool = False  # the root may have the site's frame around the text
     cautious: bool = False  # only what the page marks as furniture may lose a sentence
-    frames: tuple[Frame, ...] = ()  # what the site's other pages have
     addresses: Addresses | None = None  # of its folder, if the page is a file
     dropped: list[str] = field(default_factory=list)  # the larger blocks of text that have gone
     reasons: list[str] = field(default_factory=list)
@@ -52,25 +49,16 @@ class Content:
         return self.title is not None and dom.contains(element, self.title)
 
     def drop(self, element: Element) -> None:
-        """Remove furniture, which the title never is, nor a sentence that only this page has."""
+        """Remove furniture, which the title never is."""
         if self.holds_title(element):
             return
         if self.cautious and self.has_sentences(element):
             blocks = (block for block in element.iter() if block in self.sentences)
             if not all(map(roles.is_declared_furniture, blocks)):
                 return
-        if self.has_sentences(element) and self._holds_own_sentence(element):
-            if element not in self.sentences:
-                for child in list(element):
-                    self.drop(child)
-            return
         if self.has_sentences(element) or dom.link_density(element) < 0.5:
             self.dropped.append(dom.text(element))
         dom.drop(element)
-
-    def _holds_own_sentence(self, element: Element) -> bool:
-        blocks = (block for block in element.iter() if block in self.sentences)
-        return any(is_own_sentence(block, self.sentences[block], self.frames) for block in blocks)
 
     @cached_property
     def _index(self) -> dict[str, list[Element]]:

@@ -10,17 +10,10 @@ from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.evidence import Outside
 from docsrag.convert.explanation import Explanation, watching
-from docsrag.convert.frame.applying import (
-    find_frame,
-    is_own_sentence,
-    names_the_site,
-    without_site_name,
-)
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import base_of, parse, prepared_body
 from docsrag.convert.platforms import PLATFORMS, Platform, detect
 from docsrag.convert.rewriting import to_document
-from docsrag.convert.sentences import find_sentences
 from docsrag.core.document import About, Document
 from docsrag.core.errors import EMPTY_SHELL, Code, NeedsReview, PageError
 
@@ -47,7 +40,6 @@ def convert_html(
     tree = parse(html, options) if tree is None else tree
     platform = PLATFORMS[options.platform] if options.platform else detect(tree, html)
     about = read_about(tree, html)
-    about.title = without_site_name(about.title, options.frames)
     page = _Page(html, url, base_of(tree, url), about, platform, options, explanation)
     has_login_form = impostors.has_login_form(tree)
     failures: list[tuple[Document, list[str]]] = []
@@ -78,31 +70,11 @@ def _attempts(page: _Page, tree: Element) -> Iterator[tuple[Document, list[str]]
             body = prepared_body(parse(page.html, page.options), page.options)
         if not (parts := strategy.find(body)):
             continue
-        title = _without_frame(page, strategy, body, parts)
+        title = titles.choose(body, parts, page.about.title, page.url)
         if strategy.guesses and not (parts := finding.with_title(parts, title.element)):
             continue
         yield _convert(page, strategy, body, parts, title)
         body = None  # the rules have changed it
-
-
-def _without_frame(
-    page: _Page, strategy: finding.Strategy, body: Element, parts: list[Element]
-) -> titles.Title:
-    """Take the site's frame off, and give the title, which the frame may help to find."""
-    title = titles.choose(body, parts, page.about.title, page.url)
-    if strategy.name == "content_css":  # what a user names is all content
-        return title
-    found, around = set(parts), dom.with_ancestors([*parts, title.element])
-
-    def matters(block: Element) -> bool:
-        """What stands beside a platform's own content is left out anyway."""
-        return strategy.guesses or block in around or not found.isdisjoint(block.iterancestors())
-
-    frame = find_frame(body, page.about.title, page.options.frames, matters)
-    is_site_name = title.element is not None and names_the_site(title.element, frame)
-    kept = dom.with_ancestors([*parts, None if is_site_name else title.element])
-    dom.drop_all(block for block in frame if block not in kept)
-    return titles.choose(body, parts, page.about.title, page.url) if is_site_name else title
 
 
 def _convert(
@@ -115,8 +87,6 @@ def _convert(
     attempt = None
     if page.explanation:
         attempt = page.explanation.begin(page.platform.name, strategy.name, parts, title.element)
-    if strategy.guesses and page.options.frames and body not in parts:
-        parts = _with_own_sentences(body, parts, page.options)
     root = finding.gathered(parts)
     outside = Outside()
     if body not in parts:
@@ -139,7 +109,6 @@ def _convert(
         typesets=_loads_typesetter(page.html),
         guessed=strategy.guesses,
         cautious=strategy.cautious,
-        frames=page.options.frames,
         addresses=page.options.addresses,
     )
     about = replace(page.about, title=title.declared)
@@ -149,23 +118,6 @@ def _convert(
     if not strategy.guesses and gate.LITTLE_OF_PAGE in failed:
         failed.remove(gate.LITTLE_OF_PAGE)
     return document, failed
-
-
-def _with_own_sentences(
-    body: Element, parts: list[Element], options: ConvertOptions
-) -> list[Element]:
-    """The content, and the sentences beside it that no other page has."""
-    holders = dom.with_ancestors(parts)
-    beside = (e for h in holders - {*parts} if dom.contains(body, h) for e in h if e not in holders)
-    own = {
-        block
-        for element in beside
-        for block, text in find_sentences(element).items()
-        if is_own_sentence(block, text, options.frames)
-    }
-    return (
-        [element for element in body.iter() if element in own or element in parts] if own else parts
-    )
 
 
 def _loads_typesetter(html: str) -> bool:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from docsrag.convert.frame.model import Frame
 from docsrag.core.addresses import Addresses
 
 
@@ -20,7 +19,5 @@ class ConvertOptions:
     max_boilerplate_ratio: float = 0.35
     min_heading_continuity: float = 0.8
     min_evidence_coverage: float = 0.9
-    # Learnt from the site. It is left out of the settings' hash, and so converts no page again.
-    frames: tuple[Frame, ...] = field(default=(), repr=False)
-    # Of a page that is a file in a folder. They are in that page's fingerprint instead.
+    # Of a page that is a file. They count in that page's fingerprint, not in the settings' hash.
     addresses: Addresses | None = field(default=None, repr=False)

@@ -9,7 +9,6 @@ from typing import Any
 from docsrag.core.pages import LIVE
 from docsrag.core.syntax import prose_lines, without_section_line
 from docsrag.core.text import masked_words, without_targets
-from docsrag.corpus.frames import StoredFrames
 from docsrag.corpus.state import Corpus
 
 DROPPED = "largest dropped blocks"  # a fact of the corpus: each one's URL, length and opening
@@ -53,7 +52,6 @@ def findings(corpus: Corpus, run: str) -> dict[str, Any]:
     drawn = Random(run).sample(chunks, min(len(chunks), _RANDOM_CHUNKS))
     searched = live[:: len(live) // _PAGES_SEARCHED + 1]
     return {
-        "frames": {site: frames[0] for site, frames in StoredFrames(corpus).by_site.items()},
         "searched": len(searched),
         "repeated": _repeated_lines(corpus, searched),
         "dropped": [entry for entry in corpus.fact(DROPPED) or () if entry["url"] in urls][:_SHOWN],

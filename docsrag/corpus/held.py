@@ -20,6 +20,7 @@ from docsrag.items import Page
 
 _HEADING = re.compile(r"\n#{1,6} (.*)")
 _FEWEST_TITLES = 3
+_FIRST_PAGES = 20  # before so many are known, too few titles can be compared
 # A fact of the corpus. An outage may reach one more page each night.
 _SUSPECTS, _MOST_SUSPECTS = "pages that may be notices", 20
 # The largest pages are tried for compilations, until this many in a row are none.
@@ -45,7 +46,7 @@ class HeldPages:
         self._large: set[str] = set()
         self._sizes: dict[str, int] = {}  # of the committed pages that nobody named
         self._has_changes = False
-        self.titles = {page.title for page in corpus.listing("title", state=LIVE)}
+        self._titles = {page.title for page in corpus.listing("title", state=LIVE)}
 
     def hold_if_doubtful(self, page: Page) -> bool:
         """Every page of the run is shown to this, in its turn."""
@@ -55,7 +56,7 @@ class HeldPages:
         if not (record := page.record) or not page.confirmed:
             return False
         self._has_changes |= isinstance(page.outcome, Changed)
-        self.titles.add(record.title)
+        self._titles.add(record.title)
         is_doubtful = isinstance(page.outcome, Changed) and (
             self._may_be_notice(page, record, left) or self._may_be_compilation(page, record)
         )
@@ -121,9 +122,16 @@ class HeldPages:
     def _may_be_compilation(self, page: Page, record: StoredPage) -> bool:
         if page.named or record.text.count("\n\n") < FEWEST_PARTS:
             return False
-        titles = self.titles.intersection(_HEADING.findall(record.markdown)) - {record.title}
+        headings = _HEADING.findall(record.markdown)
+        titles = self._titles.intersection(headings) - {record.title}
+        may_precede_parts = len(self._titles) < _FIRST_PAGES <= len(headings)
         was_one = page.stored is not None and COMPILATION in page.stored.reasons
-        if was_one or record.strategy == "pdf" or len(titles) >= _FEWEST_TITLES:
+        if (
+            was_one
+            or may_precede_parts
+            or record.strategy == "pdf"
+            or len(titles) >= _FEWEST_TITLES
+        ):
             self._large.add(page.key)
         return page.key in self._large
 

@@ -16,12 +16,14 @@ from docsrag.core.pages import LIVE
 from docsrag.corpus import files
 from docsrag.corpus.database import StateLocation
 from docsrag.corpus.findings import DROPPED
-from docsrag.corpus.frames import FRAMES
 from docsrag.corpus.history import History
 from docsrag.corpus.report import write_report
 from docsrag.corpus.rows import json_line, rehashed, timestamp
 from docsrag.corpus.schema import anchors, bodies, changes, facts, outcomes
 from docsrag.corpus.state import Corpus
+
+# A state of format 3 may hold these. Nothing reads them, and they quote the pages.
+_OBSOLETE_FACTS = ("frames", "pages converted since the frames were learnt")
 
 
 def begin_run(
@@ -33,6 +35,7 @@ def begin_run(
     scrubs = bool(newly_redacted and (earlier or corpus.count()))
     with corpus.transaction():
         history.put_summary(run, summary)
+        corpus.delete(facts, facts.c.name.in_(_OBSOLETE_FACTS))
         if not keep_bodies:
             kept = (bodies.c.corpus == corpus.name) & (bodies.c.size > 0)
             corpus.connection.execute(update(bodies).where(kept).values(data=b"", size=0))
@@ -146,7 +149,7 @@ def _scrub(corpus: Corpus, run: str, earlier: list[str], kinds: tuple[str, ...])
                 update(changes).where(changes.c.id == entry.id).values(cleaned)
             )
     corpus.delete(anchors)
-    corpus.delete(facts, facts.c.name.in_([FRAMES, DROPPED]))  # they quote the pages
+    corpus.delete(facts, facts.c.name == DROPPED)  # it quotes the pages
     corpus.connection.execute(
         update(outcomes).where(outcomes.c.corpus == corpus.name).values(quarantined="")
     )

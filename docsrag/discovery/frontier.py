@@ -158,16 +158,6 @@ class Frontier:
                 found[origin(target.url)].append(target)
         return found
 
-    def bring_forward(self, count: int) -> None:
-        """Put each site's first pages together, before the rest."""
-        firsts: dict[str, list[str]] = defaultdict(list)
-        for key, target in self._queue.items():
-            if len(keys := firsts[origin(target.url)]) < count:
-                keys.append(key)
-        self._queue = {
-            key: self._queue[key] for keys in firsts.values() for key in keys
-        } | self._queue
-
     def take(self) -> Target | None:
         if not self.has_next:
             return None

@@ -15,7 +15,6 @@ from docsrag.core.pages import StoredPage
 from docsrag.corpus import files, recovery, upkeep
 from docsrag.corpus.database import StateLocation
 from docsrag.corpus.findings import DroppedBlocks
-from docsrag.corpus.frames import StoredFrames
 from docsrag.corpus.held import HeldPages
 from docsrag.corpus.history import History
 from docsrag.corpus.layout import INDEX_FILE, VECTORS_FOLDER
@@ -58,7 +57,7 @@ class CorpusExtension(Component):
         doubts_notices = source.arguments.spider == "docs" and not source.arguments.allow_shrink
         self.held = HeldPages(self.corpus, doubts_notices=doubts_notices)
         self._resources.callback(self.held.close)
-        self.dropped, self.frames = DroppedBlocks(self.corpus), StoredFrames(self.corpus)
+        self.dropped = DroppedBlocks(self.corpus)
         crawler.signals.connect(self._give_close_reason, signals.spider_idle)
         crawler.signals.connect(self._spider_closed, signals.spider_closed)
 
@@ -106,7 +105,6 @@ class CorpusExtension(Component):
                         left_out = self._context.counts.left_out.urls()
                         History(self.corpus).put_left_out(self._run_id, left_out)
                     self.dropped.save()
-                    self.frames.save_converted_since()
                     keep_runs = self._context.source.config.keep_runs
                     upkeep.end_run(self.corpus, self._run_id, self.summary, keep_runs)
             except StorageProblem as problem:

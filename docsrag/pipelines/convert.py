@@ -14,7 +14,6 @@ from docsrag.extensions.corpus import corpus_of
 from docsrag.extensions.workers import workers_of
 from docsrag.items import Page
 from docsrag.pipelines.base import PagePipeline
-from docsrag.pipelines.frames import Frames, SiteFrames
 from docsrag.pipelines.records import bare_record, fingerprint
 from docsrag.run.context import RunContext
 from docsrag.workers.reading import Reading, read_and_chunk, read_page, read_relations
@@ -28,7 +27,6 @@ class ConvertPipeline(PagePipeline):
         self._signals, self._workers = crawler.signals, workers_of(crawler)
         self._corpus, self._source = corpus_of(crawler), context.source
         self._counts, self._stop = context.counts, context.stop
-        self._frames = SiteFrames(crawler, context)
 
     async def process_item(self, page: Page) -> Page:
         if self._source.arguments.dry_run:
@@ -40,8 +38,10 @@ class ConvertPipeline(PagePipeline):
             return page
         if not page.outcome:
             self._compare_with_stored(page)
-        if not page.was_held:
-            await self._convert(page)
+        if not page.outcome and (reading := await self._read_or_render(page)):
+            self._take(page, reading)
+        elif page.record and not page.was_held:
+            page.relations = page.record.relations
         if isinstance(page.outcome, Unchanged):
             record = page.outcome.record
             page.relations = record.relations
@@ -61,26 +61,13 @@ class ConvertPipeline(PagePipeline):
             usable = bool(stored.rows) or not page.named
             page.outcome = Unchanged(stored) if usable and not page.needs_browser else None
 
-    async def _convert(self, page: Page) -> None:
-        reading = None
-        if not page.outcome:
-            reading = await self._read_or_render(page, await self._frames.to_begin_with(page))
-        if reading:
-            page.relations, page.document = reading.relations, reading.document
-        elif page.record:
-            page.relations = page.record.relations
-        if frames := await self._frames.to_read_again_with(page, was_read=reading is not None):
-            page.outcome, reading = None, await self._read(page, frames)
-        if reading:
-            self._take(page, reading)
-
-    async def _read_or_render(self, page: Page, frames: Frames) -> Reading | None:
+    async def _read_or_render(self, page: Page) -> Reading | None:
         """Nothing, if the spider gives the page an outcome instead."""
-        reading = Reading() if page.needs_browser else await self._read(page, frames)
+        reading = Reading() if page.needs_browser else await self._read(page)
         if page.needs_browser or (reading.error and reading.error.is_empty_shell):
             page.relations = reading.relations
             if await self._ask_for_content(page):
-                reading = await self._read(page, frames)
+                reading = await self._read(page)
         return None if page.outcome else reading
 
     def _take(self, page: Page, reading: Reading) -> None:
@@ -111,9 +98,9 @@ class ConvertPipeline(PagePipeline):
             raise Stopped
         return not page.outcome and page.bodies != before
 
-    async def _read(self, page: Page, frames: Frames) -> Reading:
+    async def _read(self, page: Page) -> Reading:
         timeouts = _TIMEOUTS_FOR_THEM if _LONG_KINDS & set(map(kind_of, page.bodies)) else 1
-        options = replace(self._source.convert_options, frames=frames, addresses=page.addresses)
+        options = replace(self._source.convert_options, addresses=page.addresses)
         arguments = page.url, page.body, page.twin, options, page.named
         if self._source.pipelines:  # one of the user's may come before the chunks are made
             return await self._workers.run(read_page, *arguments, timeouts=timeouts)

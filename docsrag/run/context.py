@@ -10,7 +10,6 @@ from scrapy.exceptions import NotConfigured
 from docsrag.core.counts import RunCounts
 from docsrag.feeds.limits import FeedLimits
 from docsrag.run.order import PageOrder
-from docsrag.run.samples import Samples
 from docsrag.run.source import Source
 from docsrag.run.stop import Stop
 
@@ -23,10 +22,6 @@ class RunContext:
     counts: RunCounts = field(default_factory=RunCounts)
     stop: Stop = field(default_factory=Stop)
     order: PageOrder = field(default_factory=PageOrder)
-
-    @cached_property
-    def samples(self) -> Samples:
-        return Samples(self.order)
 
     @cached_property
     def limits(self) -> FeedLimits:

@@ -6,7 +6,7 @@ passed the pipelines.
 """
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
@@ -40,18 +40,9 @@ class PageOrder:
     def is_empty(self) -> bool:
         return not self._places
 
-    @property
-    def first(self) -> int | None:
-        """The number of the page whose turn it is."""
-        return next(iter(self._places), None)
-
-    def has_room(self, most_working: int, *, however_large: bool = False) -> bool:
+    def has_room(self, most_working: int) -> bool:
         is_full = len(self._places) >= _MAX_OPEN or self._held_bytes > _MAX_HELD_BYTES
-        return len(self._working) < most_working and (however_large or not is_full)
-
-    def at_work(self, numbers: Iterable[int]) -> set[int]:
-        """Those of these pages that are being fetched or converted."""
-        return self._working.intersection(numbers)
+        return len(self._working) < most_working and not is_full
 
     def open(self) -> int:
         """The number of a new last page."""
@@ -96,13 +87,9 @@ class PageOrder:
         self._held_bytes += place.size
         return place.rows
 
-    def set_aside(self, page: Page) -> None:
-        """It waits for other pages, and leaves its place among those at work to them."""
+    async def wait_for_turn(self, page: Page) -> None:
         self._working.discard(page.number)
         self.changed.set()
-
-    async def wait_for_turn(self, page: Page) -> None:
-        self.set_aside(page)
         await self._places[page.number].turn.wait()
 
     def hand_over(self, page: Page, rows: list[Row]) -> None:

@@ -74,20 +74,12 @@ class CorpusSpider(Args[Arguments], Spider):
     def page_read(self, page: Page) -> None:
         """Called once for each page, in their order, before it is committed."""
 
-    def look_ahead(self, pages: list[Page]) -> bool:
-        """Find more pages from these, which are read but not committed. Tell if there are any.
-
-        It is called when a site's sample is short of pages.
-        """
-        return False
-
     def pages_ended(self) -> None:
         """Called after the last page, unless the run was interrupted."""
 
     def open_page(self, key: str, url: str, **fields: Any) -> Page:
         page = Page(number=self.context.order.open(), key=key, url=url, **fields)
         self._open_pages[page.number] = page
-        self.context.samples.enrol(page)
         return page
 
     def page_of(self, request: Request | None) -> Page | None:
@@ -133,22 +125,16 @@ class CorpusSpider(Args[Arguments], Spider):
 
     async def _paced(self, next_request: Callable[[], Request | None]) -> AsyncIterator[Request]:
         """Each request once there is room for it. Ends when all their pages are committed."""
-        order, stop, samples = self.context.order, self.context.stop, self.context.samples
+        order, stop = self.context.order, self.context.stop
         # Pages being fetched or converted: beyond this many, the site waits for the workers.
         most = self.settings.getint("CONCURRENT_REQUESTS") + 2 * self.context.source.config.workers
         while True:
             order.changed.clear()
             may_begin = not stop.is_set() and not engine.is_closing(self.crawler)
-            samples.update()
-            sample = samples.holding_up
-            has_room = order.has_room(most, however_large=sample is not None)
-            if may_begin and has_room and (request := next_request()):
+            if may_begin and order.has_room(most) and (request := next_request()):
                 self._is_yielding = True
                 yield request
                 self._is_yielding = False
-            elif may_begin and sample and not order.at_work(sample.keys):
-                waiting = [page for _, page in sorted(sample.waiting.items())]
-                sample.is_closed = not self.look_ahead(waiting)
             elif order.is_empty:
                 return
             else:
@@ -191,7 +177,6 @@ class CorpusSpider(Args[Arguments], Spider):
     def _on_page_read(self, page: Page) -> None:
         self._open_pages.pop(page.number, None)
         self._lost.discard(page.number)
-        self.context.samples.forget(page)
         if not page.was_held:
             self.context.counts.pages_done += 1
             self.page_read(page)

@@ -9,7 +9,6 @@ from typing import Any
 from docsrag.chunking import chunk
 from docsrag.convert.agreement import Differences, compare
 from docsrag.convert.explanation import Explanation
-from docsrag.convert.frame.model import Frame
 from docsrag.convert.openapi.bundle import Bundle
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import parse
@@ -94,12 +93,6 @@ def compare_with_entry(body: Body, entry: Body, options: ConvertOptions) -> Comp
         return Comparison(page.relations.links, is_gone=bool(page.error and page.error.is_gone))
     differences = compare(page.document, text_of(body), copy.document, text_of(entry))
     return Comparison(page.relations.links, differences=differences)
-
-
-def read_frame(sample: list[Body], options: ConvertOptions) -> Frame | None:
-    from docsrag.convert.frame.learning import learn_frame
-
-    return learn_frame(((body.url.partition("#")[0], text_of(body)) for body in sample), options)
 
 
 def read_relations(url: str, body: Body, options: ConvertOptions) -> Relations:

@@ -59,18 +59,6 @@ class LinkFollower:
         self._add_unrelated_twin(page)
         page.canonical_key = self._canonical_key(page, target)
 
-    def follow_early(self, page: Page, target: Target) -> None:
-        """Before its turn, so only where its links will be followed then too."""
-        is_plain = page.key == target.key and not is_in_series(page.url)
-        if (
-            is_plain
-            and self._gives_links(page, target)
-            and (
-                target.named or not self._rules.refusal_by_metadata(page.url, page.relations, None)
-            )
-        ):
-            self._frontier.add_links(page.relations.links, target)
-
     def _judge(self, page: Page, target: Target) -> None:
         """By its own metadata, and by what earlier pages have told."""
         record = page.record

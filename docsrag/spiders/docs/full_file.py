@@ -126,7 +126,7 @@ class FullFileCheck:
         def disagrees(key: str) -> bool:
             if not (differences := read.get(key)):
                 return key in earlier or (compared[key].is_gone and has_pages)
-            # What several pages say and no entry does is the site's frame, unless it is code.
+            # What several pages say and no entry does is furniture, unless it is code.
             lacks = any(lacking[text] == 1 for text in differences.lacking)
             is_stale = differences.has_other_numbers or any(map(is_sentence, differences.surplus))
             return lacks or differences.lacks_code_or_tables or is_stale

@@ -27,7 +27,6 @@ from docsrag.middlewares.fetching import (
     has_temporary_redirect,
 )
 from docsrag.run.engine import PAGE_NUMBER
-from docsrag.run.samples import SAMPLE_SIZE
 from docsrag.spiders.base import CorpusSpider
 from docsrag.spiders.docs.advice import cap_advice, left_out_advice
 from docsrag.spiders.docs.descriptions import DescriptionFetcher
@@ -68,7 +67,6 @@ class DocsSpider(CorpusSpider):
         self._shells = ShellFiller(self.crawler, self.context, self._listings)
         self.crawler.signals.connect(self._shells.fill, signals.empty_shell_found)
         await self._explorer.explore()
-        self.frontier.bring_forward(SAMPLE_SIZE)
         self._remember_named()
 
     def _remember_named(self) -> None:
@@ -92,11 +90,6 @@ class DocsSpider(CorpusSpider):
     def page_read(self, page: Page) -> None:
         self._follower.follow(page, self._targets.pop(page.number))
         self._explorer.leftovers.note(page)
-
-    def look_ahead(self, pages: list[Page]) -> bool:
-        for page in pages:
-            self._follower.follow_early(page, self._targets[page.number])
-        return self.frontier.has_next
 
     def pages_ended(self) -> None:
         counts = self.context.counts

@@ -71,8 +71,6 @@ class TreeSpider(CorpusSpider):
             raise
         corpus.put_addresses(self._addresses)
         self._remove_all_but(paths)
-        # A site's frame is learnt from its first pages, and only HTML has one.
-        paths.sort(key=lambda path: media_type_of(path) != "text/html")
         self._queue, self._beyond = (
             deque(paths[: self.args.max_pages]),
             paths[self.args.max_pages :],
