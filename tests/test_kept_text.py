@@ -136,21 +136,8 @@ def test_text_beside_the_longest_block_stays(html, kept):
         ("<pre>max = 2<sup>32</sup> - 1</pre>", "```\nmax = 2^32 - 1\n```"),
         ('<pre><span class="token copy">COPY</span> . /app</pre>', "```\nCOPY . /app\n```"),
         (
-            '<div><div><div>1</div><pre class="cm-line">if x:</pre></div><div><div>2</div><pre class="cm-line">  y()</pre></div></div>',
-            "```\nif x:\n  y()\n```",
-        ),
-        (
             '<table><tr><td><div>1</div><div>2</div><td class="code"><div>if x:</div><div>&nbsp;&nbsp;y()</div></table>',
             "```\nif x:\n  y()\n```",
-        ),
-        (
-            '<style>.c2{font-family:"Courier New"}</style><p><span class="c2">if x:</span><p><span class="c2">&nbsp; y()</span></p>',
-            "```\nif x:\n  y()\n```",
-        ),
-        ('<p class="Code">job add \\</p><p class="Code">&nbsp;-n</p>', "```\njob add \\\n -n\n```"),
-        (
-            '<p style="font-family:monospace">It is all set in one font.</p>',
-            "It is all set in one font.",
         ),
     ],
 )
@@ -167,19 +154,6 @@ def test_a_declaration_and_the_index_of_its_members_are_no_pager():
 def test_short_lines_in_a_script_without_spaces_are_not_prose():
     lines = "\n".join(["設定の値"] * 900)
     assert shown(f"<pre>{lines}</pre>") == f"```\n{lines}\n```"
-
-
-def test_sentences_that_a_rule_drops_send_the_page_to_a_strategy_that_keeps_them():
-    html = f'<div><div>{OPENING}{LONG * 8}</div><div class="promo">{"<p>Each queue has a worker of its own, which is started when its first job arrives.</p>" * 5}</div></div>'
-    document = api.convert(html, URL)
-    assert document.strategy == "body" and document.markdown.count("a worker of its own") == 5
-    assert "Strategy density: failed (TEXT_DROPPED)" in api.explain(html, URL)
-
-
-def test_a_dropped_sentence_lowers_the_score():
-    html = f'<div><div>{OPENING}{LONG}</div><div class="promo"><p>Try the hosted plan for a month.</p></div></div>'
-    document = api.convert(html, URL)
-    assert "hosted plan" not in document.markdown and document.scores["evidence_coverage"] < 0.9
 
 
 def test_what_the_page_marks_as_furniture_does_not_lower_the_score():
@@ -207,8 +181,7 @@ def test_explain_names_the_content_the_title_and_each_removal(tmp_path):
     told = " ".join(subprocess.run(command, capture_output=True, text=True).stdout.split())
     assert "Content: body > main#m Title: 'Sessions' at body > main#m > h1" in told
     assert "as outside the content: Home" in told
-    assert "Removed by furniture.drop_navigation: Storage" in told
-    assert "Removed by edges.trim_ends: Edit this page" in told
+    assert "Removed as furniture: Storage Edit this page" in told
     assert "signed in" not in told
 
 

@@ -2,24 +2,17 @@
 
 from collections import Counter
 
-from docsrag.convert import dom
+from docsrag.convert import dom, gate
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
-from docsrag.convert.explanation import Attempt
 from docsrag.convert.options import ConvertOptions
-from docsrag.convert.platforms.base import github_slug
+from docsrag.convert.platforms.base import Platform, github_slug
 from docsrag.convert.rewriting import to_document
 from docsrag.core.document import About, Document
-from docsrag.core.errors import Code, NeedsReview, PageError
 
 
 def convert_tree(
-    root: Element,
-    about: About,
-    url: str,
-    base: str,
-    options: ConvertOptions,
-    attempt: Attempt | None = None,
+    root: Element, about: About, url: str, base: str, options: ConvertOptions, strategy: str
 ) -> Document:
     """`base` is the address of the file, where that is not the page's."""
     content = Content(
@@ -28,14 +21,10 @@ def convert_tree(
         base or url,
         keep_links=options.links == "keep",
         authored=True,
+        platform=Platform(strategy),
         addresses=options.addresses,
     )
-    document, failed = to_document(content, about, options, attempt=attempt)
-    if not document.sections:
-        raise PageError(Code.NO_CONTENT)
-    if failed:
-        raise NeedsReview(failed, document.markdown)
-    return document
+    return gate.best_of([to_document(content, about, options, strategy)])
 
 
 def git_host_anchors(root: Element, options: ConvertOptions) -> dict[Element, str]:

@@ -1,6 +1,6 @@
 """The part of a page that is being turned into plain semantic HTML."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
@@ -9,8 +9,11 @@ from urllib.parse import unquote
 from lxml import etree
 
 from docsrag.convert import dom, roles
+from docsrag.convert.account import Account, Removal
+from docsrag.convert.blocks import read_blocks, sentences_among
 from docsrag.convert.dom import Element
-from docsrag.convert.sentences import find_sentences
+from docsrag.convert.ownership import is_authors
+from docsrag.convert.platforms import GENERIC, Platform
 from docsrag.core.addresses import Addresses
 from docsrag.core.urls import page_key, resolve
 
@@ -27,17 +30,19 @@ class Content:
     # Markdown has no furniture, and hides nothing.
     authored: bool = False
     typesets: bool = False  # its scripts look for formulas in the text
-    guessed: bool = False  # the root may have the site's frame around the text
-    cautious: bool = False  # only what the page marks as furniture may lose a sentence
+    guessed: bool = False  # the root may have side columns and footers around the text
+    platform: Platform = GENERIC
     addresses: Addresses | None = None  # of its folder, if the page is a file
-    dropped: list[str] = field(default_factory=list)  # the larger blocks of text that have gone
+    account: Account = field(default_factory=Account)
+    removed_prose: list[str] = field(default_factory=list)  # what a guess took that is no menu
     reasons: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         # Or lxml would make each element's Python object anew for every rule that looks at it.
         self._kept_alive = list(self.root.iter())
-        # Found before any rule runs, so that the gate can tell which ones the rules removed.
-        found = {} if self.authored else find_sentences(self.root)
+        blocks = read_blocks(self.root)
+        self.account.blocks = self.account.blocks or list(blocks.values())
+        found = {} if self.authored else sentences_among(blocks)
         self.sentences = {b: text for b, text in found.items() if "line" not in roles.roles_of(b)}
         self._with_sentences = dom.with_ancestors(self.sentences)
         self.with_controls = dom.with_ancestors(self.root.iter("button", "form", "input"))
@@ -48,17 +53,36 @@ class Content:
     def holds_title(self, element: Element) -> bool:
         return self.title is not None and dom.contains(element, self.title)
 
-    def drop(self, element: Element) -> None:
-        """Remove furniture, which the title never is."""
-        if self.holds_title(element):
-            return
-        if self.cautious and self.has_sentences(element):
-            blocks = (block for block in element.iter() if block in self.sentences)
-            if not all(map(roles.is_declared_furniture, blocks)):
-                return
-        if self.has_sentences(element) or dom.link_density(element) < 0.5:
-            self.dropped.append(dom.text(element))
+    def remove(self, element: Element, reason: str, *, is_certain: bool = False) -> bool:
+        """The one way for text to leave a page. Tells whether the element is gone.
+
+        The title, and an author's sentences, code and tables, stay. `is_certain` is for what is no
+        guess: an element that the platform names, or whose text is kept in another form.
+        """
+        if not dom.has_text(element):
+            dom.drop(element)
+            return True
+        text = dom.spaced_line(element)
+        if self.holds_title(element) or (not is_certain and is_authors(element)):
+            self.account.refusals.append(Removal(reason, text))
+            return False
+        self.account.record(reason, text)
+        if not is_certain and dom.link_density(element) < 0.5:
+            self.removed_prose.append(dom.text(element))
         dom.drop(element)
+        return True
+
+    def replace(self, element: Element, rewritten: Element, reason: str) -> None:
+        """For what Markdown has to say in other words, such as a formula."""
+        element.addprevious(rewritten)
+        self.account.note([dom.spaced_text(rewritten)])
+        self.remove(element, reason, is_certain=True)
+
+    def remove_all(
+        self, elements: Iterable[Element], reason: str, *, is_certain: bool = False
+    ) -> None:
+        for element in filter(self.holds, list(elements)):
+            self.remove(element, reason, is_certain=is_certain)
 
     @cached_property
     def _index(self) -> dict[str, list[Element]]:

@@ -27,9 +27,14 @@ def raw_text(element: Element) -> str:
     return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
 
 
+def pieces(element: Element) -> list[str]:
+    """The text, split wherever a tag stands."""
+    return cast("list[str]", _PIECES(element))
+
+
 def spaced_text(element: Element) -> str:
     """With a space wherever a tag stands, so that no two words are joined."""
-    return " ".join(cast("list[str]", _PIECES(element)))
+    return " ".join(pieces(element))
 
 
 def spaced_line(element: Element) -> str:

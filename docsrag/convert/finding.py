@@ -4,10 +4,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from docsrag.convert import dom
+from docsrag.convert.blocks import read_blocks, sentences_among
 from docsrag.convert.dom import Element
 from docsrag.convert.options import ConvertOptions
+from docsrag.convert.ownership import is_marked_as_furniture
 from docsrag.convert.platforms import Platform
+from docsrag.convert.roles import all_roles
 
+_BESIDE_TEXT = ("nav", "header", "footer", "aside", "template", "noscript", "svg")
+_LONGEST_BLURB = 300  # in bytes, of a motto or a notice
 _OUTERMOST_FRAME = (
     "(.//nav | .//aside | .//footer)[not(ancestor::nav or ancestor::aside or ancestor::footer)]"
 )
@@ -19,8 +24,6 @@ class Strategy:
     find: Callable[[Element], list[Element]]
     # What it finds is a guess, and may still have side columns and footers around the text.
     guesses: bool = False
-    # The rules may remove a sentence only where the page itself marks it as furniture.
-    cautious: bool = False
 
 
 def strategies(platform: Platform, options: ConvertOptions) -> Iterator[Strategy]:
@@ -30,7 +33,6 @@ def strategies(platform: Platform, options: ConvertOptions) -> Iterator[Strategy
         yield Strategy(platform.name, platform.find_content)
     yield Strategy("landmarks", _landmarks, guesses=True)
     yield Strategy("density", lambda body: [body], guesses=True)
-    yield Strategy("body", lambda body: [body], guesses=True, cautious=True)
 
 
 def with_title(parts: list[Element], title: Element | None) -> list[Element]:
@@ -50,6 +52,30 @@ def gathered(parts: list[Element]) -> Element:
     found = set(parts)
     outermost = [part for part in parts if found.isdisjoint(part.iterancestors())]
     return dom.make("div", "", *outermost)
+
+
+def share_found(root: Element, rest: Element) -> float:
+    """Of the page's running text. `rest` is the body, once the root has been taken out of it."""
+    blocks = (block for block in rest.iter("p", "pre") if not dom.inside(block, *_BESIDE_TEXT))
+    left = sum(map(dom.unlinked_length, blocks))
+    return (found := dom.length(root)) / (found + left) if left else 1.0
+
+
+def leaves_sections(root: Element, rest: Element) -> bool:
+    """Whether sentences under a heading or beside code, as an article has, were left behind."""
+    headed = {part.getparent() for part in rest.iter("h2", "h3", "pre")}
+    left = [
+        text
+        for block, text in (sentences_among(read_blocks(rest)) if headed else {}).items()
+        if block.getparent() in headed and not _is_beside_text(block)
+    ]
+    size = len(" ".join(left).encode())
+    return size > _LONGEST_BLURB and size > 0.1 * dom.length(root)
+
+
+def _is_beside_text(block: Element) -> bool:
+    named = (all_roles(outer) & {"menu", "widget", "frame"} for outer in block.iterancestors())
+    return dom.inside(block, *_BESIDE_TEXT) or is_marked_as_furniture(block) or any(named)
 
 
 def _landmarks(body: Element) -> list[Element]:

@@ -2,97 +2,106 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
-from string import punctuation
+from math import floor
 
-from docsrag.convert import phrases
-from docsrag.convert.evidence import Evidence
+from docsrag.convert import dom, phrases
+from docsrag.convert.account import Account
+from docsrag.convert.dom import Element
+from docsrag.convert.explanation import Attempt
 from docsrag.convert.options import ConvertOptions
 from docsrag.core.document import Document, Heading, Section
+from docsrag.core.errors import Code, NeedsReview, PageError
 from docsrag.core.syntax import HEADING_LINE, LINK_TARGET, FenceTracker
 
 LITTLE_OF_PAGE = "LITTLE_OF_PAGE"
 TEXT_DROPPED = "TEXT_DROPPED"
 
-# A banner's motto or a footer's notice is a large share of a short page.
-_BYTES_OF_FRAME = 300
-_MAX_SEARCHES = 2000
 _ITEM = re.compile(r"(?:\n|<br>|\| )[> ]*(?:(?:-|\d+\.) )+")
 _ITEM_WITH_FENCE = re.compile(r"[> ]*+(?:(?:-|\d++\.) )++```")
 _ROW = re.compile(r"^[> \d.-]*\|.*\|$", re.M)
-_WORD = re.compile(r"[^\W_]{2,}")
-_SIGNS_TO_SPACES = bytes.maketrans(punctuation.encode(), b" " * len(punctuation))
 
 
-def _rough_words(text: str) -> list[bytes]:
-    """Cut only at ASCII's spaces and signs, which is far quicker than finding true words."""
-    return text.encode(errors="replace").translate(_SIGNS_TO_SPACES).split()
-
-
-def _words(rough_words: Iterable[bytes]) -> set[str]:
-    return set(_WORD.findall(b" ".join(rough_words).decode()))
-
-
-def judge(document: Document, evidence: Evidence, options: ConvertOptions) -> list[str]:
-    """Score the document, and give the reason codes that fail it."""
+def judge(
+    document: Document, account: Account, written: Element, options: ConvertOptions
+) -> Attempt:
+    """Score the document. `written` is the tree that its Markdown was written from."""
     if _continuity(document.sections) < options.min_heading_continuity:
         document.sections = _renumbered(document.sections)
         document.reasons.append("HEADINGS_RENUMBERED")
-    markdown = document.markdown
+    prose, code = _prose_and_code(document.markdown)
+    coverage, lost = account.balance(f"{prose} {code}")
+    integrity = _integrity(written, prose, code)
+    scores = {
+        "content_ratio": 1.0,
+        "boilerplate_ratio": _boilerplate(prose.split("\n"), len(prose) + len(code)),
+        "heading_continuity": _continuity(document.sections),
+        **{f"{part}_integrity": score for part, score in integrity.items()},
+        # Rounded down, so that the least loss shows.
+        "evidence_coverage": floor(1000 * coverage) / 1000,
+    }
+    document.scores = {name: round(score, 3) for name, score in scores.items()}
+    document.reasons += (f"{part.upper()}_DAMAGED" for part in integrity if integrity[part] < 0.9)
+    if lost:
+        mark_failed(document, TEXT_DROPPED)
+    failed = {
+        "BOILERPLATE": scores["boilerplate_ratio"] > options.max_boilerplate_ratio,
+        "BROKEN_HEADINGS": scores["heading_continuity"] < options.min_heading_continuity,
+        TEXT_DROPPED: coverage < options.min_evidence_coverage,
+    }
+    attempt = Attempt(document, account, [code for code in failed if failed[code]], lost)
+    if options.explanation:
+        options.explanation.attempts.append(attempt)
+    return attempt
+
+
+def best_of(attempts: list[Attempt]) -> Document:
+    """The first with the fewest failures. Missing text is flagged; worse is quarantined."""
+    read = [attempt for attempt in attempts if attempt.document.sections]
+    if not read:
+        raise PageError(Code.NO_CONTENT)
+    best = min(read, key=lambda attempt: len(attempt.failures))
+    if not set(best.failures) <= {LITTLE_OF_PAGE, TEXT_DROPPED}:
+        raise NeedsReview(best.failures, best.document.markdown)
+    for reason in best.failures:
+        mark_failed(best.document, reason)
+    return best.document
+
+
+def mark_failed(document: Document, reason: str) -> None:
+    """The page's rows are kept, and say that it did not pass."""
+    document.passed = False
+    if reason not in document.reasons:
+        document.reasons.append(reason)
+
+
+def _prose_and_code(markdown: str) -> tuple[str, str]:
     fences = FenceTracker()
     lines: dict[bool, list[str]] = {True: [], False: []}
     for line in markdown.split("\n"):
         lines[fences.is_code(line)].append(line)
     # An item may open with its code.
     lines[False] += (line for line in lines[True] if _ITEM_WITH_FENCE.match(line))
-    prose = LINK_TARGET.sub("", "\n".join(lines[False]))
-    code = "\n".join(lines[True])
-    written = _word_coverage(evidence.text, f"{prose} {code}", markdown)
-    rows = len(_ROW.findall(prose)) if evidence.rows else 0
-    whole_blocks = _found_in_order(evidence.code, _squeezed(code))
-    scores = {
-        "content_ratio": evidence.share,
-        "boilerplate_ratio": _boilerplate(prose.split("\n"), len(prose) + len(code)),
-        "heading_continuity": _continuity(document.sections),
-        "list_integrity": _share(_items_in(prose), evidence.items) if evidence.items else 1.0,
-        "table_integrity": _share(rows, evidence.rows),
-        "fence_integrity": 0 if fences.fence else _share(whole_blocks, len(evidence.code)),
-        "evidence_coverage": min(written, evidence.kept),
+    return LINK_TARGET.sub("", "\n".join(lines[False])), "\n".join(lines[True])
+
+
+def _integrity(root: Element, prose: str, code: str) -> dict[str, float]:
+    """The shares of the tree's items, rows and code blocks that are such in the Markdown too."""
+    in_cells = {part for table in root.iter("table") for part in table.iter("pre", "li")}
+    items = sum(1 for item in root.iter("li") if item not in in_cells and dom.has_text(item))
+    rows = sum(1 for row in root.iter("tr") if dom.has_text(row))
+    blocks = [pre.text or "" for pre in root.iter("pre") if pre not in in_cells]
+    return {
+        "list": _share(_items_in(prose), items) if items else 1.0,
+        "table": _share(len(_ROW.findall(prose)), rows) if rows else 1.0,
+        "fence": _share(_found_in_order(blocks, _squeezed(code)), len(blocks)),
     }
-    document.scores = {name: round(score, 3) for name, score in scores.items()}
-    document.reasons += [
-        f"{part.upper()}_DAMAGED"
-        for part in ("list", "table", "fence")
-        if scores[f"{part}_integrity"] < 0.9
-    ]
-    failed = {
-        LITTLE_OF_PAGE: evidence.share < options.min_content_ratio,
-        "BOILERPLATE": scores["boilerplate_ratio"] > options.max_boilerplate_ratio,
-        "BROKEN_HEADINGS": scores["heading_continuity"] < options.min_heading_continuity,
-        "LOW_COVERAGE": written < options.min_evidence_coverage,
-        TEXT_DROPPED: evidence.kept < options.min_evidence_coverage
-        and evidence.dropped > _BYTES_OF_FRAME,
-    }
-    return [reason for reason, fails in failed.items() if fails]
 
 
 def _items_in(prose: str) -> int:
     marks = _ITEM.findall(f"\n{prose}")
     return sum(len(mark.split()) - mark.count(">") for mark in marks)
-
-
-def _word_coverage(text: str, without_targets: str, markdown: str) -> float:
-    """The share of the text's distinct words that the Markdown has."""
-    given = set(_rough_words(text))
-    missing = _words(given.difference(_rough_words(without_targets)))
-    if len(missing) >= _MAX_SEARCHES:
-        missing -= _words(set(_rough_words(markdown)))
-    # Markup inside a word splits it in the tree, and code may look like a link's target.
-    few = len(missing) < _MAX_SEARCHES
-    lost = sum(word not in markdown for word in missing) if few else len(missing)
-    return 1 - lost / len(_words(given)) if lost else 1.0
 
 
 def _share(part: float, whole: int) -> float:

@@ -8,14 +8,16 @@ from docsrag.convert import dom, finding, gate, impostors, titles
 from docsrag.convert.about import read_about
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
-from docsrag.convert.evidence import Outside
-from docsrag.convert.explanation import Explanation, watching
+from docsrag.convert.explanation import Attempt, place_of
 from docsrag.convert.options import ConvertOptions
+from docsrag.convert.ownership import NAMED_CONTENT
 from docsrag.convert.parsing import base_of, parse, prepared_body
 from docsrag.convert.platforms import PLATFORMS, Platform, detect
 from docsrag.convert.rewriting import to_document
 from docsrag.core.document import About, Document
-from docsrag.core.errors import EMPTY_SHELL, Code, NeedsReview, PageError
+from docsrag.core.errors import EMPTY_SHELL, NeedsReview
+
+_MOST_PLACES = 20
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,6 @@ class _Page:
     about: About
     platform: Platform
     options: ConvertOptions
-    explanation: Explanation | None
 
 
 def convert_html(
@@ -34,36 +35,28 @@ def convert_html(
     url: str,
     options: ConvertOptions,
     tree: Element | None = None,
-    explanation: Explanation | None = None,
 ) -> Document:
-    """`tree`, if the page is already parsed, is used up. `explanation` records the work."""
+    """`tree`, if the page is already parsed, is used up."""
     tree = parse(html, options) if tree is None else tree
     platform = PLATFORMS[options.platform] if options.platform else detect(tree, html)
     about = read_about(tree, html)
-    page = _Page(html, url, base_of(tree, url), about, platform, options, explanation)
+    page = _Page(html, url, base_of(tree, url), about, platform, options)
     has_login_form = impostors.has_login_form(tree)
-    failures: list[tuple[Document, list[str]]] = []
-    for document, failed in _attempts(page, tree):
-        reason = impostors.recognise(
-            document, page.about.title, html, has_login_form=has_login_form
-        )
+    attempts = []
+    for attempt in _attempts(page, tree):
+        document = attempt.document
+        reason = impostors.recognise(document, about.title, html, has_login_form=has_login_form)
         if reason:
-            failed = [reason]
+            attempt.failures = [reason]
             if reason != EMPTY_SHELL or document.strategy == "density":
                 raise NeedsReview([reason], document.markdown)
-        if document.sections and not failed:
-            return document
-        failures.append((document, failed))
-    read = [(document, failed) for document, failed in failures if document.sections]
-    if not read:
-        raise PageError(Code.NO_CONTENT)
-    document, failed = min(read, key=lambda attempt: len(attempt[1]))
-    if set(failed) <= {gate.LITTLE_OF_PAGE, gate.TEXT_DROPPED}:
-        return replace(document, passed=False, reasons=document.reasons + failed)
-    raise NeedsReview(failed, document.markdown)
+        attempts.append(attempt)
+        if document.sections and not attempt.failures:
+            break
+    return gate.best_of(attempts)
 
 
-def _attempts(page: _Page, tree: Element) -> Iterator[tuple[Document, list[str]]]:
+def _attempts(page: _Page, tree: Element) -> Iterator[Attempt]:
     body: Element | None = prepared_body(tree, page.options)
     for strategy in finding.strategies(page.platform, page.options):
         if body is None:
@@ -83,20 +76,19 @@ def _convert(
     body: Element,
     parts: list[Element],
     title: titles.Title,
-) -> tuple[Document, list[str]]:
-    attempt = None
-    if page.explanation:
-        attempt = page.explanation.begin(page.platform.name, strategy.name, parts, title.element)
+) -> Attempt:
+    places = [f"Content: {place_of(part)}" for part in parts[:_MOST_PLACES]]
+    if title.element is not None:
+        places.append(f"Title: {dom.text(title.element)!r} at {place_of(title.element)}")
     root = finding.gathered(parts)
-    outside = Outside()
-    if body not in parts:
-        if attempt:
-            attempt.leave_out(body)
-        outside = Outside.of(body, with_sentences=strategy.guesses)
-    with watching(attempt, root, f"the platform {page.platform.name}"):
-        dom.drop_all(dom.select(root, page.platform.furniture))
-        if page.platform.prepare:
-            page.platform.prepare(root)
+    is_whole_body = body in parts
+    if not is_whole_body:
+        root.set(NAMED_CONTENT, "true")
+    share = 1.0 if is_whole_body else finding.share_found(root, body)
+    # What a user or a platform names is the content, however little of the page it is.
+    is_too_little = (strategy.guesses and not is_whole_body) and (
+        share < page.options.min_content_ratio or finding.leaves_sections(root, body)
+    )
     shown = (
         title.element if title.element is not None and dom.contains(root, title.element) else None
     )
@@ -108,16 +100,18 @@ def _convert(
         keep_links=page.options.links == "keep",
         typesets=_loads_typesetter(page.html),
         guessed=strategy.guesses,
-        cautious=strategy.cautious,
+        platform=page.platform,
         addresses=page.options.addresses,
     )
     about = replace(page.about, title=title.declared)
-    document, failed = to_document(content, about, page.options, outside, attempt)
-    document.platform, document.strategy = page.platform.name, strategy.name
-    # What a user or a platform names is the content, however little of the page it is.
-    if not strategy.guesses and gate.LITTLE_OF_PAGE in failed:
-        failed.remove(gate.LITTLE_OF_PAGE)
-    return document, failed
+    attempt = to_document(content, about, page.options, strategy.name)
+    attempt.document.scores["content_ratio"] = round(share, 3)
+    attempt.places = places
+    if is_too_little:
+        attempt.failures.append(gate.LITTLE_OF_PAGE)
+    if not is_whole_body:  # only now, as this text is none of the content's blocks
+        attempt.account.record("outside the content", dom.spaced_text(body))
+    return attempt
 
 
 def _loads_typesetter(html: str) -> bool:

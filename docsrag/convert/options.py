@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from docsrag.convert.explanation import Explanation
 from docsrag.core.addresses import Addresses
 
 
@@ -21,3 +22,5 @@ class ConvertOptions:
     min_evidence_coverage: float = 0.9
     # Of a page that is a file. They count in that page's fingerprint, not in the settings' hash.
     addresses: Addresses | None = field(default=None, repr=False)
+    # If there is one, the conversion adds to it what it did.
+    explanation: Explanation | None = field(default=None, repr=False)

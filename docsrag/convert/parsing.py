@@ -20,8 +20,8 @@ _CONTROL_REFERENCES = re.compile(
     rb"&#(?:0*(?:[1-8]|1[124-9]|2\d|3[01]|127)(?!\d)|x0*(?:[1-8bcef]|1[\da-f]|7f)(?![\da-f]));?",
     re.I,
 )
-# libxml2 drops what follows these; browsers do not.
-_EARLY_END = re.compile(rb"</(?:body|html)\s*>", re.I)
+# libxml2 drops what follows `</body>`, and waits for the end of a `wbr`; browsers do neither.
+_MISREAD_TAGS = re.compile(rb"<(?:/body|/html|/?wbr)\s*/?>", re.I)
 # libxml2 ends a heading where a paragraph begins in it; browsers do not.
 _PARAGRAPH_IN_HEADING = re.compile(
     rb"""(<h[1-6]\b(?:[^<>"]|"[^"<]*+")*+>\s*+)<p\b[^<>]*+>((?:[^<]++|<(?!/?p\b|/?h[1-6]))*+)</p>"""
@@ -56,12 +56,13 @@ def _for_libxml2(html: str, options: ConvertOptions) -> bytes:
     data = html.encode(errors="replace")  # bytes are searched several times as quickly
     if _has_controls(data):
         data = without_controls(html).encode(errors="replace")
-    data = _EARLY_END.sub(b"", _CONTROL_REFERENCES.sub(b"", data))
+    data = _MISREAD_TAGS.sub(b"", _CONTROL_REFERENCES.sub(b"", data))
     if data.count(b"<") > options.max_html_elements:
         start_tags = sum(1 for _ in re.finditer(b"<[A-Za-z]", data))
         if start_tags > options.max_html_elements:
             raise PageError(Code.TOO_MANY_ELEMENTS, f"over {options.max_html_elements}")
-    if b'<span class="pre">' in data or b'class="highlight' in data:
+    has_selectors = options.remove_css or options.content_css  # they may name those spans
+    if not has_selectors and (b'<span class="pre">' in data or b'class="highlight' in data):
         data = b"".join(filter(None, _COLOURED_WORD.split(data)))
     data = _PARAGRAPH_IN_HEADING.sub(rb"\1\2", data)
     if b"$RC" in data:
@@ -87,7 +88,6 @@ def parse(html: str, options: ConvertOptions) -> Element:
     for stray in reversed(tree.findall("head/*")):
         if stray.tag not in _HEAD_TAGS:
             dom.prepend(body, stray)
-    etree.strip_tags(body, "wbr")  # libxml2 waits for its end tag
     if calls := _STREAMED.findall(html):
         _place_streamed(tree, calls)
     if b"cfemail" in data or _PROTECTED.encode() in data:

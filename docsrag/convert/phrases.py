@@ -64,3 +64,12 @@ SIGNATURE_PART = re.compile(
 OTHER_PART = re.compile(r"examples?|errors|exceptions|see also|notes?|types|remarks", re.I)
 ARROWED = re.compile(r"[←«‹] ?(Prev|Previous|Older|Newer)\b|(Next|Older|Newer) ?[→»›]")
 PAGER = re.compile(r"^\W*+(Prev|Previous|Next|Older|Newer)(?![a-z]| steps)|^[←«‹]|[→»›]$")
+_LONGEST_PHRASE = 400
+
+
+def is_stock(sentence: str) -> bool:
+    """Whether themes write such a sentence. Only a rule that also sees its place removes one."""
+    if len(sentence) > _LONGEST_PHRASE:
+        return False
+    is_small_print = "©" in sentence or COPYRIGHT.match(sentence) or CREDIT.match(sentence)
+    return bool(is_small_print or FURNITURE.fullmatch(sentence) or COOKIE_NOTICE.match(sentence))

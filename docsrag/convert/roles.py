@@ -88,11 +88,12 @@ _PATTERNS = {
           |(post|entry|article)-meta|byline|dateline|no-?print)~
         |footer""",
     # Furniture unless it is most of the content.
-    "extra": """
+    "comments": """
         comments|comments?-(area|list|section|respond|wrap|wrapper|form)|disqus~|giscus
         |~(related|recommended|popular|recent|more)-(posts?|articles?|content|stories)~
         |author-(bio|box|card)|my-bio|about-(the-)?author""",
     "footer": "((site|page|docs?|global|main)-)?footer",
+    "banner": "masthead|(site|global)-(header|banner)",
     "consent": "~(cookies?-(banner|consent|notice|bar|popup)|consent-(banner|bar|popup))~",
     "brand": """
         ~(logo|brand|masthead|navbar|(site|project|menu|app)-(name|title|header)
@@ -115,7 +116,6 @@ FURNITURE_ARIA_ROLES = (
     "navigation", "search", "banner", "contentinfo", "menu", "menubar", "toolbar", "dialog",
     "alertdialog", "status",
 )  # fmt: skip
-_FURNITURE_TAGS = ("nav", "footer", "dialog", "noscript", "template", "select", "textarea")
 _INDEXED_ATTRIBUTES = {
     "hidden", "aria-hidden", "style", "data-as", "data-bs-content", "data-content",
     "data-tippy-content", "data-note",
@@ -178,18 +178,6 @@ def is_hidden(element: Element) -> bool:
     if element.get("hidden") not in (None, "until-found") or "unseen" in roles_of(element):
         return True
     return bool(_NOT_SHOWN.search(element.get("style", "")))
-
-
-def is_declared_furniture(element: Element) -> bool:
-    """Whether the page itself says so, of it or of what holds it, beyond doubt."""
-    return any(
-        outer.tag in _FURNITURE_TAGS
-        or outer.get("role") in FURNITURE_ARIA_ROLES
-        or all_roles(outer) & {"extra", "consent", "footer"}
-        or is_hidden(outer)
-        for outer in (element, *element.iterancestors())
-        if outer.tag not in ("body", "html")
-    )
 
 
 def index(root: Element) -> dict[str, list[Element]]:

@@ -15,7 +15,7 @@ _RETURNED = re.compile(r"(?<=\))( ->|:| →) .*")
 
 
 def tidied(sections: list[Section]) -> list[Section]:
-    return _with_lead_under_title(_with_parts_in_objects(_without_repeated_title(sections)))
+    return _with_lead_under_title(_with_parts_in_objects(sections))
 
 
 def opening_heading(sections: list[Section]) -> str:
@@ -26,20 +26,6 @@ def opening_heading(sections: list[Section]) -> str:
 
 def first_main_heading(sections: list[Section]) -> str:
     return next((s.path[0].text for s in sections if s.path and s.path[0].level == 1), "")
-
-
-def _without_repeated_title(sections: list[Section]) -> list[Section]:
-    """Platforms write the title, and a description, above a text that begins with its own."""
-    if len(sections) < 2 or any([h.level for h in s.path] != [1] for s in sections[:2]):
-        return sections
-    first, second, *rest = sections
-    _, *description = first.markdown.split("\n\n")
-    heading, *text = second.markdown.split("\n\n", 1)
-    titles = {re.sub(r"\W", "", section.path[0].text).lower() for section in (first, second)}
-    if len(titles) > 1 or len(description) > 1:
-        return sections
-    markdown = "\n\n".join([heading, *description, *text])
-    return [replace(second, markdown=markdown, inner_anchors=_anchors_in(first, second)), *rest]
 
 
 def _with_parts_in_objects(sections: list[Section]) -> list[Section]:

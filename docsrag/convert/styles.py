@@ -5,9 +5,7 @@ import re
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
 
-_MEANINGFUL = re.compile(
-    r"line-through|white-space: ?pre\b(?!-line)|font-family: ?\W?(Courier|Consolas)"
-)
+_MEANINGFUL = re.compile(r"line-through|white-space: ?pre\b(?!-line)")
 _CLASS_SELECTOR = re.compile(r"[a-z]*+\.([\w-]++)")
 
 

@@ -16,7 +16,7 @@ from docsrag.convert.twins import better_of
 from docsrag.convert.untrusted import redact, redacted
 from docsrag.core.bodies import Body, is_binary, kind_of, text_of
 from docsrag.core.document import Chunk, Document
-from docsrag.core.errors import Code, NeedsReview, PageError, UsageProblem
+from docsrag.core.errors import Code, NeedsReview, PageError
 from docsrag.core.formats import unread_format_of
 from docsrag.core.outcomes import INDEX
 from docsrag.core.pages import Relations
@@ -109,20 +109,11 @@ def read_relations(url: str, body: Body, options: ConvertOptions) -> Relations:
 def explain(url: str, body: Body, options: ConvertOptions) -> Explanation:
     """Convert a page, and tell how."""
     explanation = Explanation()
-    try:
-        if kind_of(body) == "html":
-            from docsrag.convert.html import convert_html
-
-            document = convert_html(_text(body), url, options, explanation=explanation)
-        elif kind_of(body) == "markdown":
-            from docsrag.convert.markdown.document import convert_markdown
-
-            document = convert_markdown(_text(body), url, options, explanation=explanation)
-        else:
-            raise UsageProblem("Only the conversion of HTML and Markdown can be explained.")
-        explanation.end(document)
-    except PageError as error:
-        explanation.result = str(error)
+    reading = _read(url, body, replace(options, explanation=explanation), named=True)
+    if reading.document:
+        explanation.end(reading.document)
+    else:
+        explanation.result = str(reading.error)
     return explanation
 
 

@@ -2,12 +2,10 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 
 from docsrag.convert import dom
 from docsrag.convert.authored import convert_tree, git_host_anchors
 from docsrag.convert.dom import Element
-from docsrag.convert.explanation import Explanation
 from docsrag.convert.markdown import components, dialects, parser, sources, tags
 from docsrag.convert.markdown.code import CodeStore
 from docsrag.convert.markdown.front_matter import split_front_matter
@@ -26,7 +24,6 @@ def convert_markdown(
     url: str,
     options: ConvertOptions,
     base: str = "",
-    explanation: Explanation | None = None,
 ) -> Document:
     """`base` is the address of the file, where that is not the page's."""
     text = re.sub(r"\r\n?", "\n", without_controls(text)).lstrip("\ufeff")
@@ -44,9 +41,9 @@ def convert_markdown(
     _add_anchors(root, platform)
     for heading, anchor in on_git_host.items():
         heading.set("id", anchor)
-    attempt = explanation.begin(platform.name, "markdown", [root], None) if explanation else None
-    document = convert_tree(root, about, url, base, options, attempt)
-    return replace(document, platform=platform.name, strategy="markdown")
+    document = convert_tree(root, about, url, base, options, "markdown")
+    document.platform = platform.name
+    return document
 
 
 def _about(fields: dict[str, str]) -> About:

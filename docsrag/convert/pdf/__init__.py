@@ -7,6 +7,7 @@ from io import BytesIO
 import pdfplumber
 import pypdfium2
 
+from docsrag.convert import gate
 from docsrag.convert.content import Content
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import without_controls
@@ -15,7 +16,7 @@ from docsrag.convert.pdf.lines import read_lines, without_margins
 from docsrag.convert.pdf.structure import to_tree
 from docsrag.convert.rewriting import to_document
 from docsrag.core.document import About, Document
-from docsrag.core.errors import Code, NeedsReview, PageError
+from docsrag.core.errors import Code, PageError
 
 # It warns of every oddity in a font, which no user can act on.
 logging.getLogger("pdfminer").setLevel(logging.ERROR)
@@ -34,9 +35,7 @@ def convert_pdf(data: bytes, url: str, options: ConvertOptions) -> Document:
         raise PageError(Code.PDF_SCANNED if pictured else Code.NO_CONTENT)
     lines = mark_headings(lines, outline)
     content = Content(to_tree(lines), url, url, authored=True)
-    document, failed = to_document(content, about, options)
-    if failed:
-        raise NeedsReview(failed, document.markdown)
+    document = gate.best_of([to_document(content, about, options, "pdf")])
     # Of several chapters, the first is not the whole's title.
     chapters = {section.path[0] for section in document.sections if section.path}
     title = about.title if about.title and len(chapters) > 1 else document.about.title

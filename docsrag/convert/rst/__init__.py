@@ -2,7 +2,6 @@
 
 import io
 import re
-from dataclasses import replace
 from typing import Any
 
 from docutils.core import publish_doctree
@@ -53,8 +52,7 @@ def convert_rst(text: str, url: str, options: ConvertOptions, base: str = "") ->
     root = parse(f"<body>{html}", options).findall("body")[0]
     for heading, anchor in git_host_anchors(root, options).items():
         heading.set("id", anchor)
-    document = convert_tree(root, About(title=tree.get("title", "")), url, base, options)
-    return replace(document, platform="rst", strategy="rst")
+    return convert_tree(root, About(title=tree.get("title", "")), url, base, options, "rst")
 
 
 def _check_substitutions(text: str) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.rules import (
     anchored_items,
@@ -10,7 +11,6 @@ from docsrag.convert.rules import (
     code,
     code_boxes,
     code_frames,
-    code_lines,
     code_tables,
     columns,
     controls,
@@ -35,7 +35,17 @@ from docsrag.convert.rules import (
 
 Rule = Callable[[Content], None]
 
+
+def apply_platform(content: Content) -> None:
+    platform = content.platform
+    if platform.prepare:
+        platform.prepare(content.root)
+    furniture = dom.select(content.root, platform.furniture)
+    content.remove_all(furniture, f"furniture of {platform.name}", is_certain=True)
+
+
 RULES: tuple[Rule, ...] = (
+    apply_platform,
     # What scripts and drawings hold is read before they go.
     headings.restore_tags,
     maths.write_tex,
@@ -44,18 +54,14 @@ RULES: tuple[Rule, ...] = (
     unseen.drop_machinery,
     # Links that are furniture go while they can still be told from the code around them.
     pagers.drop_pagers,
-    pagers.drop_repeated_bars,
     pagers.drop_language_switchers,
     link_controls.drop_controls,
     controls.show_values,
-    controls.drop_filters,
     # Content that looks like furniture (hidden panels, buttons that are labels) is claimed.
     maths.read_delimiters,
     inline.write_readings,
     inline.mark_struck,
     text_manuals.rewrite,
-    code_lines.join_paragraphs,
-    code_lines.join_editor_lines,
     code_boxes.find_blocks,
     code.flatten,
     tabs.label_panels,
@@ -73,8 +79,6 @@ RULES: tuple[Rule, ...] = (
     unseen.drop_hidden,
     controls.drop_buttons,
     furniture.drop_navigation,
-    furniture.drop_placeholders,
-    unseen.drop_teasers,
     edges.drop_above_title,
     edges.trim_ends,
     columns.drop_frame,
@@ -88,13 +92,13 @@ RULES: tuple[Rule, ...] = (
     tables.split_at_headings,
     tables.unwrap_unfit,
     anchored_lines.make_sections,
-    anchored_items.from_lists,
     terms.make_sections,
     outline.unwrap_headed_lists,
     lists.from_roles,
     lists.nest_fields,
     lists.from_definitions,
     links.unwrap_cards,
+    headings.merge_repeated_title,
     outline.assign_levels,
     links.drop_permalinks,
     links.drop_pixels,

@@ -50,7 +50,7 @@ def make_sections(content: Content) -> None:
         loose_text, line.head.tail = line.head.tail, None
         section = objects.open_section(line.head)
         if line.element.tag == "pre":
-            section.extend([objects.heading(line.text, line.anchor), line.element])
+            section.extend([objects.heading(content, line.text, line.anchor), line.element])
             line.element.tail = None
         else:
             objects.write_head(content, section, [line.element], line.anchor)

@@ -20,7 +20,9 @@ def quote_callouts(content: Content) -> None:
         opening = quote.find("p")
         if opening is not None and (alert := _ALERT.match(opening.text or "")):
             opening.text = (opening.text or "")[alert.end() :]
-            _quote(quote, alert[1].lower(), dom.make("span", alert[2]) if alert[2] else None)
+            _quote(
+                content, quote, alert[1].lower(), dom.make("span", alert[2]) if alert[2] else None
+            )
         elif len(quote) == 1 and not content.authored and _only_indents(quote) and dom.text(quote):
             quote.tag = "div"
     folds = (fold for fold in content.tags("details") if _kind(fold) and fold.get("class"))
@@ -37,7 +39,7 @@ def quote_callouts(content: Content) -> None:
     describes = len(after_code) > 1 or 3 * len(plain) > len(content.sentences) + 3
     for box in (*boxes, *folds, *tinted):
         if _is_callout(box) and not (describes and box in plain):
-            _quote(box, _kind(box), _title(box))
+            _quote(content, box, _kind(box), _title(box))
 
 
 def _only_indents(quote: Element) -> bool:
@@ -52,7 +54,7 @@ def open_folds(content: Content) -> None:
         if summary is None or not _continues_headings(fold, summary):
             fold.set(SCOPE, "nested")
         if summary is not None:
-            _replace_with_label(summary)
+            _replace_with_label(content, summary)
     for button in content.tags("button"):
         panel = _panel_of(content, button)
         opens = panel is not None and dom.text(panel) and dom.link_density(panel) < 0.5
@@ -61,7 +63,7 @@ def open_folds(content: Content) -> None:
             if dom.inside(button, *dom.HEADINGS, "p") or (button.tail or "").strip():
                 button.tag = "span"
             else:
-                _replace_with_label(button)
+                _replace_with_label(content, button)
 
 
 def _continues_headings(fold: Element, summary: Element) -> bool:
@@ -91,12 +93,12 @@ def _panel_of(content: Content, button: Element) -> Element | None:
     return panel if folds and panel is not None and panel.tag in ("div", "p") else None
 
 
-def _replace_with_label(title: Element) -> None:
+def _replace_with_label(content: Content, title: Element) -> None:
     # A fold that opens a tab may repeat the tab's name.
     tab = next(filter(None, (outer.get("data-panel") for outer in title.iterancestors())), "")
     says_nothing = CONTROL.fullmatch(dom.text(title)) or dom.text(title) == tab
     if says_nothing or is_hidden(title) or _says_open_and_close(title):
-        dom.drop(title)
+        content.remove(title, "a control")
     else:
         dom.make_label(title)
 
@@ -155,13 +157,13 @@ def _opens_with_kind(box: Element) -> bool:
     return bool(re.match(rf"({'|'.join(KINDS)})\s*[:!]", dom.text(box), re.I))
 
 
-def _quote(box: Element, kind: str, title: Element | None) -> None:
+def _quote(content: Content, box: Element, kind: str, title: Element | None) -> None:
     for icon in list(box.iterdescendants("span", "i", "div")):
         symbol = (
             icon.tag == "div" and dom.is_first(icon) and re.fullmatch(r"\W{1,3}", dom.text(icon))
         )
         if symbol or "icon" in roles_of(icon):
-            dom.drop(icon)
+            content.remove(icon, "an icon")
     name = dom.text(title) if title is not None else ""
     if title is not None and name.lower().rstrip(":") not in KINDS:
         if title.tag in dom.HEADINGS:

@@ -17,6 +17,7 @@ _DECORATIONS = ("gutter", "popup", "copy", "unseen", "menu", "role=tooltip", "@s
 _CELL_NUMBER = re.compile(r"\s*+(In|Out)?\s?\[[\d *]*+\]:")
 _BLOCK_STYLE = re.compile(r"display: ?block")
 _ANCHORS = etree.XPath(".//@id | .//a[not(@href)]/@name")
+DECORATION = "a decoration of code"
 _CHROME = {"title", "code"}
 
 
@@ -24,15 +25,15 @@ def flatten(content: Content) -> None:
     for element in content.find(*_DECORATIONS):
         within = element.tag not in ("pre", "code") and dom.inside(element, "pre")
         if within and _is_decoration(element):
-            dom.drop(element)
+            content.remove(element, DECORATION)
     lines = set(content.find("line"))
     for pre in content.tags("pre"):
         _move_anchor_out(pre)
-        _move_toolbar_out(pre)
-        dom.drop_all(pre.iter("button"))
+        _move_toolbar_out(content, pre)
+        content.remove_all(pre.iter("button"), DECORATION)
         blocks = list(pre.iter("code"))
         if len(blocks) == 1 and dom.has_text(blocks[0]):
-            _move_chrome_out(pre, blocks[0])
+            _move_chrome_out(content, pre, blocks[0])
         inner = dom.first(pre, "code")
         source = _source(pre, lines)
         attributes = dict(pre.items())
@@ -42,10 +43,9 @@ def flatten(content: Content) -> None:
         dom.become(pre, "pre", source)
         pre.attrib.update({k: v for k, v in attributes.items() if re.fullmatch(r"[a-z][a-z-]*", k)})
         if not source.strip() or _is_cell_number(pre):
-            dom.drop(pre)
-    for pre in content.tags("pre"):
-        if _is_gutter_beside_code(pre):
-            dom.drop(pre)
+            content.remove(pre, DECORATION, is_certain=True)
+    gutters = filter(_is_gutter_beside_code, content.tags("pre"))
+    content.remove_all(gutters, DECORATION, is_certain=True)
 
 
 def _is_cell_number(pre: Element) -> bool:
@@ -63,12 +63,12 @@ def _move_anchor_out(pre: Element) -> None:
         pre.addprevious(dom.make("a", id=str(named[0]), **{anchors.FROM_CODE: "true"}))
 
 
-def _move_toolbar_out(pre: Element) -> None:
+def _move_toolbar_out(content: Content, pre: Element) -> None:
     """A bar above the code, with its buttons, names the language or the file."""
     bar = next((next(b.iterancestors()) for b in pre.iter("button")), pre)
     opens = bar.tag == "div" and pre in anchors.opened_by(bar)
     if opens and bar.getnext() is not None and not dom.has(bar, "code", "br"):
-        dom.drop_all(bar.iter("button"))
+        content.remove_all(bar.iter("button"), DECORATION)
         if dom.length(bar) < 60:
             pre.set(
                 "data-title" if re.search(r"[./ ]", dom.text(bar)) else "data-language",
@@ -101,7 +101,7 @@ def _is_output(popup: Element) -> bool:
     return between_lines and not dom.has(popup, "a") and popup.find("div") is None
 
 
-def _move_chrome_out(pre: Element, code: Element) -> None:
+def _move_chrome_out(content: Content, pre: Element, code: Element) -> None:
     """What a theme puts in the `pre` beside the `code` is a title, a label or a link."""
     for inner in (code, *takewhile(lambda outer: outer is not pre, code.iterancestors())):
         holder = next(inner.iterancestors())
@@ -115,7 +115,7 @@ def _move_chrome_out(pre: Element, code: Element) -> None:
                 pre.set("data-title" if "title" in roles else "data-language", words)
             elif other.tag == "div" and word_count(words) > 2:
                 pre.set("data-title", words)
-            dom.drop(other)
+            content.remove(other, DECORATION)
         holder.text = inner.tail = None
 
 

@@ -7,6 +7,7 @@ from docsrag.convert import declarations, dom, grid
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.roles import roles_of
+from docsrag.convert.rules.code import DECORATION
 
 _KEEPS_SPACE = re.compile(r"white-space:\s*pre(-wrap)?\s*(;|$)")
 _NUMBERS = re.compile(r"[\d\s.:|]*")
@@ -17,7 +18,7 @@ _NOT_CODE = (*dom.HEADINGS, "pre", "p", "ul", "ol", "table", "img")
 def find_blocks(content: Content) -> None:
     """Take line numbers out, and make a `pre` of code that is not in one."""
     for table in content.tags("table"):
-        _unnumber_table(table)
+        _unnumber_table(content, table)
     around_blocks = dom.with_ancestors(content.root.iter("pre"))
     broken = {code for br in content.root.iter("br") for code in br.iterancestors(*_CODE_TAGS)}
     for code in list(content.root.iter(*_CODE_TAGS)):
@@ -122,7 +123,7 @@ def _make_pre(element: Element) -> None:
             setattr(part, place, value.replace("\xa0", " "))
 
 
-def _unnumber_table(table: Element) -> None:
+def _unnumber_table(content: Content, table: Element) -> None:
     """A table of line numbers beside code, in one row or a row a line, is a code block."""
     rows = [grid.cells(row) for row in grid.table_rows(table)]
     title = rows.pop(0)[0] if len(rows) == 2 and len(rows[0]) == 1 else None
@@ -140,8 +141,7 @@ def _unnumber_table(table: Element) -> None:
     marked |= counted and _is_named_code(table, rows[0][1])
     if not marked and not dom.inside(table, "pre") and numbers.get("data-line-number") is None:
         return
-    for row in rows:
-        dom.drop(row[0])
+    content.remove_all((row[0] for row in rows), DECORATION, is_certain=True)
     if title is not None:
         table.set("data-title", dom.text(title))
         dom.drop(title)

@@ -1,12 +1,14 @@
 """The frame around a code block: its language and title are kept, and its chrome is not."""
 
 import re
+from collections import Counter
 from itertools import pairwise
 
 from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.roles import roles_of
+from docsrag.convert.rules.code import DECORATION
 
 _ATTRIBUTES = ("data-language", "data-lang", "language", "data-code-language", "syntax")
 _PREFIXED = re.compile(
@@ -36,7 +38,7 @@ def unwrap(content: Content) -> None:
         source = pre.text or ""
         if frames:
             pre.text = None
-            titles += _texts(outermost)
+            titles += _texts(content, outermost)
             titles += [f.get("data-title") or f.get("data-filename") or "" for f in frames]
         names = list(dict.fromkeys(t for t in titles if not _CHROME.fullmatch(t)))
         tab = next(filter(None, (outer.get("data-panel") for outer in pre.iterancestors())), "")
@@ -46,6 +48,8 @@ def unwrap(content: Content) -> None:
                 names.remove(name)
             elif name == tab:
                 names.remove(name)
+        for unused in (Counter(titles) - Counter(names)).elements():
+            content.account.record(DECORATION, unused)
         language = {"shellscript": "bash"}.get(language, language)
         dom.become(outermost, "div")
         if names:
@@ -86,14 +90,14 @@ def _is_content(element: Element) -> bool:
     return dom.length(element) > _MAX_TITLE or (dom.has(element, "p", "img") and not titled)
 
 
-def _texts(frame: Element) -> list[str]:
+def _texts(content: Content, frame: Element) -> list[str]:
     """The separate pieces of text that a frame shows."""
     for part in list(frame.iterdescendants()):
         roles = roles_of(part)
         chrome = part.tag in ("button", "select") and "title" not in roles
         chrome |= bool(roles & {"gutter", "copy", "unseen", "popup", "icon", "permalink"})
         if chrome and not dom.has(part, "pre"):
-            dom.drop(part)
+            content.remove(part, DECORATION, is_certain=True)
     return _leaves(frame)
 
 
@@ -148,4 +152,4 @@ def _drop_theme_copies(content: Content) -> None:
         differs = (one.attrib, first.attrib) != (other.attrib, own[-1].attrib)
         same = dom.text(first) == dom.text(own[-1]) and not own[-1].get("data-panel")
         if themed and beside and differs and same:
-            dom.drop(own[-1])
+            content.remove(own[-1], "a copy for another theme", is_certain=True)

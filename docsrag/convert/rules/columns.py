@@ -27,7 +27,7 @@ def drop_frame(content: Content) -> None:
             if other is column or _is_authors(content, other, column):
                 continue
             if _is_frame(content, other, column, before=other in earlier, in_article=in_article):
-                content.drop(other)
+                content.remove(other, "furniture")
         in_article |= any(content.has_sentences(c) for c in node if c is not column)
         node = column
 

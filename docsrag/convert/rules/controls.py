@@ -2,8 +2,6 @@
 
 from itertools import chain
 
-from lxml import etree
-
 from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
@@ -11,9 +9,7 @@ from docsrag.convert.phrases import CONTROL
 from docsrag.convert.roles import is_hidden
 
 _SENTENCE_HOLDERS = ("p", "li", "td", "th", "dt", "strong", *dom.HEADINGS)
-_NOT_IN_FILTER = ("a", "p", "pre", "code", "table", "dl", *dom.HEADINGS)
 _SHORT_FORM = 400
-_MOST_FILTER_PARTS = 30
 
 
 def drop_buttons(content: Content) -> None:
@@ -23,7 +19,7 @@ def drop_buttons(content: Content) -> None:
         if explains and content.has_sentences(form):
             continue
         if not dom.has(form, "pre", "h1", "main") and dom.length(form) < _SHORT_FORM:
-            content.drop(form)
+            content.remove(form, "furniture")
     drawn = (b for b in content.find("button") if b.tag == "div" and not dom.has(b, "a"))
     for button in chain(content.tags("button"), content.find("role=button"), drawn):
         in_sentence = dom.inside(button, *_SENTENCE_HOLDERS) or bool((button.tail or "").strip())
@@ -35,14 +31,14 @@ def drop_buttons(content: Content) -> None:
         if (stock and not _is_named_in_sentence(button)) or not (
             in_sentence or wraps or button.tag == "a"
         ):
-            content.drop(button)
+            content.remove(button, "furniture")
         elif wraps and not in_sentence and button.tag == "button":
             for part in button:
                 part.tail = part.tail or " "
     for copier in content.find("copy"):
         if CONTROL.fullmatch(dom.text(copier)) and not dom.has(copier, "img"):
-            content.drop(copier)
-    etree.strip_elements(content.root, "select", "textarea", "input", with_tail=False)
+            content.remove(copier, "furniture")
+    content.remove_all(content.tags("select", "textarea", "input"), "a control")
 
 
 def show_values(content: Content) -> None:
@@ -53,22 +49,6 @@ def show_values(content: Content) -> None:
         value = field.get("value") or field.text or ""
         if value.strip() and value != content.url and not is_hidden(field):
             dom.become(field, "pre" if field.tag == "textarea" else "code", value)
-
-
-def drop_filters(content: Content) -> None:
-    """A search field and the choices around it, where no `form` holds them."""
-    fields = (f for f in content.tags("input") if f.get("type", "text") in ("text", "search"))
-    for field in () if content.authored else fields:
-        box = field
-        for outer in content.ancestors(field):
-            if len(outer[: _MOST_FILTER_PARTS + 1]) > _MOST_FILTER_PARTS:
-                break
-            written = content.has_sentences(outer) or dom.has(outer, *_NOT_IN_FILTER)
-            if written or outer.tag not in ("div", "span") or dom.length(outer) > _SHORT_FORM:
-                break
-            box = outer
-        if not dom.inside(field, "td", "li"):
-            content.drop(box)
 
 
 def _is_choice(button: Element) -> bool:

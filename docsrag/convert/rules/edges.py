@@ -36,7 +36,7 @@ def drop_above_title(content: Content) -> None:
             )
             written = (written or not _is_only_links(other)) and not is_menu
         if in_banner or not written:
-            content.drop(other)
+            content.remove(other, "furniture")
 
 
 def _begins_the_text(content: Content, element: Element) -> bool:
@@ -76,7 +76,7 @@ def trim_ends(content: Content) -> None:
             ]
             if stock:
                 # A link that says "Next page" also says which.
-                content.drop(next(stock[-1].iterancestors("a"), stock[-1]))
+                content.remove(next(stock[-1].iterancestors("a"), stock[-1]), "furniture")
             elif (passed := passed + 1) > _DEPTH:
                 break
 

@@ -12,6 +12,7 @@ from docsrag.convert.parsing import parse
 from docsrag.convert.roles import roles_of
 from docsrag.convert.sentences import is_sentence, word_count
 
+_WAY_BACK = "a footnote's link back"
 _NOTE_ATTRIBUTES = ("data-bs-content", "data-content", "data-tippy-content", "data-note", "title")
 
 
@@ -40,7 +41,8 @@ def from_attributes(content: Content) -> None:
         else:
             block.append(note)
         last_notes[block] = note
-        _write_note(note, name or f"n{number}")
+        content.account.note([dom.spaced_text(note)])
+        _write_note(content, note, name or f"n{number}")
 
 
 def _marks_with_notes(content: Content) -> list[Element]:
@@ -71,7 +73,7 @@ def write_marks(content: Content) -> None:
         dom.become(mark, "verbatim", f"[^{name}]")
     for note, name in notes.items():
         if content.holds(note):
-            _write_note(note, name)
+            _write_note(content, note, name)
 
 
 def _is_reference(link: Element) -> bool:
@@ -89,15 +91,15 @@ def _is_reference(link: Element) -> bool:
     return not back and ("noteref" in roles or bool(re.search("fn|note|ftn|foot", names)))
 
 
-def _write_note(note: Element, name: str) -> None:
+def _write_note(content: Content, note: Element, name: str) -> None:
     if note.tag == "dt" and (body := note.getnext()) is not None:
-        dom.become(note, "span")
+        content.remove(note, _WAY_BACK)
         note = body
     for part in list(note.iterdescendants("a", "span", "sup")):
         back = "backref" in roles_of(part) or part.get("role") == "doc-backlink"
         number = dom.is_first(part) and re.sub(r"\W", "", dom.text(part)) == name
         if back or number or (part.tag == "a" and dom.text(part).startswith(("↩", "↑"))):
-            dom.drop(part)
+            content.remove(part, _WAY_BACK)
     holder = next(note.iterancestors())
     if holder.tag in ("ol", "ul", "dl", "aside") and note.tag != "body":
         holder.tag = "div"

@@ -1,24 +1,22 @@
 """Menus and widgets. A name makes an element a suspect; only its shape convicts it."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 
 from docsrag.convert import anchors, dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
+from docsrag.convert.ownership import is_marked_as_furniture
 from docsrag.convert.phrases import FURNITURE
 from docsrag.convert.roles import (
     FURNITURE_ARIA_ROLES,
     all_roles,
-    is_declared_furniture,
     roles_in,
     roles_of,
 )
 from docsrag.convert.sentences import word_count
 
 _LANDMARKS = ("nav", "aside", "header", "footer")
-_LOADING = re.compile(r"Loading ?(\.\.\.|…)")
 _SHORT = 400
 
 
@@ -37,10 +35,10 @@ def drop_navigation(content: Content) -> None:
             named and _is_menu(content, element)
         ):
             menus.append(element)
-        elif ("extra" in roles and size < 0.8 * total() and _is_extra(content, element)) or (
+        elif ("comments" in roles and size < 0.8 * total() and _is_extra(content, element)) or (
             size < 2 * _SHORT and _is_widget(content, element) and size < 0.9 * total()
         ):
-            content.drop(element)
+            content.remove(element, "furniture")
     _drop_menus(content, [*menus, *_captioned_lists(content), *_link_boxes(content)])
 
 
@@ -56,7 +54,7 @@ def _is_widget(content: Content, element: Element) -> bool:
     footer = element.tag == "footer" and not dom.inside(element, "blockquote", "figure")
     if not (footer or "widget" in all_roles(element)) or dom.has(element, "verbatim"):
         return False
-    if not content.has_sentences(element) or is_declared_furniture(element):
+    if not content.has_sentences(element) or is_marked_as_furniture(element):
         return True
     if any(heading.get("id") for heading in element.iter(*dom.HEADINGS)):
         return False
@@ -82,7 +80,7 @@ def _is_widget(content: Content, element: Element) -> bool:
 
 
 def _is_suspect(element: Element) -> bool:
-    return element.tag in _LANDMARKS or bool(all_roles(element) & {"menu", "widget", "extra"})
+    return element.tag in _LANDMARKS or bool(all_roles(element) & {"menu", "widget", "comments"})
 
 
 def _captioned_lists(content: Content) -> Iterator[Element]:
@@ -93,13 +91,6 @@ def _captioned_lists(content: Content) -> Iterator[Element]:
             continue
         if FURNITURE.fullmatch(dom.text(heading)) and dom.link_density(links) > 0.9:
             yield links
-
-
-def drop_placeholders(content: Content) -> None:
-    """What stands in for a part of the page that a script was to build."""
-    for box in list(content.root.iter("div")) if content.sentences else ():
-        if _LOADING.fullmatch(box.text or "") and not len(box):
-            dom.drop(box)
 
 
 def _link_boxes(content: Content) -> Iterator[Element]:
@@ -125,9 +116,15 @@ def _link_boxes(content: Content) -> Iterator[Element]:
 
 def _suspects(content: Content) -> Iterator[Element]:
     yield from content.tags(*_LANDMARKS)
-    yield from content.find("menu", "widget", "extra", *(f"role={r}" for r in FURNITURE_ARIA_ROLES))
+    yield from content.find(
+        "menu", "widget", "comments", *(f"role={r}" for r in FURNITURE_ARIA_ROLES)
+    )
     for element in content.find("@id"):
-        if element.tag != "span" and roles_in(element.get("id", "")) & {"menu", "widget", "extra"}:
+        if element.tag != "span" and roles_in(element.get("id", "")) & {
+            "menu",
+            "widget",
+            "comments",
+        }:
             yield element
 
 
@@ -188,5 +185,5 @@ def _drop_menus(content: Content, menus: list[Element]) -> None:
     for menu in menus:
         caption = menu.getprevious()
         if caption is not None and dom.length(caption) < 30 and _is_caption(caption, menu):
-            content.drop(caption)
-        content.drop(menu)
+            content.remove(caption, "furniture")
+        content.remove(menu, "furniture")

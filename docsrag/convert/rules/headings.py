@@ -1,6 +1,7 @@
 """Headings with the anchor that opens them, and without permalink marks."""
 
 import re
+from itertools import islice, takewhile
 from urllib.parse import unquote
 
 from docsrag.convert import anchors, dom
@@ -8,8 +9,10 @@ from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.render import BADGE
 from docsrag.convert.roles import roles_of
+from docsrag.core.text import letters_in
 from docsrag.core.urls import resolve
 
+PERMALINK = "a permalink"
 _SHORT_NOTE = 40
 _MARKS = re.compile(r"[#¶§🔗⚓∞↑◆\s\ufe0e\ufe0f]*|(perma|anchor )?link( to .*)?|anchor", re.I)
 
@@ -22,6 +25,9 @@ def restore_tags(content: Content) -> None:
     for element in content.find("@data-as"):
         if element.get("data-as") == "p":
             element.tag = "p"
+    for heading in content.root.iter(*dom.HEADINGS):
+        for block in heading.iterdescendants(*dom.BLOCKS):
+            dom.pad(block)
     if content.title is not None:
         content.title.tag = "h1"
 
@@ -44,21 +50,19 @@ def keep_anchors(content: Content) -> None:
             if _points_here(content, link):
                 mark = dom.contains(heading, link) and _is_permalink(link)
                 if mark and dom.text(link) != dom.text(heading):
-                    dom.drop(link)
+                    content.remove(link, PERMALINK)
                 link.attrib.clear()
                 link.tag = "span"
         for part in list(heading.iterdescendants()):
             if "permalink" in roles_of(part) and _MARKS.fullmatch(dom.text(part)):
-                dom.drop(part)
+                content.remove(part, PERMALINK)
         for sibling in (heading.getprevious(), heading.getnext()):
             beside = sibling is not None and sibling.tag == "a" and _points_here(content, sibling)
             if sibling is not None and beside and sibling.get("href") and _is_permalink(sibling):
-                dom.drop(sibling)
-        dom.drop_all(
-            b
-            for b in heading.iter("button")
-            if dom.text(b) != dom.text(heading) and not b.get("aria-expanded")
-        )
+                content.remove(sibling, PERMALINK)
+        for button in list(heading.iter("button")):
+            if dom.text(button) != dom.text(heading) and not button.get("aria-expanded"):
+                content.remove(button, "a control")
         heading.set("id", anchor)
     for link in content.find("permalink"):
         pictures = [picture.get("alt", "") for picture in link.iter("img")]
@@ -67,12 +71,9 @@ def keep_anchors(content: Content) -> None:
         if not bare or not _MARKS.fullmatch(dom.text(link)):
             continue
         if name := anchors.name_of(link):
-            link.text = None
-            link[:] = []
-            link.attrib.clear()
-            link.set("id", name)
-        else:
-            dom.drop(link)
+            link.addprevious(anchor_alone := dom.make("a", id=name))
+            content.ids[name] = anchor_alone
+        content.remove(link, PERMALINK)
 
 
 def lift_blocks(content: Content) -> None:
@@ -134,3 +135,15 @@ def _put_first(heading: Element) -> None:
     notes = list(filter(dom.has_text, heading.itersiblings(preceding=True)))
     if len(notes) == 1 and notes[0].tag == "span" and dom.length(notes[0]) < _SHORT_NOTE:
         heading.addnext(dom.make("div", "", notes[0]))
+
+
+def merge_repeated_title(content: Content) -> None:
+    """Platforms write the title, and a description, above a text that begins with its own."""
+    headings = list(islice(content.root.iter(*dom.HEADINGS), 2))
+    if [heading.tag for heading in headings] != ["h1", "h1"]:
+        return
+    first, second = headings
+    between = takewhile(lambda block: block is not second, content.root.iter("p", "pre", "h1"))
+    if letters_in(dom.text(first)) == letters_in(dom.text(second)) and len(list(between)) < 3:
+        first.set("id", second.get("id") or first.get("id", ""))
+        content.remove(second, "the title, repeated")

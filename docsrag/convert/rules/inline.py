@@ -111,7 +111,8 @@ def write_readings(content: Content) -> None:
     """A reading that is set above a word follows it, in brackets."""
     for ruby in content.tags("ruby"):
         reading = "".join(map(dom.text, ruby.iter("rt")))
-        dom.drop_all(ruby.iter("rt", "rp"))
+        dom.drop_all(ruby.iter("rt"))
+        content.remove_all(ruby.iter("rp"), "the brackets of a reading")
         if reading:
             ruby.append(dom.make("span", f"({reading})"))
 

@@ -30,7 +30,7 @@ def drop_controls(content: Content) -> None:
                 by_label[label].append(link)
     found = [_controls_among(content, label, links) for label, links in by_label.items()]
     for link in chain(chain.from_iterable(found), _toggles_in_code(content)):
-        _drop_with_separators(link)
+        _drop_with_separators(content, link)
 
 
 def _controls_among(content: Content, label: str, links: list[Element]) -> list[Element]:
@@ -135,7 +135,7 @@ def _is_beside_item(link: Element) -> bool:
     return any(other is not None and dom.has(other, *_ITEMS) for other in beside)
 
 
-def _drop_with_separators(link: Element) -> None:
+def _drop_with_separators(content: Content, link: Element) -> None:
     if not dom.inside(link, "pre"):
         before = dom.text_before(link)
         after = link.tail or ""
@@ -143,4 +143,4 @@ def _drop_with_separators(link: Element) -> None:
             before, after = before[:-1], after[1:]
         link.tail = after if after.strip(_SEPARATORS) else " "
         dom.set_text_before(link, before.rstrip(_SEPARATORS) + " ")
-    dom.drop(link)
+    content.remove(link, "a control")

@@ -9,6 +9,7 @@ from docsrag.core.urls import resolve
 
 _UNUSABLE = re.compile(r"\s*(data|javascript|vbscript|blob|file|about|attachment):", re.I)
 _UNSAFE = re.compile(r"[\s()<>|\\`]")
+_MARKS = ("#", "¶", "🔗")
 _MAX_TARGET = 2000
 
 
@@ -35,8 +36,9 @@ def unwrap_cards(content: Content) -> None:
 
 def drop_permalinks(content: Content) -> None:
     """Those that are left beside lines that are no headings."""
-    marks = (link for link in content.root.iter("a") if link.text in ("#", "¶", "🔗"))
-    dom.drop_all(link for link in marks if not content.authored and content.fragment(link))
+    marks = (link for link in content.root.iter("a") if link.text in _MARKS and not len(link))
+    if not content.authored:
+        content.remove_all(filter(content.fragment, marks), "a permalink")
 
 
 def drop_pixels(content: Content) -> None:

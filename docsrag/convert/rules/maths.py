@@ -9,6 +9,7 @@ from docsrag.convert.dom import Element
 _DELIMITED = re.compile(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|\$(.*)\$", re.S)
 _IN_TEXT = re.compile(r"(\\\(.{1,2000}?\\\)|\\\[.{1,2000}?\\\])", re.S)
 _LITERAL = ("pre", "code", "script", "style", "verbatim")
+_REWRITTEN = "the markup of a formula, which is kept as TeX"
 _LAYOUTS = {
     "mfrac": r"\frac{{{}}}{{{}}}",
     "msup": "{}^{{{}}}",
@@ -24,22 +25,26 @@ _LAYOUTS = {
 def write_tex(content: Content) -> None:
     for script in content.tags("script"):
         if (kind := script.get("type", "")).startswith("math/tex"):
-            _write(script, script.text or "", display="display" in kind)
+            formula = _written(script.text or "", display="display" in kind)
+            content.replace(script, formula, _REWRITTEN)
     for formula in (*content.find("math"), *content.tags("mjx-container", "math")):
-        if not content.holds(formula) or formula.tag == "verbatim" or dom.inside(formula, "pre"):
+        if not content.holds(formula) or dom.inside(formula, "pre"):
             continue
         _take_number_out(formula)
         markup = dom.first(formula, "math")
         hints = f"{formula.get('class')} {formula.get('display')}"
         display = formula.tag == "div" or bool(re.search("display|block|true", hints))
         if markup is not None:
-            _write(formula, _tex(markup), display=display or markup.get("display") == "block")
+            tex, display = _tex(markup), display or markup.get("display") == "block"
         elif found := _DELIMITED.fullmatch(dom.text(formula)):
-            _write(formula, found[found.lastindex or 0], display=found.lastindex in (2, 3))
+            tex, display = found[found.lastindex or 0], found.lastindex in (2, 3)
         elif (image := dom.first(formula, "img")) is not None:
-            _write(formula, image.get("alt", ""), display=display)
+            tex = image.get("alt", "")
         elif not dom.has(formula, "verbatim", *dom.HEADINGS, "p", "pre"):
-            _write(formula, dom.text(formula), display=display)
+            tex = dom.text(formula)
+        else:
+            continue
+        content.replace(formula, _written(tex, display=display), _REWRITTEN)
 
 
 def _take_number_out(formula: Element) -> None:
@@ -64,18 +69,15 @@ def read_delimiters(content: Content) -> None:
         setattr(owner, "tail" if piece.is_tail else "text", before)
         place = holder.index(owner) + 1 if piece.is_tail else 0
         for formula, after in reversed(list(zip(rest[::2], rest[1::2], strict=True))):
-            holder.insert(place, element := dom.make("span"))
-            _write(element, formula[2:-2], display=formula[1] == "[")
+            holder.insert(place, element := _written(formula[2:-2], display=formula[1] == "["))
             element.tail = after
 
 
-def _write(formula: Element, tex: str, *, display: bool) -> None:
+def _written(tex: str, *, display: bool) -> Element:
     *lines, last = tex.split("\n")
     tex = " ".join(" ".join([*(re.sub(r"(?<!\\)%.*", "", line) for line in lines), last]).split())
     mark = "$$" if display else "$"
-    dom.become(formula, "p" if display else "span")
-    if tex:
-        formula.append(dom.make("verbatim", mark + tex + mark))
+    return dom.make("p" if display else "span", "", dom.make("verbatim", tex and mark + tex + mark))
 
 
 def _tex(node: Element) -> str:

@@ -19,7 +19,8 @@ def open_section(before: Element) -> Element:
     return section
 
 
-def heading(name: str, anchor: str) -> Element:
+def heading(content: Content, name: str, anchor: str) -> Element:
+    content.account.note([name])  # or it would make up for a lost signature
     return dom.make("h6", name, id=anchor)
 
 
@@ -33,16 +34,16 @@ def write_head(content: Content, section: Element, lines: list[Element], anchor:
     name = next((name for name in names if name and name not in _MARKS), "")
     name = name or declarations.name_in(texts[0], anchor) or declarations.called_in(texts[0])
     if any(dom.has(line, "pre") for line in lines):
-        section.append(heading(name or _shortened(texts[0]), anchor))
+        section.append(heading(content, name or _shortened(texts[0]), anchor))
         for line in lines:
             line.tag = "div"
             section.append(dom.make("div", "", line))
     elif anchor and name and _needs_fence(lines[0], whole, anchor):
         code = "\n".join(map(declarations.code_of, lines))
-        section.extend([heading(name, anchor), dom.make("pre", code)])
+        section.extend([heading(content, name, anchor), dom.make("pre", code)])
         dom.drop_all(lines)
     elif len(whole) > _MAX_HEADING:
-        section.append(heading(name or _shortened(texts[0]), anchor))
+        section.append(heading(content, name or _shortened(texts[0]), anchor))
         section.extend(map(dom.label, lines))
     else:
         section.append(_heading_of(lines, anchor))
@@ -72,7 +73,7 @@ def _drop_marks(content: Content, line: Element) -> None:
 
 def _heading_of(lines: list[Element], anchor: str) -> Element:
     """The lines as they are written, code spans included, without links or bold."""
-    made = heading("", anchor)
+    made = dom.make("h6", id=anchor)
     worded = [line for line in lines if dom.has_text(line)]
     dom.drop_all(lines)
     for line in worded:

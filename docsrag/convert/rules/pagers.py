@@ -6,7 +6,6 @@ from itertools import islice
 from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
-from docsrag.convert.roles import roles_of
 from docsrag.convert.sentences import word_count
 
 _PAGING_RELATIONS = {"prev", "previous", "next", "up"}
@@ -38,50 +37,7 @@ def drop_pagers(content: Content) -> None:
         return
     for link in filter(content.holds, [a for a in content.root.iter("a") if _is_paging(a)]):
         if (bar := _bar_around(content, link)) is not None:
-            content.drop(bar)
-
-
-def drop_repeated_bars(content: Content) -> None:
-    """The same row of links at the top and at the foot of the page."""
-    if content.authored:
-        return
-    links = [link for link in content.root.iter("a") if link.get("href")]
-    half = min(len(links) // 2, _MAX_BAR_LINKS)
-    first, last = links[:half], links[len(links) - half :]
-    shared = {link.get("href") for link in first} & {link.get("href") for link in last}
-    first, last = ([link for link in end if link.get("href") in shared] for end in (first, last))
-    tops = {_targets(line): line for line in _lines_of(first)}
-    for foot in _lines_of(last):
-        top = tops.get(_targets(foot))
-        if top is None or top is foot:
-            continue
-        if not _is_row_of_links(content, top) or not _is_row_of_links(content, foot):
-            continue
-        if not _has_sentences_beyond(content, top, foot):
-            content.drop(top)
-            content.drop(foot)
-
-
-def _lines_of(links: list[Element]) -> list[Element]:
-    lines = dict.fromkeys(dom.block_around(link) for link in links)
-    return [line for line in lines if line.tag in ("div", "p", "center") and line.find("p") is None]
-
-
-def _targets(line: Element) -> tuple[str, ...]:
-    return tuple(link.get("href", "") for link in line.iterchildren("a"))
-
-
-def _is_row_of_links(content: Content, line: Element) -> bool:
-    if roles_of(line) & {"code", "signature"}:
-        return False  # a declaration links to its members, as the index of them does
-    return len(_targets(line)) > 2 and not content.has_sentences(line) and _is_labels(content, line)
-
-
-def _has_sentences_beyond(content: Content, top: Element, foot: Element) -> bool:
-    """Whether the author's text goes on before the one or after the other."""
-    before = (s for e in (top, *content.ancestors(top)) for s in e.itersiblings(preceding=True))
-    after = (s for e in (foot, *content.ancestors(foot)) for s in e.itersiblings())
-    return any(map(content.has_sentences, before)) or sum(map(content.has_sentences, after)) > 1
+            content.remove(bar, "furniture")
 
 
 def drop_language_switchers(content: Content) -> None:
@@ -101,7 +57,7 @@ def drop_language_switchers(content: Content) -> None:
         if not marked and before is not None and content.has_sentences(before):
             continue  # an author's list of translations
         if len(languages) >= max(0.7 * len(links), 1 if marked else 3):
-            content.drop(bar)
+            content.remove(bar, "furniture")
 
 
 def _is_paging(link: Element) -> bool:

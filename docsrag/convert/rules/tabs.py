@@ -22,13 +22,14 @@ def label_panels(content: Content) -> None:
         if not content.holds(tabs[0]):
             continue
         if len(tabs) > 1 and len({tab.get("aria-controls", tab) for tab in tabs}) == 1:
-            dom.drop_all(tabs)  # they only filter one panel
+            content.remove_all(tabs, "tabs that only filter one panel")
             continue
         panels = _by_reference(content, tabs) or _by_position(content, tabs)
         for tab, panel in panels.items():
             _label(panel, dom.text(tab) or tab.get("aria-label", ""), _wording(tab))
+            dom.drop(tab)
         if panels:
-            dom.drop_all(tabs)
+            content.remove_all(tabs, "a tab whose panel the page does not hold")
     # Where a script builds the strip, each panel names itself.
     for panel in content.find("tabs", "role=tabpanel"):
         name = next(filter(None, map(panel.get, _LABELS)), "")
@@ -77,7 +78,7 @@ def _strips(content: Content) -> Iterator[list[Element]]:
         sets.setdefault(next(lists, next(tab.iterancestors())), []).append(tab)
     for holder in content.find("tabs", "role=tablist"):
         if holder not in sets and not any(
-            tab.get("role") == "tab" for tab in holder.iter("a", "li", "button")
+            tab.get("role") == "tab" for tab in holder.iter("a", "li", "button", "div")
         ):
             for strip in (holder, *holder[:2], *(holder[0][:1] if len(holder) else ())):
                 if strip not in sets and (tabs := _tabs_in(strip)):

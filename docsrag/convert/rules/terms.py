@@ -28,7 +28,7 @@ def make_sections(content: Content) -> None:
         entries = _entries(holder)
         for entry in entries:
             if _is_signature(entry.terms[0]):
-                _write_signature(entry, holder)
+                _write_signature(content, entry, holder)
         entries = [entry for entry in entries if entry.terms[0].getparent() is holder]
         named = [e for e in entries if _is_defined(content, e)]
         if named and _are_sections(content, holder, named):
@@ -139,10 +139,10 @@ def _is_signature(term: Element) -> bool:
     return named or bool(in_code and declarations.is_plain_call(dom.text(term)))
 
 
-def _write_signature(entry: _Definition, holder: Element) -> None:
+def _write_signature(content: Content, entry: _Definition, holder: Element) -> None:
     section = objects.open_section(entry.terms[0])
     if (anchored := next((term for term in entry.terms if term.get("id")), None)) is not None:
-        section.append(objects.heading(_name(anchored), anchored.get("id", "")))
+        section.append(objects.heading(content, _name(anchored), anchored.get("id", "")))
     domain = next((_LANGUAGES[c] for c in dom.classes(holder) if c in _LANGUAGES), "")
     section.append(dom.make("pre", "\n".join(map(_signature, entry.terms)), lang=domain))
     dom.drop_all(entry.terms)
@@ -161,9 +161,6 @@ def _name(term: Element) -> str:
 
 
 def _signature(term: Element) -> str:
-    for link in list(term.iter("a")):
-        if dom.text(link) in ("[source]", "[src]"):
-            dom.drop(link)
     for line_break in term.iter("br"):
         line_break.text = " "
     return dom.text(term).replace(" → ", " -> ")

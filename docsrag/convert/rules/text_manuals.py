@@ -44,8 +44,8 @@ def rewrite(content: Content) -> None:
         long = sizes[pre] > _LONG_BLOCK
         # Within a manual, a long stretch with many tables and examples is still better in pieces.
         least = _PARTLY_PROSE if is_manual and long else _MOSTLY_PROSE
-        if (is_manual or long) and share >= least and not plain_text.is_program(dom.raw_text(pre)):
-            _replace(pre, read[pre])
+        if (is_manual or long) and share >= least and not plain_text.is_program(_text_of(pre)):
+            _replace(content, pre, read[pre])
 
 
 def _is_marked_as_code(pre: Element) -> bool:
@@ -59,19 +59,28 @@ def _is_marked_as_code(pre: Element) -> bool:
 
 
 def _text_of(pre: Element) -> str:
-    dom.drop_all(pre.iter("ul", "button"))  # menus that open from a word
-    for line_break in pre.iter("br"):
-        line_break.text = "\n"
-    return dom.raw_text(pre)
+    """With a newline for each `br`."""
+    if not dom.has(pre, "br"):
+        return dom.raw_text(pre)
+    parts = [pre.text or ""]
+    for child in pre:
+        parts += "\n" if child.tag == "br" else _text_of(child), child.tail or ""
+    return "".join(parts)
 
 
-def _replace(pre: Element, blocks: list[Block]) -> None:
-    text = dom.raw_text(pre)
+def _replace(content: Content, pre: Element, blocks: list[Block]) -> None:
+    text = _text_of(pre)
     links: list[_Mark] = []
     names: list[tuple[int, str]] = []
     _find_marks(pre, 0, links, names)
     writer = _Writer(text, sorted(links), names)
     dom.become(pre, "div", id=pre.get("id", ""))
+    for head in filter(_is_running_head, blocks):
+        content.account.record("a running head", head.lines[0].text)
+    for item in (block.lines[0] for block in blocks if block.kind is Kind.ITEM):
+        content.account.record(
+            "an item's bullet", text[max(item.start - 80, 0) : item.start].rsplit(None, 1)[-1]
+        )
     pre.extend(list(writer.elements([block for block in blocks if not _is_running_head(block)])))
 
 
@@ -86,7 +95,7 @@ def _find_marks(
     element: Element, start: int, links: list[_Mark], names: list[tuple[int, str]]
 ) -> int:
     """Collect the places of the links and the anchors, and return where the element's text ends."""
-    end = start + len(element.text or "")
+    end = start + len(element.text or "") + (element.tag == "br")
     for child in element:
         if name := anchors.name_of(child):
             names.append((end, name))

@@ -4,8 +4,6 @@ import re
 from collections import Counter
 from itertools import islice
 
-from lxml import etree
-
 from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
@@ -19,6 +17,7 @@ _TICKS = {
     "✓": re.compile(r"\b(check|checkmark|tick)\b"),
     "✗": re.compile(r"\b(xmark|times|cross|close)\b|[a-z]-x(-circle)?(?![\w-])"),
 }
+_DRAWING = "a drawing, whose labels are kept"
 _HIDING_ATTRIBUTES = {"hidden", "style", "aria-hidden"}
 
 
@@ -33,7 +32,7 @@ def name_ticks(content: Content) -> None:
             words = f"{icon.get('class', '')} {icon.get('data-icon', '')}"
             name = next((sign for sign, known in _TICKS.items() if known.search(words)), "")
         if name:
-            dom.become(icon, "span", name)
+            content.replace(icon, dom.make("span", name), _DRAWING)
 
 
 def read_drawings(content: Content) -> None:
@@ -47,10 +46,10 @@ def read_drawings(content: Content) -> None:
         worded = list(dict.fromkeys(label for label in labels if re.search(r"\w", label)))
         if word_count(" ".join(worded)) > 1 or any(map(is_sentence, described)):
             text = " · ".join(filter(None, [*described, *worded]))
-            dom.become(drawing, "span" if dom.inside(drawing, "p") else "div", f" {text} ")
-            drawing.set("data-drawing", "true")
+            tag = "span" if dom.inside(drawing, "p") else "div"
+            content.replace(drawing, dom.make(tag, f" {text} ", **{"data-drawing": ""}), _DRAWING)
         elif (name := drawing.get("aria-label")) and _stands_for_word(drawing):
-            dom.become(drawing, "span", name)
+            content.replace(drawing, dom.make("span", name), _DRAWING)
 
 
 def _stands_for_word(icon: Element) -> bool:
@@ -58,14 +57,14 @@ def _stands_for_word(icon: Element) -> bool:
 
 
 def drop_machinery(content: Content) -> None:
-    etree.strip_elements(content.root, *_MACHINERY, with_tail=False)
+    content.remove_all(content.tags(*_MACHINERY), "a script or an icon", is_certain=True)
     for inert in content.tags("noscript", "template"):
         if dom.has(inert, "pre") or inert.get("shadowrootmode"):
             inert.tag = "div"
         elif inert.tag == "noscript" and dom.has(inert, "img") and not dom.text(inert):
             _use_fallback_picture(inert)
         else:
-            dom.drop(inert)
+            content.remove(inert, "hidden text", is_certain=True)
 
 
 def _use_fallback_picture(fallback: Element) -> None:
@@ -88,8 +87,8 @@ def drop_hidden(content: Content) -> None:
         repeats = bool(own) and all(copies[sentence] > 1 for sentence in own)
         if repeats or not _is_revealed(element, bool(own)):
             copies.subtract(own)
-            content.drop(element)
-    dom.drop_all(icon for icon in content.find("icon") if dom.length(icon) < 30)
+            content.remove(element, "hidden text", is_certain=repeats)
+    content.remove_all((icon for icon in content.find("icon") if dom.length(icon) < 30), "an icon")
     for twin in (*content.find("dark"), *content.tags("img")):
         dark = "dark" in roles_of(twin) or re.search("#(only|gh)-dark", twin.get("src", ""))
         if dark and dom.has(twin, "img") and not dom.text(twin):
@@ -149,24 +148,13 @@ def _is_control(element: Element) -> bool:
     return element.tag == "button" or bool(element.get("onclick")) or leads_nowhere
 
 
-def drop_teasers(content: Content) -> None:
-    """A first sentence that stands in for the whole text after it, until that is unfolded."""
-    for teaser in () if content.authored else list(content.root.iter("p")):
-        whole = teaser.getnext()
-        if teaser.get("class") and whole is not None and whole.tag == "div":
-            opening = dom.first(whole, "p")
-            text = dom.text(teaser)
-            if text and opening is not None and dom.text(opening).startswith(text):
-                dom.drop(teaser)
-
-
 def open_popups(content: Content) -> None:
     """What a popup says goes in brackets, after the words that open it."""
     for name in content.find("tooltip"):
         # Over a name, it may only say the name again, at more length.
         words = (name[0].tail or "").strip() if len(name) == 1 else ""
         if words and words in dom.text(name[0]):
-            dom.drop(name[0])
+            content.remove(name[0], "a tooltip")
     for aside in () if content.authored else content.find("@style", "@hidden"):
         if _expands_words(aside):
             dom.become(aside, "span", f" ({dom.text(aside)})")
@@ -177,7 +165,7 @@ def open_popups(content: Content) -> None:
         labels_control = "copy" in roles_of(popup) or CONTROL.fullmatch(text)
         in_name = dom.inside(popup, "code", "button", *dom.HEADINGS)
         if labels_control or in_name or word_count(text) < 3 or dom.link_density(popup) > 0.6:
-            content.drop(popup)
+            content.remove(popup, "a tooltip")
             continue
         for attribute in (*_HIDING_ATTRIBUTES, "role", "class"):
             popup.attrib.pop(attribute, None)
