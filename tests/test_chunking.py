@@ -215,3 +215,14 @@ def test_blocks_know_the_lists_and_quotes_around_them():
         ("ROW", "| h |\n| --- |\n| 1 |", ["> "]),
         ("ROW", "| 2 |", ["> "]),
     ]
+
+
+def test_a_definition_that_is_cut_names_its_terms_in_each_later_chunk():
+    steps = "".join(f"\n    Step {n} is taken after the one before it.\n" for n in range(30))
+    chunks = rows(
+        f"# T\n\n- **`--boil`**\n\n  - **mode**\n{steps}\n- **--pour**\n\n  Pours.", 100, 0
+    )
+    assert len(chunks) > 3 and max(row.estimatedTokens for row in chunks) <= 100
+    for row in chunks[1:-1]:
+        assert row.markdownChunk.startswith("Section: T > --boil > mode\n\nStep")
+        assert row.sectionBreadcrumb == "T > --boil > mode"

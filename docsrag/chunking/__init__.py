@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from docsrag.chunking.blocks import read_blocks, size
-from docsrag.chunking.packing import pack
+from docsrag.chunking.packing import Packed, pack
 from docsrag.core.document import Chunk, Document, Heading, Section
 from docsrag.core.syntax import HEADING_LINE, fence_labels
 
 BYTES_PER_TOKEN = 4
+_HEADER = "Section: {}\n\n"
 _CHUNKS_BETWEEN_ANCHORS = 50  # how far to look for the next one's words
 
 
@@ -23,19 +24,24 @@ def chunk(document: Document, max_tokens: int = 500, overlap_tokens: int = 50) -
     for parts, occurrence in _with_riding_headings(document.sections):
         section, markdown = parts[-1], "\n\n".join(part.markdown for part in parts)
         breadcrumb = breadcrumb_of(document.about.title, [h.text for h in section.path])
-        header = f"Section: {_shortened(breadcrumb, budget // 4)}\n\n"
-        room = budget - size(header)
+        longest = budget // 4  # of the breadcrumb in a header
+        room = budget - size(_HEADER.format(_shortened(breadcrumb, longest)))
         overlap = overlap_tokens * BYTES_PER_TOKEN
-        bodies = (
-            [markdown] if size(markdown) <= room else pack(read_blocks(markdown), room, overlap)
-        )
-        inner = _inner_anchors(parts, bodies)
-        for index, body in enumerate(bodies):
+        packed = [Packed(markdown, [])]
+        if size(markdown) > room:
+            packed = pack(read_blocks(markdown), room, overlap)
+        if any(terms for _, terms in packed):  # a longer header has to name them
+            room -= budget // 16
+            packed = pack(read_blocks(markdown), room, overlap)
+        inner = _inner_anchors(parts, [body for body, _ in packed])
+        for index, (body, terms) in enumerate(packed):
+            crumb = " > ".join([breadcrumb, *terms])
+            limit = budget - room - size(_HEADER.format("")) if terms else longest
+            text = _HEADER.format(_shortened(crumb, limit)) + body
             place = section.path, section.anchor, (occurrence, index)
-            labels, is_oversize = fence_labels(body), size(body) > room
-            chunks.append(
-                Chunk(header + body, breadcrumb, *place, labels, is_oversize, tuple(inner[index]))
-            )
+            labels, is_oversize = fence_labels(body), size(text) > budget
+            anchors = tuple(inner[index])
+            chunks.append(Chunk(text, crumb, *place, labels, is_oversize, anchors, len(terms)))
     return chunks
 
 

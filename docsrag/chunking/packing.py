@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from docsrag.chunking import prose
 from docsrag.chunking.blocks import Block, Container, Kind, size
@@ -13,6 +14,7 @@ from docsrag.core.syntax import escape_line_starts
 
 # The title of a tab, callout, term or file.
 _LABEL = re.compile(r"\*\*[^*\n]{1,200}\*\*")
+_TERM = re.compile(r"\*\*((?:[^*\n\]]|\](?!\()){1,80})\*\*|`([^`\n]{1,80})`")
 
 
 class Bond(IntEnum):
@@ -87,11 +89,16 @@ class Draft:
         return [self.text, "".join([c.rest for c in shown if c in before]).rstrip(), *lines]
 
 
-def pack(blocks: list[Block], room: int, overlap: int) -> list[str]:
-    """The Markdown of each chunk."""
+class Packed(NamedTuple):
+    markdown: str
+    terms: list[str]  # of the list items that began in an earlier chunk, and go on in this one
+
+
+def pack(blocks: list[Block], room: int, overlap: int) -> list[Packed]:
+    terms = _terms(blocks)
     pieces = list(_pieces(blocks, room))
     _bind(pieces, room)
-    chunks: list[str] = []
+    chunks: list[Packed] = []
     opened: set[Container] = set()
     taken: list[Piece] = []
     start = 0
@@ -101,10 +108,18 @@ def pack(blocks: list[Block], room: int, overlap: int) -> list[str]:
         if lead:
             end = _break(pieces, start, lead, opened, room)
         taken = pieces[start:end]
-        chunks.append(_written(lead + taken, opened))
+        resumed = [terms[c] for c in taken[0].block.containers if c in opened and c in terms]
+        chunks.append(Packed(_written(lead + taken, opened), resumed))
         opened.update(container for piece in taken for container in piece.block.containers)
         start = end
     return chunks
+
+
+def _terms(blocks: list[Block]) -> dict[Container, str]:
+    """For each list item that opens with a term in bold or in code, its words."""
+    openings = {block.containers[-1]: block.text for block in reversed(blocks) if block.containers}
+    found = ((item, _TERM.match(text)) for item, text in openings.items() if not item.is_quote)
+    return {item: re.sub(r"[`\\]", "", term[1] or term[2]) for item, term in found if term}
 
 
 def _written(pieces: list[Piece], opened: set[Container]) -> str:

@@ -74,3 +74,4 @@ class Chunk:
     oversize: bool = False
     # The other anchors that lead here, each with the number of headings above its own section.
     inner_anchors: tuple[tuple[str, int], ...] = ()
+    terms: int = 0  # how many names at the breadcrumb's end are of list items, and not headings

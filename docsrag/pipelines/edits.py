@@ -59,7 +59,7 @@ def _with_names_of_text(chunk: Chunk, whole_text: str) -> Chunk:
     if new == old:
         return chunk
     # The breadcrumb may have the title before the headings, so they are matched from the end.
-    pairs = zip(reversed(chunk.path), reversed(new), strict=False)
+    pairs = zip(reversed(chunk.path), reversed(new[: len(new) - chunk.terms]), strict=False)
     path = tuple(reversed([Heading(heading.level, name) for heading, name in pairs]))
     # An anchor is often made of its heading's words, so it goes if one of those has.
     names = set(re.findall(r"\w+", chunk.breadcrumb.casefold()))
