@@ -31,8 +31,9 @@ def test_fixture(path):
 
 @pytest.mark.parametrize("name", sorted(PLATFORMS.keys() - {"generic"}))
 def test_each_platform_is_recognised_in_its_fixture(name):
-    document = fixtures.convert(fixtures.FOLDER / f"platforms/{name}.html")
-    assert document.platform == document.strategy == name
+    document = fixtures.convert(fixtures.FOLDER / f"pages/{name}.html")
+    assert document.platform == name
+    assert document.strategy == name or not PLATFORMS[name].content
 
 
 def test_output_changes_only_with_the_conversion_version():

@@ -16,8 +16,7 @@ from typer.testing import CliRunner
 
 from docsrag import settings
 from docsrag.cli import app
-from docsrag.convert.platforms import PLATFORMS
-from docsrag.convert.platforms.base import github_slug
+from docsrag.convert.platforms import PLATFORMS, slugs
 from docsrag.core.errors import Code
 from docsrag.items import Row
 from docsrag.options.apify import ApifyInput
@@ -101,7 +100,7 @@ def test_links_lead_somewhere(path):
         target = path.parent / file if file else path
         assert target.exists(), file
         if anchor:
-            assert anchor in map(github_slug, re.findall(r"(?m)^#+ (.*)", target.read_text()))
+            assert anchor in map(slugs.github, re.findall(r"(?m)^#+ (.*)", target.read_text()))
 
 
 WITH_EXAMPLES = [path for path in MANUAL if blocks(path, "(?:sh|python)") and path != TUTORIAL]

@@ -130,7 +130,17 @@ def test_text_beside_the_longest_block_stays(html, kept):
             "<p><kbd>Ctrl</kbd><kbd>C</kbd>, H<sub>2</sub>O, log<sub>2</sub>8</p>",
             "`Ctrl` `C`, H2O, log2 8",
         ),
+        ("<p><var>width</var>x<var>height</var></p>", "*width*x*height*"),
+        (
+            '<div class="acme-important"><div><h6>Important</h6></div><p>Keep it dry.</p></div>',
+            "> **Important**\n>\n> Keep it dry.",
+        ),
         # Code
+        ("<pre>a\n\n---\n\n[^1]: b</pre>", "```\na\n\n---\n\n[^1]: b\n```"),
+        (
+            "<pre><div><span>1</span><div>src/</div></div><div><span>2</span><div>lib/</div></div></pre>",
+            "```\nsrc/\nlib/\n```",
+        ),
         ("<p><tt>a = 1<br>b = 2</tt></p>", "```\na = 1\nb = 2\n```"),
         ("<p>Run <code>make<br>install</code> now.</p>", "Run `make install` now."),
         ("<pre>max = 2<sup>32</sup> - 1</pre>", "```\nmax = 2^32 - 1\n```"),
@@ -181,7 +191,8 @@ def test_explain_names_the_content_the_title_and_each_removal(tmp_path):
     told = " ".join(subprocess.run(command, capture_output=True, text=True).stdout.split())
     assert "Content: body > main#m Title: 'Sessions' at body > main#m > h1" in told
     assert "as outside the content: Home" in told
-    assert "Removed as furniture: Storage Edit this page" in told
+    assert "Removed as a menu: Storage" in told
+    assert "Removed as a stock phrase: Edit this page" in told
     assert "signed in" not in told
 
 
@@ -227,3 +238,64 @@ def test_no_layout_loses_a_sentence_after_the_title(nestings):
         html += reduce(lambda inner, outer: outer.format(inner), wrappers, f"<p>{sentence}</p>")
     markdown = shown(html)
     assert [sentence for sentence in sentences if sentence not in markdown] == []
+
+
+GUIDES = "<ul><li><a href=/a>Oil lamps</a><li><a href=/b>Gas lamps</a></ul>"
+
+
+@pytest.mark.parametrize("frame", ["<main>{}</main>", "<div><div>{}</div></div>", "{}"])
+@pytest.mark.parametrize(
+    "html",
+    [
+        f'<h2>See also</h2><div class="menu">{GUIDES}</div>',
+        "<h2>See also</h2><div><a href=/a>Oil lamps</a> <a href=/b>Gas lamps</a></div>",
+        "<hr><p>Related: <a href=/a>Oil lamps</a>, <a href=/b>Gas lamps</a></p>",
+        f"<aside><p>Examples</p>{GUIDES}</aside>",
+        f'<p>Each kind has a guide of its own.</p><div class="toc">{GUIDES}</div>',
+        f"<p>Read on in:</p><nav>{GUIDES}</nav>",
+        '<div class="nav-cards"><a href=/b><h3>Gas lamps</h3><p>How to fit and light a mantle.</p></a></div>',
+        '<ul class="summary"><li><a href="#gas">#<b>Gas lamps</b></a> Lights all of them.</ul>',
+        '<table class="toc"><tr><td><a href=#a>Oil lamps</a><td>Dim<tr><td><a href=#b>Gas lamps</a><td>Bright</table>',
+    ],
+)
+def test_an_authors_links_stay(html, frame):
+    assert "Gas lamps" in shown(frame.format(f"{OPENING}{LONG * 3}{html}"))
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<hr><a name=index></a><h2>Index</h2><dl><dt><a href=#a>NAME</a><dd><dt><a href=#b>FILES</a><dd></dl>",
+        "<table><tr><td colspan=2><a href=/bug>Signaler</a><tr><td><a href=/a>&lt;&lt; remplir</a><td><a href=/b>verser &gt;&gt;</a></table>",
+        "<div><p>Next: <a href=/b rel=next>Basic Matrix Functions</a>, Previous: <a href=/a>Techniques Used for Linear Algebra</a>, Up: <a href=/>Linear Algebra</a></p></div>",
+        "<div><a href=/e>Edit on GitHub</a><p>Last updated on</p></div><div><a href=/a><p>Teams</p><p>How people are grouped.</p></a></div>",
+        f'<div class="navigation">{GUIDES}</div>',
+    ],
+)
+def test_a_themes_last_links_go(html):
+    assert shown(f"<main>{OPENING}{LONG * 3}{html}</main>") == shown(OPENING + LONG * 3)
+
+
+def test_a_closing_list_of_verbs_is_no_row_of_controls():
+    html = f"{OPENING}<ul><li>Delete<li>View<li>Edit<li>Share</ul>"
+    assert shown(html).endswith("- Delete\n- View\n- Edit\n- Share")
+
+
+@pytest.mark.parametrize(
+    "above", ["<p>New in 2.0.</p>", "<div>Keep it private.</div>", f"<h2>Before</h2>{LONG}"]
+)
+def test_text_above_the_title_stays(above):
+    markdown = shown(f"<title>Sessions</title><div>{above}</div><div>{OPENING}</div>")
+    assert markdown.lstrip("# ").startswith(shown(above).lstrip("# "))
+
+
+def test_options_that_an_empty_term_indents_stay_under_their_parent():
+    inner = "<dl><dt><dd><dl><dt id=h>HEAT<dd>In degrees.<dt><dd><p></dl></dl>"
+    html = f"{OPENING}<dl><dt id=a>Boil<dd>How long.<dt id=b>Done<dd>A script.<dt><dd>{inner}</dl>"
+    last = api.convert(html, URL).sections[-1]
+    assert last.markdown == "## Done\n\nA script.\n\n- **HEAT**\n\n  In degrees."
+
+
+def test_a_search_box_gives_no_anchor():
+    html = f'<div id="search"><form><input id="q"></form></div><div id="hits"></div>{OPENING}'
+    assert api.convert(html, URL).sections[0].anchor == ""

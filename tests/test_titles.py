@@ -25,6 +25,11 @@ SECTIONS = f"{TEXT}<h1>Overview</h1>{TEXT}<h1>Details</h1>{TEXT}"
         ("TRIM WICK", f"<h2>TRIM WICK</h2>{TEXT}<h2>Parameters</h2>{TEXT}", "TRIM WICK"),
         ("Wicks", f"<center><font size=6><b>Wicks</b></font></center>{TEXT}", "Wicks"),
         ("Wicks | Lamp", f'<header><a href="/">Lamp</a></header><main>{TEXT}</main>', "Wicks"),
+        ("", f"<h1>NAME</h1><p>Lamp::Wick - trim it</p>{SECTIONS}", "Lamp::Wick"),
+        # What comes later
+        ("Wicks", f'{TEXT}<dl><dt class="title">Wicks<dd>One.</dl>{SECTIONS}', "Wicks"),
+        ("Manual", f"<h2>One</h2>{TEXT * 2}<h1>Appendix</h1>{TEXT}", "Manual"),
+        ("Index | Lamp", f"<h1>Wicks</h1>{TEXT}<h2>Index</h2>{MENU}", "Wicks"),
         # Badges
         ("Lamp", f"<h1>Wicks<sup>Beta</sup></h1>{TEXT}", "Wicks"),
         ("Wicks | Lamp", f'<h1>Wicks<span class="x9">Beta</span></h1>{TEXT}', "Wicks"),
@@ -47,3 +52,10 @@ def test_a_badge_stays_in_the_heading_as_a_word_apart():
     )
     (row,) = api.chunk(api.convert(html, "https://docs.example.org/"))
     assert row.sectionBreadcrumb == "Lamp > role" and "### `Optional` role" in row.markdownChunk
+
+
+def test_sections_that_are_written_as_h1_stand_under_the_title():
+    html = f'<title>Wicks</title><div class="title">Wicks</div>{SECTIONS}<h2>Length</h2>{TEXT}'
+    lines = api.convert(html, "https://docs.example.org/").markdown.split("\n")
+    headings = [line for line in lines if line.startswith("#")]
+    assert headings == ["# Wicks", "## Overview", "## Details", "### Length"]

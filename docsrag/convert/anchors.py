@@ -7,6 +7,8 @@ from docsrag.convert.dom import Element
 
 # Marks an anchor that stood within the code block that now follows it.
 FROM_CODE = "data-docsrag-from-code"
+# On a line that had a permalink, the anchor that it led to.
+PERMALINK = "data-docsrag-permalink"
 _MAX_STEPS = 30
 
 
@@ -29,7 +31,8 @@ def just_before(element: Element) -> list[str]:
         if dom.has_text(previous):
             names += _at_end_of(previous)
             break
-        names += within(previous)
+        if not dom.has(previous, "form", "input", "button"):  # or it is a search box
+            names += filter(None, map(name_of, previous.iter("a", "span")))
     return names
 
 
@@ -41,6 +44,17 @@ def opened_by(element: Element) -> Iterator[Element]:
             return
         yield outer
         inner = outer
+
+
+def block_before(element: Element) -> Element | None:
+    """The block with the text that comes right before the element's."""
+    for inner in (element, *opened_by(element)):
+        if dom.text_before(inner).strip():
+            return None
+        before = next(filter(dom.has_text, inner.itersiblings(preceding=True)), None)
+        if before is not None:
+            return before
+    return None
 
 
 def _at_end_of(element: Element) -> list[str]:

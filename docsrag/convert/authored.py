@@ -6,7 +6,7 @@ from docsrag.convert import dom, gate
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.options import ConvertOptions
-from docsrag.convert.platforms.base import Platform, github_slug
+from docsrag.convert.platforms import Platform, slugs
 from docsrag.convert.rewriting import to_document
 from docsrag.core.document import About, Document
 
@@ -36,7 +36,7 @@ def git_host_anchors(root: Element, options: ConvertOptions) -> dict[Element, st
         return {}
     anchors, used = {}, Counter[str]()
     for heading in root.iter(*dom.HEADINGS):
-        slug = github_slug(dom.text(heading))
+        slug = slugs.github(dom.text(heading))
         anchors[heading] = f"{slug}-{used[slug]}" if used[slug] else slug
         used[slug] += 1
     return anchors

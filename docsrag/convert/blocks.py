@@ -8,7 +8,7 @@ from docsrag.convert.dom import Element
 from docsrag.convert.sentences import FULL_STOPS, is_sentence, word_count
 
 _NEVER_SENTENCES = {"pre", *dom.HEADINGS}
-_NO_LETTERS = re.compile(r"[\W\d]+")
+_NO_WORDS = re.compile(r"\b\w++ ?[:：]|[\W\d]")
 _FEWEST_UNLINKED_WORDS = 3
 
 
@@ -25,20 +25,20 @@ class Block:
 
     @property
     def is_sentence(self) -> bool:
-        """Separators and numbers between links are no words."""
+        """Separators, numbers and labels such as "Next:" between links are no words."""
         text = "".join(self.pieces).rstrip()
         if not (text.endswith(FULL_STOPS) or is_sentence(text)):
             return False
         unlinked = "".join(self.unlinked)
         if len(self.unlinked) < len(self.pieces):
-            unlinked = _NO_LETTERS.sub(" ", " ".join(self.unlinked).strip()[:500])
+            unlinked = _NO_WORDS.sub(" ", " ".join(self.unlinked).strip()[:500])
         return word_count(unlinked) >= _FEWEST_UNLINKED_WORDS
 
 
 def read_blocks(root: Element) -> dict[Element, Block]:
     """Each block that has text of its own. A `pre` is one block, whatever it holds."""
     blocks = {root: Block()}
-    _read_into(blocks[root], root, blocks, in_link=False)
+    _read_into(blocks[root], root, blocks, in_link=root.tag == "a" and "href" in root.attrib)
     return {element: block for element, block in blocks.items() if "".join(block.pieces).strip()}
 
 

@@ -1,5 +1,6 @@
 """The part of a page that is being turned into plain semantic HTML."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -26,6 +27,7 @@ class Content:
     url: str
     base: str  # what its links are relative to
     title: Element | None = None  # the element that shows the page's title
+    declared_title: str = ""  # what `<title>` says
     keep_links: bool = True
     # Markdown has no furniture, and hides nothing.
     authored: bool = False
@@ -45,7 +47,6 @@ class Content:
         found = {} if self.authored else sentences_among(blocks)
         self.sentences = {b: text for b, text in found.items() if "line" not in roles.roles_of(b)}
         self._with_sentences = dom.with_ancestors(self.sentences)
-        self.with_controls = dom.with_ancestors(self.root.iter("button", "form", "input"))
 
     def has_sentences(self, element: Element) -> bool:
         return element in self._with_sentences
@@ -69,6 +70,8 @@ class Content:
         self.account.record(reason, text)
         if not is_certain and dom.link_density(element) < 0.5:
             self.removed_prose.append(dom.text(element))
+        if element.tag == "a":
+            _strip_separators(element)
         dom.drop(element)
         return True
 
@@ -102,6 +105,19 @@ class Content:
         found = dict.fromkeys(element for hint in hints for element in self._index.get(hint, ()))
         return filter(self.holds, found)
 
+    @cached_property
+    def above_title(self) -> dict[Element, None]:
+        """The outermost elements that come before the title, nearest first."""
+        way = () if self.title is None else (self.title, *self.ancestors(self.title))
+        return dict.fromkeys(other for inner in way for other in inner.itersiblings(preceding=True))
+
+    def named(self, *hints: str) -> Iterator[Element]:
+        """Like `find`, but by their ids too."""
+        yield from self.find(*hints)
+        for element in self.find("@id"):
+            if element.tag != "span" and not roles.all_roles(element).isdisjoint(hints):
+                yield element
+
     def tags(self, *tags: str) -> Iterator[Element]:
         return filter(self.holds, list(self.root.iterdescendants(*tags)))
 
@@ -120,3 +136,13 @@ class Content:
             if ancestor is self.root:
                 return
             yield ancestor
+
+
+def _strip_separators(link: Element) -> None:
+    """Those that parted a link from the rest of its line, or enclosed it."""
+    before, after = dom.text_before(link), link.tail or ""
+    if before.endswith(("[", "(")) and after.startswith(("]", ")")):
+        before, after = before[:-1], after[1:]
+    if not dom.inside(link, "pre"):
+        dom.set_text_before(link, re.sub(r"[·|•]\s?$", "", before))
+        link.tail = after

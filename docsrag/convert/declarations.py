@@ -39,7 +39,8 @@ def is_code_name(text: str) -> bool:
 def name_in(text: str, anchor: str) -> str:
     """The word of the text that its anchor is named after."""
     target = _letters(anchor)
-    names = [name for name in _NAME.findall(text[:MAX_LINE]) if any(map(str.isalpha, name))]
+    declared = re.split(" =>? ", text[:MAX_LINE])[0]  # a value or a placeholder names nothing
+    names = [name for name in _NAME.findall(declared) if any(map(str.isalpha, name))]
     agreeing = [name for name in names if _letters(re.split(r"::|[.#]", name)[-1]) in target]
     if (called := called_in(text)) in agreeing:
         return called

@@ -74,7 +74,7 @@ def leaves_sections(root: Element, rest: Element) -> bool:
 
 
 def _is_beside_text(block: Element) -> bool:
-    named = (all_roles(outer) & {"menu", "widget", "frame"} for outer in block.iterancestors())
+    named = (all_roles(outer) & {"menu", "widget", "edge"} for outer in block.iterancestors())
     return dom.inside(block, *_BESIDE_TEXT) or is_marked_as_furniture(block) or any(named)
 
 

@@ -63,7 +63,8 @@ def _attempts(page: _Page, tree: Element) -> Iterator[Attempt]:
             body = prepared_body(parse(page.html, page.options), page.options)
         if not (parts := strategy.find(body)):
             continue
-        title = titles.choose(body, parts, page.about.title, page.url)
+        named = next(iter(dom.select(body, page.platform.title)), None)
+        title = titles.choose(body, parts, page.about.title, page.url, named)
         if strategy.guesses and not (parts := finding.with_title(parts, title.element)):
             continue
         yield _convert(page, strategy, body, parts, title)
@@ -97,6 +98,7 @@ def _convert(
         page.url,
         page.base,
         title=shown,
+        declared_title=page.about.title,
         keep_links=page.options.links == "keep",
         typesets=_loads_typesetter(page.html),
         guessed=strategy.guesses,

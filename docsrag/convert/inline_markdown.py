@@ -14,7 +14,7 @@ MARKDOWNIFY = MarkdownConverter()  # its converters take lxml's elements as well
 _CODE = ("code", "kbd", "samp", "tt")
 _SPACE = re.compile(r"[ \t\r\n]+")
 _PLAIN_PUNCTUATION = ".,:;?-=/'\"：，。、；！？「」『』（）【】《》“”‘’"
-_ALIASES = {"strong": "b", "i": "em", "s": "del", "strike": "del"}
+_ALIASES = {"strong": "b", "i": "em", "var": "em", "s": "del", "strike": "del"}
 _MARKS = {"b": "**", "em": "*", "del": "~~"}
 
 

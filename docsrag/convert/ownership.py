@@ -7,6 +7,7 @@ from docsrag.convert.roles import FURNITURE_ARIA_ROLES, all_roles, is_hidden
 
 _FURNITURE_TAGS = ("nav", "dialog", "noscript", "template", "select", "textarea")
 _SECTIONS = ("main", "article", "section", "blockquote", "figure")
+_LARGEST_BANNER = 800  # characters
 # The content stands in a root that is marked so, where the page or its platform names it.
 NAMED_CONTENT = "data-docsrag-content"
 
@@ -37,10 +38,10 @@ def is_marked_as_furniture(element: Element) -> bool:
 
 
 def _is_edge_of_site(element: Element) -> bool:
-    """As HTML has it, a header or a footer is the site's unless a part of the text holds it."""
+    """A header, a footer or a side column is the site's unless a part of the text holds it."""
     roles = all_roles(element)
-    is_banner = (element.tag == "header" or "banner" in roles) and dom.has(element, "a")
-    if not (is_banner or element.tag == "footer" or "footer" in roles):
+    is_side = "sidebar" in roles and dom.link_density(element) > 0.6
+    if not (element.tag == "footer" or "footer" in roles or is_side or _is_banner(element)):
         return False
     return not any(
         outer.tag in _SECTIONS or outer.get("role") == "main" or outer.get(NAMED_CONTENT)
@@ -48,7 +49,21 @@ def _is_edge_of_site(element: Element) -> bool:
     )
 
 
+def _is_banner(element: Element) -> bool:
+    """A header with links, or a small box with the site's logo or its search field."""
+    if element.tag == "header" or "banner" in all_roles(element):
+        return dom.has(element, "a")
+    if dom.is_longer(element, _LARGEST_BANNER) or dom.has(element, *dom.HEADINGS):
+        return False
+    return any("brand" in all_roles(part) for part in element.iter("div", "a", "img"))
+
+
 def _is_data_table(table: Element) -> bool:
-    """Several rows of several cells, where a menu in a table has only links."""
+    """Several rows of several cells, where a menu in a table has only links and numbers."""
+
+    def has_own_words(cell: Element) -> bool:
+        return dom.link_density(cell) < 0.5 and any(map(str.isalpha, dom.raw_text(cell)))
+
     rows = [list(filter(dom.has_text, grid.cells(row))) for row in grid.table_rows(table)]
-    return sum(len(row) > 1 and min(map(dom.link_density, row)) < 0.5 for row in rows) > 1
+    has_links = dom.has(table, "a")
+    return sum(len(row) > 1 and (not has_links or any(map(has_own_words, row))) for row in rows) > 1

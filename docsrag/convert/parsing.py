@@ -149,7 +149,11 @@ def _decoded(digits: str) -> str:
 def base_of(tree: Element, url: str) -> str:
     """What the page's links are relative to."""
     base = tree.find(".//base[@href]")
-    return (base is not None and web_url(resolve(url, base.get("href", "")))) or url
+    if base is None:
+        return url
+    target = resolve(url, base.get("href", ""))
+    is_file = url.startswith("file:") and target.startswith("file:")
+    return target if is_file else web_url(target) or url
 
 
 def prepared_body(tree: Element, options: ConvertOptions) -> Element:

@@ -12,13 +12,14 @@ FURNITURE = re.compile(
             (\ (page|doc|document|article|source|page\ source))?(\ (on|in)\ (github|gitlab))?
       | (report|raise|open|create)\ an?\ (issue|problem)(\ with\ this\ page)?
       | generated\ (on|at)\ {_DATE}.{{5,80}}\ by\b.{{0,60}}
-      | (on|in)\ this\ (page|article) | table\ of\ contents | skip\ to\ (main\ )?\w+
+      | (on|in)\ this\ (page|article) | table\ of\ contents | loading\ ?(\.\.\.|…)
+      | skip\ to\ (main|content|navigation|search).{0, 12}
       | (was|is)\ this\ (page\ |article\ |doc\ )?(helpful|useful)\b.{{0,80}}
       | did\ (you\ find\ (what|this)|this\ (page|article|answer)).{{0,80}}\?.{{0,40}}
       | thanks?(\ you)?\ for\ (your|the)\ feedback.{{0,80}}
       | ((this\ )?page\ (was\ )?)?last\ (updated?|modified|edited|changed|reviewed)\b
             (?!.*\ (is|are|can|cannot|must|should|will)\ )
-            (\W*$ | \ by\ .{{1,40}} | \W*+(on\ |at\ )?{_DATE}[^;]{{1,130}}(?<![a-z]\.))
+            ((\ on)?\W*$ | \ by\ .{{1,40}} | \W*+(on\ |at\ )?{_DATE}[^;]{{1,130}}(?<![a-z]\.))
       | copy\ (page|link|as\ markdown|markdown) | (view|open)\ (as|in)\ (markdown|chatgpt|claude)
       | (back|scroll|go|return)\ to\ (the\ )?top | print\ this\ page
       | share(\ this(\ (page|post|article))?|\ on\ \w+)? | \d+\ min(ute)?s?\ read
@@ -62,7 +63,17 @@ SIGNATURE_PART = re.compile(
     _FLAGS,
 )
 OTHER_PART = re.compile(r"examples?|errors|exceptions|see also|notes?|types|remarks", re.I)
-ARROWED = re.compile(r"[←«‹] ?(Prev|Previous|Older|Newer)\b|(Next|Older|Newer) ?[→»›]")
+CAPTION = re.compile(
+    r"""\W*+((table\ of\ )?contents? | (on|in)\ this\ (page|article) | index | navigation
+      | (main\ )?menu | (previous|next)\ topic)\W*+""",
+    _FLAGS,
+)
+# The whole label of a pager's link. A method may be called `next`, so that word needs more.
+PAGING = re.compile(
+    r"""(←|«|‹|<<|<-)\ ?\w.{0,80} | .{0,80}\w\ (»|›|>>) | <\ ?prev(ious)? | next\ ?(→|»|›|[>-]?>)
+      | \[?(previous|next)\ (page|chapter|section|topic)\]?""",
+    _FLAGS,
+)
 PAGER = re.compile(r"^\W*+(Prev|Previous|Next|Older|Newer)(?![a-z]| steps)|^[←«‹]|[→»›]$")
 _LONGEST_PHRASE = 400
 

@@ -24,6 +24,7 @@ BADGE = "data-docsrag-badge"
 MAX_NESTING = 12
 _NUMBER = re.compile("[0-9]{1,6}")
 _NEXT_LINE = re.compile(r"\n(?=.)")
+_OPENING_RULES = re.compile(r"\A(?:---(?:\n\n|\Z))++")
 _NO_SECTIONS = {"li", "blockquote", "td", "closed"}
 _STRUCK = ("s", "strike", "del")
 
@@ -69,10 +70,11 @@ class Renderer:
         return self.result
 
     def _add_section(self, path: _Path, place: str, markdown: str, *, starts: bool) -> bool:
-        # A rule at a section's edge, or above the footnotes, says nothing.
-        markdown = markdown.strip("\n").removeprefix("---\n\n").removesuffix("\n\n---")
-        markdown = markdown.replace("\n\n---\n\n[^", "\n\n[^")
-        if markdown in ("", "---"):
+        # A rule at a section's edge says nothing.
+        markdown = _OPENING_RULES.sub("", markdown.strip("\n"))
+        while markdown.endswith("\n\n---"):
+            markdown = markdown.removesuffix("\n\n---")
+        if not markdown:
             return False
         sections = self.result.sections
         headings = tuple(heading for heading, _ in path)

@@ -21,6 +21,7 @@ _PATTERNS = {
         | (note|tip|info|important|warning|warn|caution|danger|attention)(-?(box|block|panel))?
         | .*-(macro|box|panel|message|msg)-(note|tip|info|information|warning|caution|danger)
         | hint-container | \w{1,4}-note""",
+    "kind": ".*-(note|tip|important|warning|caution|danger)",
     "part": """
         ~(title|heading|header|head|content|body|icon|text|label|inner|link|list|arrow|emoji
           |description|button)~""",
@@ -44,6 +45,8 @@ _PATTERNS = {
     "signature": "(member|type|tsd|function|method|api)-signature|signature|sig",
     "prototype": "~(func)?prototype~",
     "monospace": "~(mono|monospace)~",
+    "literal": "literal|monospaced|inline-code",
+    "classifier": "classifier",
     "token": "token|keyword|kw\\d?|type|params|hljs-\\w+|type-signature",
     "struck": "~(strike|strikethrough|strike-through|strikeout|struck|line-through|crossed-out)~",
     "removed": "~(del|deleted|remove|removed)~",
@@ -72,8 +75,8 @@ _PATTERNS = {
     "grid": "~(table|grid)~",
     # Furniture if it is also mostly links.
     "menu": """
-        ~(toc|toctree|table-?of-?contents|on-this-page|outline|nav|navbar|navigation|navheader
-          |navfooter|subnav|sidenav|menu|sidebar|breadcrumbs?|crumbs?|pagination|paginator|pager
+        ~(toc|table-?of-?contents|on-this-page|outline|nav|navbar|navigation
+          |subnav|sidenav|menu|sidebar|breadcrumbs?|crumbs?|pagination|paginator|pager
           |prev|previous|next|prevnext|tags|social|toolbar|dropdown-(panel|trigger))~
         |contents|dropdown""",
     # Furniture if it is also short.
@@ -84,7 +87,7 @@ _PATTERNS = {
           |advertisement|ads|carbonads|sponsored|cookies?-(banner|consent|notice|bar|popup)
           |consent|gdpr|reading-time|read-time|version-(banner|badge|warning)|viewcode-link
           |source-link|view-source|announcement|announce|search-(box|bar|form|results|modal)
-          |(site|page|doc|docs|post|entry|article|content)-footer|contributors|copyright
+          |(site|page|doc|docs|post|entry|article|content)-footer|contributors
           |(post|entry|article)-meta|byline|dateline|no-?print)~
         |footer""",
     # Furniture unless it is most of the content.
@@ -92,15 +95,21 @@ _PATTERNS = {
         comments|comments?-(area|list|section|respond|wrap|wrapper|form)|disqus~|giscus
         |~(related|recommended|popular|recent|more)-(posts?|articles?|content|stories)~
         |author-(bio|box|card)|my-bio|about-(the-)?author""",
-    "footer": "((site|page|docs?|global|main)-)?footer",
+    "footer": "((site|page|docs?|global|main|copyright)-)?footer",
     "banner": "masthead|(site|global)-(header|banner)",
+    "sidebar": "~(sidebar|sphinxsidebar|navigation|navbar)~",
     "consent": "~(cookies?-(banner|consent|notice|bar|popup)|consent-(banner|bar|popup))~",
     "brand": """
         ~(logo|brand|masthead|navbar|(site|project|menu|app)-(name|title|header)
           |project(name|brief)|site(name|title))~|sidebar|sphinxsidebar""",
-    "badge": "~(badge|pill|chip|classifier)~|(.*-)?(tag|flag)|label-\\w+|signature-attributes",
-    # Furniture if it also stands outside the column that has the text.
-    "frame": "~(footer|header|masthead|banner|topbar|modal|cta|promo|copyright|widget|author)~",
+    "badge": """
+        ~(badge|pill|chip)~|(.*-)?(tag|flag)|label-\\w+|signature-attributes|mlabel|since""",
+    # Furniture if it also stands apart from the text.
+    "edge": """
+        ~(masthead|banner|topbar|modal|cta|promo|copyright)~
+        |((site|page|docs?|global|main)-)?(header|footer)""",
+    # A menu that no author's list is named like.
+    "bar": "~(nav|navbar|navigation|breadcrumbs?|pagination|pager|prev|tags|social|toolbar)~",
 }
 _ROLES = {
     role: re.compile(

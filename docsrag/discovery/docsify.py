@@ -8,7 +8,7 @@ from typing import Self
 from urllib.parse import parse_qs
 
 from docsrag.convert.markdown.front_matter import split_front_matter
-from docsrag.convert.platforms.docsify import MARK
+from docsrag.convert.platforms.known import DOCSIFY_MARK
 from docsrag.core.syntax import CODE_SPAN, FenceTracker, fenced
 from docsrag.core.urls import origin, resolve, web_url
 
@@ -124,7 +124,7 @@ class Docsify:
                 address = resolve(self.file_of(route), link["href"])
             return f"{link['image']}[{link['text']}]({address})"
 
-        return f"{_rewrite_links(text, rewrite)}\n\n{MARK}\n"
+        return f"{_rewrite_links(text, rewrite)}\n\n{DOCSIFY_MARK}\n"
 
     def _route(self, link: re.Match[str], route: str) -> tuple[str, str] | None:
         """The route and the heading that a link leads to, if it is to a page of the site."""

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from docsrag.convert.platforms.base import github_slug
+from docsrag.convert.platforms import slugs
 
 SWAGGER_UI, REDOC, SCALAR = "swagger-ui", "redoc", "scalar"
 
@@ -17,7 +17,7 @@ class Anchors:
 
     def of_tag(self, tag: str) -> str:
         forms = {SWAGGER_UI: f"/{tag}", REDOC: f"tag/{tag.replace(' ', '-')}"}
-        return self.unique(forms.get(self._viewer, f"tag/{github_slug(tag)}"))
+        return self.unique(forms.get(self._viewer, f"tag/{slugs.github(tag)}"))
 
     def of_operation(self, method: str, path: str, name: str, tag: str) -> str:
         if self._viewer == SWAGGER_UI:
@@ -27,11 +27,11 @@ class Anchors:
             pointer = f"{tag and 'tag/' + tag.replace(' ', '-')}/paths/{path.replace('/', '~1')}"
             return self.unique(f"operation/{name}" if name else f"{pointer}/{method}")
         if self._viewer == SCALAR:
-            return self.unique(f"{tag and f'tag/{github_slug(tag)}/'}{method.upper()}{path}")
+            return self.unique(f"{tag and f'tag/{slugs.github(tag)}/'}{method.upper()}{path}")
         return self.unique(re.sub(r"\W+", "-", f"{method} {path}".lower()).strip("-"))
 
     def of_schema(self, name: str) -> str:
-        forms = {SWAGGER_UI: f"model-{name}", SCALAR: f"model/{github_slug(name)}"}
+        forms = {SWAGGER_UI: f"model-{name}", SCALAR: f"model/{slugs.github(name)}"}
         return self.unique(forms.get(self._viewer, f"schema-{name}"))
 
     def unique(self, anchor: str) -> str:

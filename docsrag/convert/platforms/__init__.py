@@ -1,46 +1,20 @@
-"""The documentation platforms that have a module of their own."""
+"""The programs that build documentation sites, and which of them built a page."""
 
 import re
 
 from docsrag.convert.dom import Element
-from docsrag.convert.platforms import (
-    docsify,
-    docusaurus,
-    gitbook,
-    mdbook,
-    mintlify,
-    mkdocs,
-    nextra,
-    sphinx,
-    starlight,
-    vitepress,
-)
 from docsrag.convert.platforms.base import Platform
+from docsrag.convert.platforms.known import KNOWN
 
 __all__ = ["GENERIC", "PLATFORMS", "Platform", "detect", "detect_markdown"]
 
 GENERIC = Platform("generic")
-PLATFORMS = {
-    platform.name: platform
-    for platform in (
-        docsify.DOCSIFY,
-        docusaurus.DOCUSAURUS,
-        gitbook.GITBOOK,
-        gitbook.LEGACY,
-        mdbook.MDBOOK,
-        mintlify.MINTLIFY,
-        mkdocs.MKDOCS,
-        nextra.NEXTRA,
-        sphinx.SPHINX,
-        starlight.STARLIGHT,
-        vitepress.VITEPRESS,
-        GENERIC,
-    )
-}
+PLATFORMS = {platform.name: platform for platform in (*KNOWN, GENERIC)}
 
 
 def detect(tree: Element, html: str) -> Platform:
-    generators = [meta.get("content", "") for meta in tree.iterfind(".//meta[@name='generator']")]
+    metas = (meta for meta in tree.iter("meta") if meta.get("name", "").lower() == "generator")
+    generators = [meta.get("content", "") for meta in metas]
     for platform in PLATFORMS.values():
         if any(generator.startswith(platform.generators) for generator in generators):
             return platform

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from docsrag.convert import dom
+from docsrag.convert import dom, furniture
 from docsrag.convert.content import Content
 from docsrag.convert.rules import (
     anchored_items,
@@ -12,19 +12,13 @@ from docsrag.convert.rules import (
     code_boxes,
     code_frames,
     code_tables,
-    columns,
-    controls,
-    edges,
     footnotes,
-    furniture,
     headings,
     inline,
-    link_controls,
     links,
     lists,
     maths,
     outline,
-    pagers,
     signatures,
     tables,
     tabs,
@@ -53,16 +47,16 @@ RULES: tuple[Rule, ...] = (
     unseen.read_drawings,
     unseen.drop_machinery,
     # Links that are furniture go while they can still be told from the code around them.
-    pagers.drop_pagers,
-    pagers.drop_language_switchers,
-    link_controls.drop_controls,
-    controls.show_values,
+    furniture.remove_links,
+    unseen.show_values,
     # Content that looks like furniture (hidden panels, buttons that are labels) is claimed.
     maths.read_delimiters,
     inline.write_readings,
     inline.mark_struck,
-    text_manuals.rewrite,
+    signatures.from_platform,
     code_boxes.find_blocks,
+    code.remove_decorations,
+    text_manuals.rewrite,
     code.flatten,
     tabs.label_panels,
     tabs.label_choices,
@@ -77,20 +71,18 @@ RULES: tuple[Rule, ...] = (
     unseen.open_popups,
     # The rest of the furniture goes.
     unseen.drop_hidden,
-    controls.drop_buttons,
-    furniture.drop_navigation,
-    edges.drop_above_title,
-    edges.trim_ends,
-    columns.drop_frame,
+    furniture.remove_others,
     # What is left is put into the few forms that Markdown has.
     signatures.from_headings,
     code_tables.fence_tables,
     signatures.from_lines,
+    inline.mark_literals,
     inline.separate_words,
     anchored_items.from_tables,
     tables.from_grids,
     tables.split_at_headings,
     tables.unwrap_unfit,
+    terms.join_continuations,
     anchored_lines.make_sections,
     terms.make_sections,
     outline.unwrap_headed_lists,

@@ -92,16 +92,18 @@ def _read(content: Content, line: Element, elements: list[Element]) -> _Line | N
     bold = dom.first(line, "b", "strong")
     is_bold = bold is not None and dom.text(bold) == text and not text.endswith(":")
     is_sentence = text.endswith((".", ":", "。")) and not text.endswith("...")
-    if text.endswith(":") and len(line.findall("span[@class]")) > 1 and not dom.has_own_text(line):
-        is_sentence = False  # Python's declarations end so too
+    permalink = line.get(anchors.PERMALINK, "")
+    linked = [name for name in (permalink, *map(content.fragment, line.iter("a"))) if name in names]
+    if len(line.findall("span[@class]")) > 1 and (permalink or not dom.has_own_text(line)):
+        is_sentence = text.endswith(".") and is_sentence  # Python's declarations end in a colon
     if len(text) > declarations.MAX_LINE or (is_sentence and not is_bold) or _CAPTION.match(text):
         return None
-    if dom.inside(line, *_NO_LINE_IN) or any(map(dom.has_text, line.iterdescendants(*dom.BLOCKS))):
+    inner = line.iterdescendants(*(("p",) if permalink else dom.BLOCKS))
+    if dom.inside(line, *_NO_LINE_IN) or any(map(dom.has_text, inner)):
         return None
     marked = anchors.first_text_after(line) is not line or "code" in roles_of(line)
     if not marked or dom.has(line, "verbatim"):
         return None
-    linked = [name for link in line.iter("a") if (name := content.fragment(link)) in names]
     named = [name for name in names if declarations.name_in(text, name)]
     anchor = next(iter(linked or named or names))
     if not is_bold and not ((linked or named or " " not in text) and _declares(line, text, anchor)):
@@ -123,7 +125,8 @@ def _read_fence(pre: Element, element: Element) -> _Line | None:
             name, is_certain = declarations.called_in(code), True
         elif not pre.get("lang") and declarations.is_named_after(anchor, code):
             # An index's anchor that only stands before an example does not make it an object.
-            is_certain = dom.contains(element, pre) and dom.length(element) > dom.length(pre)
+            is_own = element.get(anchors.PERMALINK) or dom.length(element) > dom.length(pre)
+            is_certain = dom.contains(element, pre) and bool(is_own)
             if is_certain or (element.get(anchors.FROM_CODE) and code[0].isalpha()):
                 name = declarations.name_in(code.partition("\n")[0], anchor)
     head = _head(pre) if name else None

@@ -31,6 +31,7 @@ def quote_callouts(content: Content) -> None:
     for box in tinted:
         box.set("data-type", re.sub(r"[^a-z]+", " ", box.get("style", "")))
     boxes = list(content.find("callout", "role=note"))
+    boxes += (box for box in content.find("kind") if _has_title_of_kind(box))
     # After every signature, or around most of the text, `info` is only a description.
     plain = [box for box in boxes if box.get("class") == "info" and box.tag == "div"]
     after_code = [
@@ -40,6 +41,11 @@ def quote_callouts(content: Content) -> None:
     for box in (*boxes, *folds, *tinted):
         if _is_callout(box) and not (describes and box in plain):
             _quote(content, box, _kind(box), _title(box))
+
+
+def _has_title_of_kind(box: Element) -> bool:
+    title = _title(box)
+    return title is not None and dom.text(title).lower().rstrip(":") in KINDS
 
 
 def _only_indents(quote: Element) -> bool:
@@ -85,7 +91,7 @@ def _panel_of(content: Content, button: Element) -> Element | None:
         panel = content.ids.get(target.removeprefix("#"))
         if panel is None or not content.has_sentences(panel) or dom.has(panel, "form", "textarea"):
             return None
-        if "frame" in roles_of(panel):  # a dialog, which would otherwise pass for furniture
+        if "edge" in roles_of(panel):  # a dialog, which would otherwise pass for furniture
             panel.attrib.clear()
         return panel
     panel = button.getnext()

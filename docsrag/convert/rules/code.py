@@ -21,16 +21,28 @@ DECORATION = "a decoration of code"
 _CHROME = {"title", "code"}
 
 
-def flatten(content: Content) -> None:
+def remove_decorations(content: Content) -> None:
     for element in content.find(*_DECORATIONS):
         within = element.tag not in ("pre", "code") and dom.inside(element, "pre")
         if within and _is_decoration(element):
             content.remove(element, DECORATION)
+    for pre in content.tags("pre"):
+        _move_toolbar_out(content, pre)
+        content.remove_all([*pre.iter("button"), *_line_numbers(pre)], DECORATION)
+
+
+def _line_numbers(pre: Element) -> list[Element]:
+    """Where each line is a row that opens with the next number."""
+    rows = [row for row in pre.iter("div") if len(row) > 1 and not (row.text or "").strip()]
+    numbers = [row[0] for row in rows if not len(row[0]) and row[0].tag in ("span", "div")]
+    counts = all(dom.text(number) == str(n) for n, number in enumerate(numbers, 1))
+    return numbers if counts and len(numbers) > 1 else []
+
+
+def flatten(content: Content) -> None:
     lines = set(content.find("line"))
     for pre in content.tags("pre"):
         _move_anchor_out(pre)
-        _move_toolbar_out(content, pre)
-        content.remove_all(pre.iter("button"), DECORATION)
         blocks = list(pre.iter("code"))
         if len(blocks) == 1 and dom.has_text(blocks[0]):
             _move_chrome_out(content, pre, blocks[0])

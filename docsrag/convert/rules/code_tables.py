@@ -1,13 +1,12 @@
 """Code and signatures that a page lays out as a table, as a fence."""
 
-import re
 from textwrap import dedent
 
 from docsrag.convert import anchors, declarations, dom, grid
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.roles import roles_of
-from docsrag.convert.rules import objects
+from docsrag.convert.rules import objects, signatures
 from docsrag.convert.rules.signatures import NAME, PUNCTUATION, SIGNATURE
 from docsrag.convert.sentences import is_sentence, word_count
 
@@ -22,65 +21,20 @@ def fence_tables(content: Content) -> None:
         rows = [row for row in rows if row]
         if not rows:
             continue
-        heading, lead = _heading_above(table)
-        if _is_prototype(table, rows, heading):
-            lines = [_tidied(" ".join(map(dom.text, row))) for row in rows]
-            code = "\n".join([*map(dom.text, lead), "\n    ".join(lines)])
-            dom.drop_all(lead)
-            dom.become(table, "pre", code.replace("\n    )", "\n)"))
-        elif _is_call_with_note(rows, heading):
+        if "prototype" in roles_of(table) and not dom.has(table, "p"):
+            signatures.fence(table)
+        elif len(rows) == 1 and _is_call_with_note(rows[0]):
             dom.become(table, "pre", "  ".join(map(dom.text, rows[0])))
         elif all(len(row) == 1 for row in rows) and _is_code(table, len(rows)):
             _fence_lines(content, table)
 
 
-def _is_prototype(table: Element, rows: list[list[Element]], heading: Element | None) -> bool:
-    """It has the type, the name, the brackets and each parameter in a cell of its own."""
-    if dom.has(table, "p") or table.find(".//table") is not None:
+def _is_call_with_note(cells: list[Element]) -> bool:
+    """Code that is a call, and a word on what it is."""
+    opening = anchors.first_text_after(cells[0])
+    if len(cells) != 2 or opening is None or dom.length(cells[1]) > _SHORT_NOTE:
         return False
-    if "prototype" in roles_of(table):
-        return True
-    if heading is None or dom.length(table) > 2 * declarations.MAX_LINE:
-        return False
-    texts = [list(map(dom.text, row)) for row in rows]
-    if any(text.endswith(".") and not text.endswith("...") for row in texts for text in row):
-        return False
-    name = re.split(r"[ (\[]", dom.text(heading))[0]
-    is_one_cell = len(texts) == len(texts[0]) == 1 and bool(heading.get("id"))
-    return name in " ".join(texts[0]) and ("(" in texts[0] or is_one_cell)
-
-
-def _is_call_with_note(rows: list[list[Element]], heading: Element | None) -> bool:
-    """One row: code that is a call, or that the heading names, and a word on what it is."""
-    if len(rows) > 1 or len(rows[0]) != 2 or dom.length(rows[0][1]) > _SHORT_NOTE:
-        return False
-    cell = rows[0][0]
-    opening = anchors.first_text_after(cell)
-    if opening is None or opening.tag not in ("code", "tt"):
-        return False
-    if (opening.tail or "").lstrip().startswith("("):
-        return True
-    if heading is None or dom.text(opening) != dom.text(cell):
-        return False
-    return dom.text(heading).rpartition(" ")[2] in dom.text(cell)
-
-
-def _heading_above(table: Element) -> tuple[Element | None, list[Element]]:
-    """The heading that the table follows, and the lines between, such as a template's."""
-    lead: list[Element] = []
-    for inner in [table, *table.iterancestors()][:8]:
-        for before in filter(dom.has_text, inner.itersiblings(preceding=True)):
-            if before.tag in dom.HEADINGS:
-                return before, lead
-            is_line = before.tag == "div" and not dom.has(before, "p", "pre", "table")
-            if not is_line or len(lead) > 2 or not declarations.is_signature(dom.text(before)):
-                return None, []
-            lead.insert(0, before)
-    return None, []
-
-
-def _tidied(code: str) -> str:
-    return re.sub(r"(?<=\() | (?=[,)])|(?<=\w) (?=\()", "", code)
+    return opening.tag in ("code", "tt") and (opening.tail or "").lstrip().startswith("(")
 
 
 def _is_code(table: Element, rows: int) -> bool:

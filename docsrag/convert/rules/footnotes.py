@@ -4,7 +4,7 @@ import re
 
 from lxml import etree
 
-from docsrag.convert import dom
+from docsrag.convert import anchors, dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.options import ConvertOptions
@@ -105,6 +105,9 @@ def _write_note(content: Content, note: Element, name: str) -> None:
         holder.tag = "div"
         holder.attrib.clear()
 
+    for outer in (note, *anchors.opened_by(note)):
+        if (rule := outer.getprevious()) is not None and rule.tag == "hr":
+            dom.drop(rule)
     note.tag = "div"
     note.attrib.clear()
     first = note[0] if len(note) and note[0].tag == "p" and dom.is_first(note[0]) else note

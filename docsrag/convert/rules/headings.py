@@ -30,6 +30,12 @@ def restore_tags(content: Content) -> None:
             dom.pad(block)
     if content.title is not None:
         content.title.tag = "h1"
+        # Only an element can be named as furniture.
+        for outer in list(content.ancestors(content.title)):
+            dom.wrap_loose_text(outer)
+        label = anchors.block_before(content.title)
+        if label is not None and label.tag in dom.HEADINGS:
+            label.tag = "p"  # it heads nothing, and says what kind of page this is
 
 
 def mark_badges(content: Content) -> None:
@@ -70,6 +76,8 @@ def keep_anchors(content: Content) -> None:
         bare = bare and (link.tag in ("a", "button") or bool(pictures))
         if not bare or not _MARKS.fullmatch(dom.text(link)):
             continue
+        if fragment := content.fragment(link):
+            dom.block_around(link).set(anchors.PERMALINK, fragment)
         if name := anchors.name_of(link):
             link.addprevious(anchor_alone := dom.make("a", id=name))
             content.ids[name] = anchor_alone
@@ -113,7 +121,7 @@ def _anchor(content: Content, heading: Element) -> str:
     beside = (link for link in (heading.getprevious(), heading.getnext()) if link is not None)
     linked = [content.fragment(a) for a in beside if a.tag == "a" and _is_permalink(a)]
     wrappers = list(anchors.opened_by(heading))
-    if heading.tag == "h1":  # the id of a page's frame names no section
+    if heading is content.title:  # the id of the box around a page's text names no section
         wrappers = [w for w in wrappers if w.tag == "section" or "section" in dom.classes(w)]
     section = [wrapper for wrapper in wrappers[:1] if wrapper.tag == "section"]
     names = [
@@ -145,5 +153,4 @@ def merge_repeated_title(content: Content) -> None:
     first, second = headings
     between = takewhile(lambda block: block is not second, content.root.iter("p", "pre", "h1"))
     if letters_in(dom.text(first)) == letters_in(dom.text(second)) and len(list(between)) < 3:
-        first.set("id", second.get("id") or first.get("id", ""))
         content.remove(second, "the title, repeated")

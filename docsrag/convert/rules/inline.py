@@ -7,8 +7,8 @@ from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 
-_INLINE = ("span", "a", "b", "strong", "em", "i", "code", "small", "label", "abbr", "mark")
-_EMPHASIS = ("b", "strong", "em", "i")
+_INLINE = ("span", "a", "b", "strong", "em", "i", "code", "small", "label", "abbr", "mark", "var")
+_EMPHASIS = ("b", "strong", "em", "i", "var")
 _LITERAL = ("pre", "code", "tt", "kbd", "samp", "verbatim")
 _STRIKING_TAGS = ("s", "strike", "del")
 _OWN_LINE = re.compile(r"display: ?(block|flex|list-item)\b")
@@ -27,8 +27,14 @@ def separate_words(content: Content) -> None:
             element.append(dom.make("br"))
         if _FLEX.search(style):
             _pad_children(element)
-    for row in content.find("flex"):
+    for row in (*content.find("flex"), *content.tags("button")):
         _pad_children(row)
+    for button in content.tags("button"):
+        is_in_row = (following := button.getnext()) is not None and following.tag == "button"
+        button.tail = button.tail or (", " if is_in_row else " ")
+    for kind in content.find("classifier"):  # a parameter's type, which follows its name
+        is_parted = (before := kind.getprevious()) is not None and dom.text(before) == ":"
+        dom.set_text_before(kind, dom.text_before(kind) + (" " if is_parted else " : "))
     for badge in content.find("badge"):
         if badge.tag in _INLINE and not dom.inside(badge, *_LITERAL):
             dom.pad(badge)
@@ -105,6 +111,17 @@ def _are_apart(left: Element, right: Element) -> bool:
         return False
     # A first letter may be drawn larger, and code is exact.
     return len(before) > 1 and not dom.inside(left, *_LITERAL)
+
+
+def mark_literals(content: Content) -> None:
+    """Code that is a `span`, which a style sheet sets in a fixed width."""
+    for span in content.find("literal"):
+        if (
+            span.tag == "span"
+            and not dom.has(span, "code", "a")
+            and not dom.inside(span, *_LITERAL)
+        ):
+            span.tag = "code"
 
 
 def write_readings(content: Content) -> None:

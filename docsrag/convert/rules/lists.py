@@ -100,7 +100,11 @@ def adopt_strays(content: Content) -> None:
                 child.tag = "li"
         item = None
         for child in list(holder):
-            if child.tag == "li" or (child.tag not in ("ul", "ol") and dom.has(child, "li")):
+            only_nests = len(child) == 1 and child[0].tag == holder.tag
+            if item is not None and only_nests and not dom.has_own_text(child):
+                item.append(child[0])
+                dom.drop(child)
+            elif child.tag == "li" or (child.tag not in ("ul", "ol") and dom.has(child, "li")):
                 item = child
             elif item is None:
                 child.addprevious(item := dom.make("li"))

@@ -67,7 +67,8 @@ def assign_levels(content: Content) -> None:
             while owner.open and owner.open[-1][0] >= given:
                 owner.open.pop()
             level = max(given, owner.current + 1)
-            owner.open.append((given, level))
+            # Sections that are written as `h1` stand under the title too.
+            owner.open.append((0 if heading is content.title else given, level))
             if not content.authored and (wrapper := _wrapper(content, heading)) is not None:
                 owners[wrapper] = _Owner(heading, level)
         heading.set("data-level", str(level))

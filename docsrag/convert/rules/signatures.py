@@ -1,10 +1,12 @@
 """A signature as a fence, where the site lays it out as a heading or a line of spans."""
 
+import re
 from collections import Counter
 
 from docsrag.convert import anchors, declarations, dom, grid
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
+from docsrag.convert.render import BADGE
 from docsrag.convert.roles import roles_of
 
 # Marks a `pre` that is a signature, which a table must not turn into a code span.
@@ -14,7 +16,26 @@ NAME = "data-docsrag-name"
 _MARKS = {"(", ")", "{", "}", ";", "()", ");", "();", "=", "<", ">", "::", "->", "=>"}
 PUNCTUATION = {spaced for mark in _MARKS for spaced in (mark, f"{mark} ", f" {mark} ")}
 
+_SPACE_BETWEEN_CELLS = re.compile(r"(?<=\() +|(?<=\S) +(?=[ ,)])|(?<=\w) +(?=\()")
 _SHORT_NOTE = 40
+
+
+def from_platform(content: Content) -> None:
+    for signature in filter(content.holds, dom.select(content.root, content.platform.signatures)):
+        fence(signature)
+
+
+def fence(signature: Element) -> None:
+    """Its badges, such as "inline", follow it."""
+    badges = [part for part in signature.iter("span") if "badge" in roles_of(part)]
+    signature.addnext(dom.make("p", "", *badges))
+    for cell in signature.iter("td"):
+        cell.tag, cell.tail = "span", " "
+    code = _SPACE_BETWEEN_CELLS.sub("", declarations.code_of(signature))
+    # The rows after an open bracket are its parameters.
+    head, bracket, rest = code.partition("(")
+    code = head + bracket + re.sub(r"\n *(?!\))", "\n    ", rest)
+    dom.become(signature, "pre", code, **{SIGNATURE: "true"})
 
 
 def from_headings(content: Content) -> None:
@@ -27,6 +48,9 @@ def from_headings(content: Content) -> None:
             continue
         for link in heading.iter("a"):
             link.attrib.pop("href", None)
+        badges = [part for part in heading.iter() if part.get(BADGE)]
+        if badges and declarations.is_signature(dom.text(heading)):
+            heading.addnext(dom.make("p", "", *badges))
         text = dom.text(heading)
         name = declarations.called_in(text)
         if not name or not declarations.is_signature(text) or dom.inside(heading, "td"):
@@ -43,6 +67,7 @@ def from_headings(content: Content) -> None:
             dom.become(heading, str(heading.tag), name, id=heading.get("id", ""))
         elif not declarations.is_plain_call(text):
             heading.addnext(dom.make("pre", text))
+            content.account.note([text])
 
 
 def from_lines(content: Content) -> None:
@@ -52,6 +77,9 @@ def from_lines(content: Content) -> None:
     marks = (span for span in content.root.iter("span") if span.text in PUNCTUATION)
     punctuated = Counter(_line_of(mark) for mark in marks if mark.get("class"))
     named = (line for line in content.find("code", "monospace", "signature") if len(line))
+    for span in content.find("signature"):
+        if span.tag == "span" and dom.text(line := dom.block_around(span)) == dom.text(span):
+            punctuated[line] += 2 * declarations.is_signature(dom.text(span))
     for line in dict.fromkeys([*(line for line, count in punctuated.items() if count > 1), *named]):
         if line.tag in ("div", "p") and _is_code_line(line, punctuated[line]) and _has_room(line):
             for link in list(line.iter("a")):

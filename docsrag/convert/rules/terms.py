@@ -23,6 +23,17 @@ class _Definition:
     bodies: list[Element] = field(default_factory=list)
 
 
+def join_continuations(content: Content) -> None:
+    """Converted man pages go on with a definition, or indent it further, under an empty term."""
+    for term in content.tags("dt"):
+        if not dom.has_text(term) and not len(term) and not term.get("id"):
+            dom.drop(term)
+    for holder in content.tags("dl"):
+        if holder.find("dt") is None and holder.find("div") is None:
+            for part in (holder, *holder.iterchildren("dd")):
+                part.tag = "div"
+
+
 def make_sections(content: Content) -> None:
     for holder in dict.fromkeys(next(term.iterancestors()) for term in content.tags("dt")):
         entries = _entries(holder)

@@ -55,7 +55,7 @@ def _is_marked_as_code(pre: Element) -> bool:
     names += _LANGUAGE.findall(" ".join(element.get("class", "") for element in near))
     if (language := next(filter(None, names), "")) in _NO_LANGUAGE:
         return len(dom.raw_text(pre)) < _LONGEST_EXAMPLE
-    return bool(language) or dom.inside(pre, "pre")
+    return bool(language) or dom.inside(pre, "pre") or dom.has(pre, "div", "li")
 
 
 def _text_of(pre: Element) -> str:

@@ -74,6 +74,16 @@ def _use_fallback_picture(fallback: Element) -> None:
         dom.drop(placeholder)
 
 
+def show_values(content: Content) -> None:
+    """A field that cannot be edited only shows a value to copy."""
+    for field in content.tags("input", "textarea"):
+        if field.get("readonly") is None or field.get("type", "text") not in ("text", "url"):
+            continue
+        value = field.get("value") or field.text or ""
+        if value.strip() and value != content.url and not is_hidden(field):
+            dom.become(field, "pre" if field.tag == "textarea" else "code", value)
+
+
 def drop_hidden(content: Content) -> None:
     """What no reader sees, unless a click or a script would show it."""
     if content.authored:
@@ -116,7 +126,7 @@ def _is_panel(element: Element) -> bool:
 def _is_revealed(element: Element, has_sentences: bool) -> bool:
     """Whether it is an author's text that a script can reach and show."""
     text = dom.text(element)
-    if all_roles(element) & {"spoken", "menu", "widget", "frame", "copy"} or not text:
+    if all_roles(element) & {"spoken", "menu", "widget", "edge", "copy"} or not text:
         return False
     if dom.link_density(element) > 0.5 or "llms.txt" in text or addresses_a_model(text):
         return False

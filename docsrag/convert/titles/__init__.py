@@ -1,13 +1,15 @@
 """A page's title: the visible element that best agrees with `<title>`."""
 
+import re
 from dataclasses import dataclass
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from docsrag.convert import dom
+from docsrag.convert.blocks import read_blocks, sentences_among
 from docsrag.convert.dom import Element
-from docsrag.convert.sentences import is_sentence
+from docsrag.convert.ownership import is_marked_as_furniture
 from docsrag.convert.titles.candidates import (
-    MAX_CANDIDATES,
     Candidate,
     Finder,
     has_subtitle,
@@ -32,16 +34,22 @@ class _Gap(NamedTuple):
     links: int  # to other pages, outside those
 
 
-def choose(body: Element, content: list[Element], title: str, url: str) -> Title:
-    """`content` is what a strategy found, before any rule has changed it."""
+def choose(
+    body: Element, content: list[Element], title: str, url: str, named: Element | None
+) -> Title:
+    """`content` is what a strategy found, and `named` the title that the platform knows of."""
     declared = Declared(title, url)
+    if named is not None and dom.has_text(named):
+        return Title(_cleaned(named, "", declared), declared.title)
     finder = Finder(body, content, declared)
     first = next(finder.headings("h1"), None)
     if first and _is_obvious(first, finder):
-        return Title(_cleaned(first, declared), declared.title)
+        return Title(_cleaned(first.element, first.part, declared), declared.title)
     order = {element: number for number, element in enumerate(body.iter())}
     candidates = [*finder.headings(*dom.HEADINGS), *finder.named_as_titles()]
     candidates.sort(key=lambda candidate: order[candidate.element])
+    if manual := _name_of_manual(candidates):
+        return Title(None, declared.title or manual)
     own = [candidate for candidate in candidates if not candidate.in_frame]
     site_names = {candidate.part for candidate in candidates if candidate.in_frame}
     site_names = (site_names | set(finder.names_of_home())) - {""}
@@ -52,8 +60,18 @@ def choose(body: Element, content: list[Element], title: str, url: str) -> Title
     )
     if best is None and not dom.has(body, "h1", "h2"):
         best = _best_agreeing([line for line in finder.plain_lines() if not line.in_frame])
-    element = _cleaned(best, declared) if best else None
+    element = _cleaned(best.element, best.part, declared) if best else None
     return Title(element, declared.without_site_name(site_names))
+
+
+def _name_of_manual(candidates: list[Candidate]) -> str:
+    """A man page that opens with its section NAME says there: `ls - list a folder`."""
+    first = next((candidate for candidate in candidates if not candidate.in_frame), None)
+    if first is None or dom.text(first.element).upper() != "NAME":
+        return ""
+    following = islice(first.element.itersiblings(), 3)
+    lines = [" ".join((first.element.tail or "").split()), *map(dom.text, following)]
+    return re.split(r" [-–—]+ ", next(filter(None, lines), "")[:200])[0]
 
 
 def _is_obvious(first: Candidate, finder: Finder) -> bool:
@@ -80,12 +98,15 @@ def _best_agreeing(candidates: list[Candidate]) -> Candidate | None:
 
 def _is_in_text(candidate: Candidate, earlier: list[Candidate]) -> bool:
     """A section may be named after the site, but it comes after other headings and their text."""
-    if not earlier or (candidate.in_address and candidate.tag == "h1"):
+    if candidate.tag == "h1" and (candidate.in_address or not earlier):
         return False
+    if not earlier:
+        return _gap(candidate.element.getroottree().getroot(), candidate.element).paragraphs > 1
     main = next((other for other in earlier if other.tag == "h1"), None)
     if main is not None and not candidate.in_address:
         return _gap(main.element, candidate.element).paragraphs > 0
-    return candidate.tag != "h1" and _gap(earlier[0].element, candidate.element).paragraphs > 1
+    is_late = len(earlier) > 2 or _gap(earlier[0].element, candidate.element).paragraphs > 1
+    return candidate.tag != "h1" and is_late
 
 
 def _gives_way(earlier: Candidate, later: Candidate) -> bool:
@@ -106,14 +127,18 @@ def _main_heading(candidates: list[Candidate], *, is_site_wide: bool) -> Candida
     """
     mains = [candidate for candidate in candidates if candidate.tag == "h1"]
     if mains:
-        return mains[0] if len(mains) == 1 or mains[0].in_address or is_site_wide else None
+        main = mains[0]
+        if main is not candidates[0] and _gap(candidates[0].element, main.element).paragraphs > 1:
+            return None  # it is a later section
+        return main if len(mains) == 1 or main.in_address or is_site_wide else None
     if not candidates or not candidates[0].is_heading:
         return None
-    first, *others = candidates
+    first = candidates[0]
     if first.tag == "h2" and first.in_address:
         return first
-    outranks = len(others) < MAX_CANDIDATES // 2 and all(o.tag > first.tag for o in others)
     top = first.element.getroottree().getroot()
+    later = dropwhile(lambda heading: heading is not first.element, top.iter(*dom.HEADINGS))
+    outranks = sum(str(heading.tag) <= first.tag for heading in later) == 1
     return first if outranks and not _gap(top, first.element).paragraphs else None
 
 
@@ -136,22 +161,25 @@ def _gap(earlier: Element, later: Element) -> _Gap:
     for element in elements:
         if element is later or paragraphs > 1:
             break
-        if element.tag == "pre" or (element.tag == "p" and is_sentence(dom.text(element))):
+        if element.tag == "pre" or (element.tag == "p" and _is_paragraph_of_text(element)):
             paragraphs += 1
         elif element.tag == "a" and not element.get("href", "#").startswith("#"):
             links += not dom.inside(element, "p", *dom.HEADINGS)
     return _Gap(paragraphs, links)
 
 
-def _cleaned(title: Candidate, declared: Declared) -> Element:
+def _is_paragraph_of_text(paragraph: Element) -> bool:
+    return bool(sentences_among(read_blocks(paragraph))) and not is_marked_as_furniture(paragraph)
+
+
+def _cleaned(element: Element, part: str, declared: Declared) -> Element:
     """The element, with the title's words apart from what else it holds."""
-    element = title.element
     if has_subtitle(element):
         element.addnext(element[0])
     text = label_of(element)
-    if not declared.is_part(text) and title.part and letters_of(title.part) == letters_of(text):
+    if not declared.is_part(text) and part and letters_of(part) == letters_of(text):
         # A style sheet draws what separates its words.
-        dom.become(element, title.tag, title.part, id=element.get("id", ""))
+        dom.become(element, str(element.tag), part, id=element.get("id", ""))
     for link in element.iter("a"):
         if dom.text(link) == text and not link.get("href", "#").startswith("#"):
             del link.attrib["href"]

@@ -9,6 +9,7 @@ from lxml import etree
 
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
+from docsrag.convert.phrases import CAPTION
 from docsrag.convert.roles import all_roles, is_hidden
 from docsrag.convert.titles.declared import Declared, words_of
 
@@ -62,8 +63,10 @@ class Finder:
             text, tag = label_of(element), str(element.tag)
             if not (words := words_of(text)):
                 continue
+            if CAPTION.fullmatch(text) and dom.first(self.body, *dom.HEADINGS) is not element:
+                continue  # "Index" heads a menu, unless the page opens with it
             part = self.declared.part_like(text)
-            if not part and tag == "h1":
+            if not part and (tag == "h1" or dom.first(self.body, "h1", "h2") is element):
                 part = self.declared.part_within(words)
             elif not part and tag not in dom.HEADINGS:
                 part = self.declared.part_around(words)
@@ -76,7 +79,7 @@ class Finder:
             return False
         if dom.has(element, *dom.HEADINGS):
             return False
-        if dom.inside(element, "a", "li", "pre", "button", *dom.HEADINGS):
+        if dom.inside(element, "a", "li", "dl", "pre", "button", *dom.HEADINGS):
             return False
         if dom.link_density(element) > 0.5 and not has_subtitle(element):
             return False
