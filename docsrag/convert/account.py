@@ -47,6 +47,11 @@ class Account:
         if line := " ".join(text.split()):
             self.removals.append(Removal(reason, line))
 
+    def set_aside(self, reason: str, text: str) -> None:
+        """For what a format's reader leaves out of the tree."""
+        self.note([text])
+        self.record(reason, text)
+
     def balance(self, written: str) -> Balance:
         """`written` is the Markdown, without its links' targets."""
         # Code may look like a link, whose target `written` then lacks.

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from docsrag.convert import dom, gate
+from docsrag.convert.account import Account
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.options import ConvertOptions
@@ -12,7 +13,13 @@ from docsrag.core.document import About, Document
 
 
 def convert_tree(
-    root: Element, about: About, url: str, base: str, options: ConvertOptions, strategy: str
+    root: Element,
+    about: About,
+    url: str,
+    base: str,
+    options: ConvertOptions,
+    strategy: str,
+    account: Account | None = None,
 ) -> Document:
     """`base` is the address of the file, where that is not the page's."""
     content = Content(
@@ -23,6 +30,7 @@ def convert_tree(
         authored=True,
         platform=Platform(strategy),
         addresses=options.addresses,
+        account=account or Account(),
     )
     return gate.best_of([to_document(content, about, options, strategy)])
 

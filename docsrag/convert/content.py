@@ -43,7 +43,7 @@ class Content:
         # Or lxml would make each element's Python object anew for every rule that looks at it.
         self._kept_alive = list(self.root.iter())
         blocks = read_blocks(self.root)
-        self.account.blocks = self.account.blocks or list(blocks.values())
+        self.account.blocks += blocks.values()
         found = {} if self.authored else sentences_among(blocks)
         self.sentences = {b: text for b, text in found.items() if "line" not in roles.roles_of(b)}
         self._with_sentences = dom.with_ancestors(self.sentences)

@@ -2,8 +2,8 @@
 
 import re
 
-from docsrag.convert.markdown.dialects import without_preamble
 from docsrag.convert.markdown.front_matter import split_front_matter
+from docsrag.convert.markdown.notes_to_models import without_preamble
 from docsrag.core.syntax import CODE_SPAN, FenceTracker
 
 _UNRESOLVED = re.compile(

@@ -7,21 +7,36 @@ from docsrag.convert.dom import Element
 from docsrag.convert.fields import as_item
 from docsrag.convert.render import SCOPE
 from docsrag.convert.roles import KINDS
+from docsrag.convert.sentences import FULL_STOPS, is_sentence
 
 _CALLOUTS = {"callout", "aside", "admonition", "alert", "hint", "banner", "notice"}
 _FIELD_NAMES = ("name", "body", "path", "query", "header", "param")
 _PARAMETER = re.compile(r"""(?<![\w$-])([\w$-]++)["']?:\s*\{((?:"[^"]*"|'[^']*'|[^{}"'])*+)\}""")
 _PROPERTY = re.compile(r"""\b(\w++):\s*(?:(["'`])(.*?)(?<!\\)\2|([\w.-]+))""", re.S)
 _TITLES = ("title", "label", "summary", "heading", "header", "filename", "text")
+_READ = {*_TITLES, "description", "caption", "alt", "code", "default"}
+_MARKS_OF_CALLOUTS = {"!> ": "important", "?> ": "tip"}
 
 
 def resolve(root: Element) -> None:
+    for paragraph in root.iter("p"):  # Docsify's callouts
+        if kind := _MARKS_OF_CALLOUTS.get((paragraph.text or "")[:3]):
+            paragraph.text = (paragraph.text or "")[3:]
+            paragraph.set("class", f"callout {kind}")
+    for note in root.findall(".//div[@data-name][@class='footnote-text']"):
+        opening = note[0] if len(note) and note[0].tag == "p" else note
+        dom.prepend(opening, dom.make("verbatim", f"[^{note.get('data-name')}]: "))
     for element in root.findall(".//*[@data-component]"):
         name = element.attrib.pop("data-component").rpartition(".")[2].lower()
         data = {key.removeprefix("data-"): value for key, value in element.items()}
+        element.tag = element.get("as", "div")
         element.attrib.clear()
         title = next(filter(None, map(data.get, _TITLES)), "")
         title = "" if title.startswith("<") else title
+        # An attribute that no rule here knows may hold a sentence for the reader.
+        for text in (text for key, text in data.items() if key not in _READ and _is_prose(text)):
+            said = text if element.tag == "div" else f" ({text})"
+            element.append(dom.make(str(element.tag), "", _inline(said)))
         if name in KINDS or name in _CALLOUTS:
             _callout(element, name if name in KINDS else "", title, data)
         elif name in ("tabs", "codetabs"):
@@ -38,9 +53,15 @@ def resolve(root: Element) -> None:
         elif name == "typetable":
             _type_table(element, data.get("type", ""))
         elif code := data.get("code"):
-            dom.become(element, "pre", code.strip("`"), **{"data-language": data.get("lang", "")})
+            language = data.get("lang") or data.get("language", "")
+            attributes = {"data-language": language, "data-title": title}
+            dom.prepend(element, dom.make("pre", code.strip("`"), **attributes))
         else:
             _other(element, name, title, data)
+
+
+def _is_prose(value: str) -> bool:
+    return value[:1].isalpha() and value.endswith(FULL_STOPS) and is_sentence(value)
 
 
 def _inline(markdown: str) -> Element:

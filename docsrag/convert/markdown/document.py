@@ -4,10 +4,10 @@ import re
 from collections import Counter
 
 from docsrag.convert import dom
+from docsrag.convert.account import Account
 from docsrag.convert.authored import convert_tree, git_host_anchors
 from docsrag.convert.dom import Element
-from docsrag.convert.markdown import components, dialects, parser, sources, tags
-from docsrag.convert.markdown.code import CodeStore
+from docsrag.convert.markdown import components, notes_to_models, parser
 from docsrag.convert.markdown.front_matter import split_front_matter
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import parse, without_controls
@@ -28,12 +28,12 @@ def convert_markdown(
     """`base` is the address of the file, where that is not the page's."""
     text = re.sub(r"\r\n?", "\n", without_controls(text)).lstrip("\ufeff")
     platform = PLATFORMS[options.platform] if options.platform else detect_markdown(text)
-    fields, body = split_front_matter(dialects.without_preamble(text))
-    code = CodeStore()
-    prose = tags.to_html(dialects.to_tags(code.set_aside(sources.as_markdown(body))), code)
-    html = parser.to_html(code.with_spans(prose))
-    root = parse(f"<body>{html}", options).findall("body")[0]
-    code.put_back(root)
+    account, page = Account(), notes_to_models.without_preamble(text)
+    account.set_aside(notes_to_models.REASON, text.removesuffix(page))
+    fields, body = split_front_matter(page)
+    account.set_aside("front matter", page.removesuffix(body))
+    root = parse(f"<body>{parser.to_html(body, account)}", options).findall("body")[0]
+    notes_to_models.set_aside(root, account)
     components.resolve(root)
     about = _about(fields)
     on_git_host = git_host_anchors(root, options)
@@ -41,7 +41,7 @@ def convert_markdown(
     _add_anchors(root, platform)
     for heading, anchor in on_git_host.items():
         heading.set("id", anchor)
-    document = convert_tree(root, about, url, base, options, "markdown")
+    document = convert_tree(root, about, url, base, options, "markdown", account)
     document.platform = platform.name
     return document
 

@@ -20,6 +20,8 @@ def split_front_matter(text: str) -> tuple[dict[str, str], str]:
     found = FRONT_MATTER.match(text)
     if not found or not re.match(r"\s*(#.*\n\s*)*[\w-]+:(\s|$)|\s*\Z", found[1]):
         return {}, text
+    if not found[1].partition("\n")[0].strip() and re.search(r"(?m)^[A-Z]", found[1]):
+        return {}, text  # a rule, a blank line, and text such as "Warning: unplug it"
     try:
         fields = yaml.load(found[1], yaml.BaseLoader)  # all strings: no tags, dates or objects
     except (yaml.YAMLError, RecursionError):

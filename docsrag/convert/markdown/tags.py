@@ -1,121 +1,141 @@
-"""JSX and HTML tags within Markdown, rewritten as HTML that a Markdown parser lets through."""
+"""JSX, HTML and GitBook tags in Markdown: which of them are markup, and their plain HTML."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import dataclass
 from html import escape, unescape
 
-from docsrag.convert.markdown.code import CodeStore
+from docsrag.convert import dom
 
-_START = re.compile(r"<(?:(?<!\\<)(?<!\]\(<)(/?)([A-Za-z][\w.-]*)(?=[\s/>])|/?>)")
+JSX_STRING = re.compile(r"""\{(["'])(\s*|[^\w\s"']+)\1\}""")  # such as {" "}
+
+_START = re.compile(r"<(/?)([A-Za-z][\w.-]*(?=[\s/>])|(?=>))")
+_START_OR_CODE = re.compile(r"`[^`\n]*+`|" + _START.pattern)
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->|\{/\*(?:(?!\{/\*).)*?\*/\}", re.S)
 _ATTRIBUTE = re.compile(
-    r"""\s*(?:([^\s"'<>={}/]+)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s"'<>{]+|(?=\{)))?|(?=\{))"""
+    r"""\s*(?:([^\s"'<>={}/%]+)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s"'<>{]+|(?=\{)))?|(?=\{))"""
 )
 _END = re.compile(r"\s*(/?)>")
 _BRACE = re.compile(r'(?<!\\)"(?:\\.|[^"\\\n])*+"|[{}]')
-_MAX_TAG = 20_000
-_MAX_BRACES = 30
-_NEEDS_NO_END = {"br", "hr", "img", "wbr", "source", "p", "li", "td", "th", "tr", "dt", "dd"}
-_WRAPPERS = {"div", "details", "section", "center", "aside", "page", "doc"}
-_INLINE = {"Tooltip", "Badge", "Icon", "Kbd", "Link", "Highlight", "Term"}
+_TEMPLATE_CHILD = re.compile(r"\s*\{\s*`((?:[^`\\]|\\.)*+)`\s*\}\s*</[\w.]+>", re.S)
+_GITBOOK_START, _GITBOOK_END = re.compile(r"\{%-?\s*+(end)?([\w-]++)"), re.compile(r"\s*()-?%\}")
+_GITBOOK_NAMES = {
+    "hint": "Callout", "tabs": "Tabs", "tab": "Tab", "stepper": "Steps", "step": "Step",
+    "code": "Titled", "content-ref": "Group", "columns": "Group", "column": "Group",
+    "updates": "Group", "update": "Update", "embed": "Embed", "file": "Embed", "raw": "Group",
+}  # fmt: skip
+_VOID = {"img", "source", "input", "col", "link", "meta", "track", "embed"}
+_BREAKS = {"br", "hr", "wbr"}
+_END_IS_OPTIONAL = {"p", "li", "td", "th", "tr", "dt", "dd"}
+_LONGEST_TAG, _MOST_ATTRIBUTES, _MOST_BRACES = 20_000, 40, 30
 
 
 @dataclass
 class Tag:
-    start: int
-    end: int
-    name: str
+    name: str  # empty for a comment or a JSX fragment
     attributes: dict[str, str]
-    closes: bool
-    empty: bool
+    start: int = 0
+    end: int = 0
+    closes: bool = False
+    is_empty: bool = False  # it closes itself
+
+    @property
+    def is_component(self) -> bool:
+        return self.name[:1].isupper() and not self.name.isupper()
+
+    def as_html(self, *, is_block: bool = False) -> str:
+        """A component is an element of its own name, which `components.resolve` rewrites."""
+        name = f"x-{self.name}" if self.is_component else self.name
+        if self.closes or not name:
+            return name and f"</{name}>"
+        attributes = {
+            f"data-{key}" if self.is_component else key.replace("classname", "class"): value
+            for key, value in self.attributes.items()
+            if re.fullmatch(r"[a-z][a-z-]*", key)
+        }
+        if self.is_component:
+            attributes |= {"data-component": self.name, "as": "div" if is_block else "span"}
+        written = "".join(f' {key}="{escape(value)}"' for key, value in attributes.items())
+        ends = self.is_empty and name not in _VOID | _BREAKS
+        return f"<{name}{written}>" + f"</{name}>" * ends
 
 
-def to_html(text: str, code: CodeStore) -> str:
-    closed = set(re.findall(r"</([\w.-]+)\s*>", text))
-    parts: list[str] = []
-    opened: list[tuple[str, str | None]] = []  # name, and the margin if it is a block
-    position = 0
-    for tag in _tags(text):
-        before = text[position : tag.start]
-        if tag.name and not (tag.empty or tag.name in closed or tag.name in _NEEDS_NO_END):
-            # `List<String>` and `<your-key>` are words.
-            parts.append(f"{before}&lt;{text[tag.start + 1 : tag.end]}")
-        else:
-            parts += before, _html(tag, text, opened, code)
-        position = tag.end
-    return "".join(parts) + text[position:]
+class Tags:
+    """The tags of one text. `List<String>` and `git clone <source>` have words, and no markup."""
 
+    def __init__(self, text: str, *, is_html: bool = False) -> None:
+        self._text, self._is_html = text, is_html
+        self.ends: dict[int, int] = {}  # where each tag is closed, by where it starts
+        opened: dict[str, list[int]] = defaultdict(list)
+        for found in _START_OR_CODE.finditer(text):
+            if found[1] == "":
+                opened[found[2].lower()].append(found.start())
+            elif found[1] and opened[found[2].lower()]:
+                self.ends[opened[found[2].lower()].pop()] = found.start()
 
-def _html(tag: Tag, text: str, opened: list[tuple[str, str | None]], code: CodeStore) -> str:
-    if not tag.name:
-        return ""
-    component = tag.name[0].isupper() and not tag.name.isupper()
-    if tag.closes:
-        depth = next((n for n in reversed(range(len(opened))) if opened[n][0] == tag.name), None)
-        margin = None if depth is None else opened.pop(depth)[1]
-    else:
-        margin = _margin(text, tag) if component or tag.name in _WRAPPERS else None
-        if not tag.empty and (component or tag.name in _WRAPPERS):
-            opened.append((tag.name, margin))
-    name = ("span" if margin is None else "div") if component else tag.name
-    attributes = {
-        f"data-{key}" if component else key.replace("classname", "class"): value
-        for key, value in tag.attributes.items()
-        if re.fullmatch(r"[a-z][a-z-]*", key)
-    }
-    if component:
-        attributes["data-component"] = tag.name
-    written = "".join(
-        f' {key}="{escape(code.with_spans(value)).replace(chr(10), "&#10;")}"'
-        for key, value in attributes.items()
-    )
-    ending = f"</{name}>" if tag.empty and name not in ("br", "hr", "img") else ""
-    html = f"</{name}>" if tag.closes else f"<{name}{written}>{ending}"
-    # Markdown is read again only after a blank line.
-    if margin is not None:
-        gap = f"\n{margin.rstrip()}\n{margin}"
-        return (gap if tag.closes else "") + html + gap
-    return html + "\n\n" if tag.closes and name == "summary" else html
-
-
-def _margin(text: str, tag: Tag) -> str | None:
-    """What indents the lines of a tag that stands as a block."""
-    line = text[text.rfind("\n", max(tag.start - 2000, 0), tag.start) + 1 : tag.start][-2000:]
-    found = re.fullmatch(r"((?:[ \t>]|[-*+] |\d+\. )*+)(<.*>\s*)?", line)
-    if not found or tag.name in _INLINE:
-        return None
-    return re.sub(r"[^>\t]", " ", found[1])
-
-
-def _tags(text: str) -> Iterator[Tag]:
-    position = 0
-    while start := _START.search(text, position):
-        position = start.end()
-        if not start[2]:
-            if not text[text.rfind("\n", 0, start.start()) + 1 : start.start()].strip():
-                yield Tag(start.start(), position, "", {}, closes=False, empty=True)
-        elif tag := _read_tag(text, start):
-            position = tag.end
-            yield tag
-
-
-def _read_tag(text: str, start: re.Match[str]) -> Tag | None:
-    position, limit = start.end(), start.end() + _MAX_TAG
-    attributes: dict[str, str] = {}
-    while not (end := _END.match(text, position, limit)):
-        found = _ATTRIBUTE.match(text, position, limit)
-        if not found or len(attributes) > 40:
+    def at(self, position: int) -> Tag | None:
+        """The markup that starts there."""
+        if found := _COMMENT.match(self._text, position):
+            return Tag("", {}, position, found.end())
+        if found := _GITBOOK_START.match(self._text, position):
+            return self._gitbook_tag(found)
+        if not (found := _START.match(self._text, position)):
             return None
-        position, value = found.end(), found[2]
-        if not value and text.startswith("{", position):
-            opening, position = position, _after_braces(text, position, limit)
-            if not position:
+        tag = self._read(found, found[2], _END)
+        if tag and tag.is_component and (code := _TEMPLATE_CHILD.match(self._text, tag.end)):
+            tag.attributes["code"] = re.sub(r"\\([\\`$])|\\n", lambda m: m[1] or "\n", code[1])
+            tag.end, tag.is_empty = code.end(), True
+        return tag if tag and self._is_markup(tag) else None
+
+    def _is_markup(self, tag: Tag) -> bool:
+        name = tag.name.lower()
+        if tag.closes or tag.is_empty or tag.start in self.ends or name in _BREAKS:
+            return True
+        if self._is_html and name in dom.BLOCKS:  # its end may be in a later block
+            return True
+        if "=" in self._text[tag.start : tag.end]:  # its end may be in another paragraph
+            return tag.is_component or name in _VOID or name in dom.BLOCKS or name == "a"
+        before, after = self._text[tag.start - 1 : tag.start], self._text[tag.end : tag.end + 1]
+        is_spaced_like_a_word = not before.strip() and after in tuple(" .,;:)")
+        return name in _END_IS_OPTIONAL and not is_spaced_like_a_word
+
+    def _gitbook_tag(self, start: re.Match[str]) -> Tag | None:
+        name = _GITBOOK_NAMES.get(start[2])
+        if not name or not (tag := self._read(start, name, _GITBOOK_END)):
+            return None
+        tag.is_empty = name == "Embed"  # its end tag is optional
+        return tag
+
+    def _read(self, start: re.Match[str], name: str, ending: re.Pattern[str]) -> Tag | None:
+        text, position, limit = self._text, start.end(), start.end() + _LONGEST_TAG
+        attributes: dict[str, str] = {}
+        while not (end := ending.match(text, position, limit)):
+            found = _ATTRIBUTE.match(text, position, limit)
+            if not found or len(attributes) > _MOST_ATTRIBUTES:
                 return None
-            value = text[opening + 1 : position - 1].strip()
-        if value and value[0] in "\"'" and value[-1] == value[0]:
-            value = unescape(value[1:-1])
-        attributes[(found[1] or str(position)).lower()] = "true" if value is None else value
-    return Tag(start.start(), end.end(), start[2], attributes, bool(start[1]), bool(end[1]))
+            position, value = found.end(), found[2]
+            if not value and text.startswith("{", position):
+                opening, position = position, _after_braces(text, position, limit)
+                if not position:
+                    return None
+                value = text[opening + 1 : position - 1].strip()
+            if value and value[0] in "\"'" and value[-1] == value[0]:
+                value = unescape(value[1:-1])
+            attributes[(found[1] or str(position)).lower()] = "true" if value is None else value
+        return Tag(name, attributes, start.start(), end.end(), bool(start[1]), bool(end[1]))
+
+
+def with_plain_tags(html: str) -> str:
+    """A block of HTML, in which a component or a placeholder may stand too."""
+    html = _COMMENT.sub("", html)
+    tags, done = Tags(html, is_html=True), 0
+    parts: list[str] = []
+    for found in _START.finditer(html):
+        if found.start() >= done:
+            tag = tags.at(found.start())
+            parts += html[done : found.start()], tag.as_html() if tag else "&lt;"
+            done = tag.end if tag else found.start() + 1
+    return JSX_STRING.sub(r"\2", "".join(parts) + html[done:])
 
 
 def _after_braces(text: str, position: int, limit: int) -> int:
@@ -124,6 +144,6 @@ def _after_braces(text: str, position: int, limit: int) -> int:
         depth += {"{": 1, "}": -1}.get(mark[0], 0)
         if not depth:
             return mark.end()
-        if depth > _MAX_BRACES:
+        if depth > _MOST_BRACES:
             break
     return 0
