@@ -150,3 +150,96 @@ def test_a_line_that_runs_leftwards_comes_out_as_it_is_read():
 )
 def test_words_of_both_directions_in_one_line(drawn, read):
     assert text_as_read(drawn) == read
+
+
+TEXT = "The oven must be level before it is first used."
+
+
+def drawn(*pages):
+    """Each page is a function that draws on it."""
+    pdf = Canvas(file := BytesIO())
+    for draw in pages:
+        pdf.setFont("Helvetica", 11)
+        draw(pdf)
+        pdf.showPage()
+    pdf.save()
+    return api.convert(file.getvalue(), URL, content_type="application/pdf")
+
+
+def plain(pdf):
+    pdf.drawString(72, 700, TEXT)
+
+
+@pytest.mark.parametrize("angle", [90, 180, 270])
+def test_a_page_that_is_turned_is_read(angle):
+    def turned(pdf):
+        pdf.translate(300, 400)
+        pdf.rotate(angle)
+        pdf.drawString(-100, 0, "The tray holds seven loaves.")
+
+    assert drawn(plain, turned).markdown == f"{TEXT}\n\nThe tray holds seven loaves."
+
+
+def test_overprinted_letters_count_once():
+    def bold(pdf):
+        for shift in (0, 0.3):
+            pdf.drawString(72 + shift, 700, "Heat it to 250 degrees, all in all.")
+
+    assert drawn(bold).markdown == "Heat it to 250 degrees, all in all."
+
+
+@pytest.mark.parametrize(("angle", "grey"), [(40, 0), (0, 0.8), (0, 0)])
+def test_a_watermark_is_no_heading(angle, grey):
+    def stamped(text):
+        def draw(pdf):
+            pdf.drawString(72, 500, text)
+            pdf.setFont("Helvetica", 60)
+            pdf.setFillGray(grey)
+            pdf.translate(150, 480)
+            pdf.rotate(angle)
+            pdf.drawString(0, 0, "DRAFT")
+
+        return draw
+
+    document = drawn(stamped(TEXT), stamped("Then light it."))
+    assert document.markdown == f"{TEXT}\n\nThen light it." and document.passed
+
+
+def rows_at(pdf, rows):
+    for number, row in enumerate(rows):
+        for column, text in enumerate(row):
+            pdf.drawString(76 + 120 * column, 686 - 20 * number, text)
+
+
+def test_an_empty_cell_of_an_unruled_table_moves_no_other():
+    rows = [("Uptime", "Team", "Firm"), ("below 99%", "", "10%"), ("below 95%", "25%", "")]
+    assert drawn(lambda pdf: rows_at(pdf, rows)).markdown == (
+        "| Uptime | Team | Firm |\n| --- | --- | --- |\n| below 99% |  | 10% |\n| below 95% | 25% |  |"
+    )
+
+
+def test_a_table_keeps_its_header_on_the_next_page():
+    def ruled(*rows):
+        return lambda pdf: (pdf.grid([72, 192, 312], [700, 680, 660]), rows_at(pdf, rows))
+
+    document = drawn(ruled(("Code", "Retry"), ("E1", "no")), ruled(("E2", "yes"), ("E3", "no")))
+    rest = "| Code | Retry |\n| --- | --- |\n| E2 | yes |\n| E3 | no |"
+    assert (document.sections[1].anchor, document.sections[1].markdown) == ("page=2", rest)
+
+
+def test_a_link_keeps_its_address():
+    def linked(pdf):
+        pdf.drawString(72, 700, "Get it here today.")
+        pdf.linkURL("https://files.example.org/fw.bin", (102, 696, 126, 712))
+
+    assert drawn(linked).markdown == "Get it [here](https://files.example.org/fw.bin) today."
+
+
+def test_a_scanned_page_among_others_is_told_of_and_a_blank_one_is_not():
+    def scan(pdf):
+        pdf.drawImage(ImageReader(Image.new("L", (9, 9))), 0, 0, 500, 700)
+        pdf.drawString(300, 30, "2")
+
+    document = drawn(plain, scan)
+    assert (document.markdown, document.reasons, document.passed) == (TEXT, ["PAGES_UNREAD"], False)
+    assert drawn(plain, lambda pdf: None).passed

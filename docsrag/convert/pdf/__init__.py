@@ -8,38 +8,73 @@ import pdfplumber
 import pypdfium2
 
 from docsrag.convert import gate
+from docsrag.convert.account import Account
+from docsrag.convert.blocks import Block
 from docsrag.convert.content import Content
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.parsing import without_controls
 from docsrag.convert.pdf.headings import Bookmark, mark_headings
-from docsrag.convert.pdf.lines import read_lines, without_margins
+from docsrag.convert.pdf.lines import Line, without_margins
+from docsrag.convert.pdf.pages import is_unread, read_lines
 from docsrag.convert.pdf.structure import to_tree
+from docsrag.convert.pdf.tables import repeat_headers, with_unruled_tables
+from docsrag.convert.platforms import Platform
 from docsrag.convert.rewriting import to_document
 from docsrag.core.document import About, Document
 from docsrag.core.errors import Code, PageError
 
-# It warns of every oddity in a font, which no user can act on.
+PAGES_UNREAD = "PAGES_UNREAD"
+
+# pdfminer warns of every oddity in a font, which no user can act on.
 logging.getLogger("pdfminer").setLevel(logging.ERROR)
 
 
 def convert_pdf(data: bytes, url: str, options: ConvertOptions) -> Document:
     about, outline = _inspect(data, options)
-    try:
-        with pdfplumber.open(BytesIO(data)) as pdf:
-            pictured = bool(pdf.pages[0].images)
-            pages = list(map(read_lines, pdf.pages))
-    except Exception:
-        raise PageError(Code.PDF_BROKEN) from None
-    lines = without_margins(pages)
-    if sum(len(line.text) for line in lines) < (20 * len(pages) if pictured else 1):
-        raise PageError(Code.PDF_SCANNED if pictured else Code.NO_CONTENT)
-    lines = mark_headings(lines, outline)
-    content = Content(to_tree(lines), url, url, authored=True)
+    account = Account()
+    pages, unread = _read_pages(data, account)
+    lines = without_margins(pages, account)
+    if not lines or len(unread) == len(pages):
+        raise PageError(Code.PDF_SCANNED if unread else Code.NO_CONTENT)
+    blocks = [*account.blocks, *map(_as_block, lines)]
+    lines = with_unruled_tables(mark_headings(lines, outline))
+    repeat_headers(lines)
+    content = Content(
+        to_tree(lines),
+        url,
+        url,
+        keep_links=options.links == "keep",
+        authored=True,
+        platform=Platform("pdf"),
+        account=account,
+    )
+    account.blocks = blocks  # as they were read, and not as the tree has them
     document = gate.best_of([to_document(content, about, options, "pdf")])
+    if unread:
+        account.record("unread", f"pages {', '.join(map(str, unread))}")
+        gate.mark_failed(document, PAGES_UNREAD)
     # Of several chapters, the first is not the whole's title.
     chapters = {section.path[0] for section in document.sections if section.path}
     title = about.title if about.title and len(chapters) > 1 else document.about.title
-    return replace(document, about=replace(about, title=title), platform="pdf", strategy="pdf")
+    return replace(document, about=replace(about, title=title))
+
+
+def _read_pages(data: bytes, account: Account) -> tuple[list[list[Line]], list[int]]:
+    """Each page's lines, and the numbers of the pages that could not be read."""
+    pages, unread = [], []
+    try:
+        with pdfplumber.open(BytesIO(data)) as pdf:
+            for page in pdf.pages:
+                pages.append(read_lines(page, account))
+                unread += [page.page_number] * is_unread(page, pages[-1])
+                page.close()
+    except Exception:
+        raise PageError(Code.PDF_BROKEN) from None
+    return pages, unread
+
+
+def _as_block(line: Line) -> Block:
+    return Block([space + word.text for space, word in line.spaced()])
 
 
 def _inspect(data: bytes, options: ConvertOptions) -> tuple[About, list[Bookmark]]:

@@ -1,18 +1,16 @@
-"""A PDF's pages as lines of words, in the order written, without what runs along their margins."""
+"""A PDF's lines of words, and which of them only run along its margins."""
 
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from docsrag.convert.parsing import without_controls
+from docsrag.convert.account import Account
 from docsrag.convert.pdf import direction
 
-_FIXED_WIDTH = re.compile(
-    r"mono(?!type)|courier|consol|menlo|typewriter|nimbusmon|code|tt\d|txtt", re.I
-)
 _NUMBER = re.compile(r"\d+|\b[ivxlc]+\b")
+HUGE = 28  # points
 _LEADERS = re.compile(r"(\. ?){5,} ?[\divxlc, ]+$")
 
 
@@ -22,6 +20,7 @@ class Word(NamedTuple):
     right: float
     size: float
     fixed_width: bool
+    target: str = ""  # of the link that it is in
 
 
 @dataclass
@@ -52,6 +51,12 @@ class Line:
     def right(self) -> float:
         return max(word.right for word in self.words)
 
+    @property
+    def is_code(self) -> bool:
+        """An example may have a comment in ordinary type."""
+        marks = (n for n, word in enumerate(self.words) if word.text in ("#", "//", "##"))
+        return all(word.fixed_width for word in self.words[: next(marks, len(self.words)) + 1])
+
     def spaced(self) -> list[tuple[str, Word]]:
         """Each word, after a space unless it is the rest of a word in another font."""
         before = [self.words[0], *self.words]
@@ -65,57 +70,7 @@ def _gap(before: Word, word: Word) -> float:
     return max(word.left - before.right, before.left - word.right if leftwards else 0)
 
 
-def read_lines(page: Any) -> list[Line]:
-    tables = [
-        table for table in page.find_tables() if len(table.rows) > 1 and len(table.columns) > 1
-    ]
-    lines: list[Line] = []
-    placed = set()
-    style = ["fontname", "size"]
-    for found in page.extract_words(use_text_flow=True, extra_attrs=style, x_tolerance_ratio=0.12):
-        text = without_controls(re.sub(r"\(cid:\d+\)", "", found["text"]))
-        if not text or not found["upright"]:
-            continue
-        fixed = bool(_FIXED_WIDTH.search(found["fontname"].rpartition("+")[2]))
-        # TeX's typewriter fonts draw the ASCII quotes curly.
-        text = text.replace("’", "'").replace("‘", "`") if fixed else text
-        word = Word(text, found["x0"], found["x1"], max(found["size"], 1), fixed)
-        middle, last = (found["top"] + found["bottom"]) / 2, lines[-1] if lines else None
-        if table := next((t for t in tables if _holds(t.bbox, word.left, middle)), None):
-            if table not in placed:
-                placed.add(table)
-                rows = [
-                    [_cell_text(cell or "") for cell in row]
-                    for row in table.extract(x_tolerance_ratio=0.12)
-                ]
-                lines.append(Line(page.page_number, middle, [word], table=rows))
-        elif (
-            last
-            and not last.table
-            and abs(middle - last.top) < 0.6 * max(word.size, last.words[0].size)
-        ):
-            last.words.append(word)
-        else:
-            margin = not 0.12 < middle / page.height < 0.88
-            lines.append(Line(page.page_number, middle, [word], margin))
-    page.close()
-    for line in lines:
-        if any(direction.has_right_to_left(word.text) for word in line.words):
-            drawn = sorted(line.words, key=lambda word: word.left)
-            read = direction.line_as_read(drawn, lambda word: word.text)
-            line.words = [word._replace(text=direction.word_as_read(word.text)) for word in read]
-    return lines
-
-
-def _cell_text(drawn: str) -> str:
-    return " ".join(direction.text_as_read(without_controls(drawn)).split())
-
-
-def _holds(box: tuple[float, float, float, float], x: float, y: float) -> bool:
-    return box[0] - 1 <= x <= box[2] and box[1] <= y <= box[3]
-
-
-def without_margins(pages: list[list[Line]]) -> list[Line]:
+def without_margins(pages: list[list[Line]], account: Account) -> list[Line]:
     """Running heads stand at one height on many pages, and repeat or count the pages."""
     by_height: dict[int, list[Line]] = defaultdict(list)
     for lines in pages:
@@ -137,8 +92,18 @@ def without_margins(pages: list[list[Line]]) -> list[Line]:
         if not large and 2 * len(regular) > len(lines):
             running.update(map(id, lines if 4 * len(regular) > 3 * len(lines) else regular))
         running.update(id(line) for line in lines if _NUMBER.fullmatch(line.text))
-    kept = (line for lines in pages for line in lines if id(line) not in running)
-    return [line for line in kept if not _LEADERS.search(line.text[-60:])]  # contents and index
+    stamps = Counter(line.text for lines in pages for line in lines if line.size > HUGE)
+    kept = []
+    for line in (line for lines in pages for line in lines):
+        if id(line) in running:
+            account.set_aside("a running head or foot", line.text)
+        elif line.size > HUGE and stamps[line.text] > max(len(pages) / 2, 1):
+            account.set_aside("a watermark", line.text)
+        elif not line.table and _LEADERS.search(line.text[-60:]):
+            account.set_aside("a line of the contents or the index", line.text)
+        else:
+            kept.append(line)
+    return kept
 
 
 def _page_offsets(line: Line) -> set[int]:

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
-from docsrag.convert.pdf.lines import Line
+from docsrag.convert.pdf.lines import Line, Word
 from docsrag.convert.render import PLACE
 
 _BULLET = re.compile(r"[•◦▪‣●■·∙*–-]|(\d{1,2})[.)]")
@@ -26,7 +26,7 @@ def to_tree(lines: list[Line]) -> Element:
         page = first.page
         if first.table:
             root.append(_table(first.table))
-        elif _is_code(first) and not first.level:
+        elif first.is_code and not first.level:
             root.append(dom.make("pre", _code(block)))
         elif not first.level:
             _add_prose(root, block, vocabulary)
@@ -37,14 +37,6 @@ def _table(rows: list[list[str]]) -> Element:
     """A PDF does not mark a header, and nearly every ruled table opens with one."""
     head, *body = (dom.make("tr", "", *(dom.make("td", cell) for cell in row)) for row in rows)
     return dom.make("table", "", dom.make("thead", "", head), *body)
-
-
-def _is_code(line: Line) -> bool:
-    """An example may have a comment in ordinary type."""
-    comment = next(
-        (n for n, word in enumerate(line.words) if word.text in ("#", "//", "##")), len(line.words)
-    )
-    return all(word.fixed_width for word in line.words[: comment + 1])
 
 
 def _blocks(lines: list[Line]) -> list[list[Line]]:
@@ -71,12 +63,12 @@ def _goes_on(block: list[Line], line: Line, usual: float, edge: float) -> bool:
     last = block[-1]
     if last.level or line.level or last.table or line.table:
         return False
-    if _is_code(block[0]):
-        return _is_code(line) and (line.page != last.page or line.top - last.top < 4 * line.size)
+    if block[0].is_code:
+        return line.is_code and (line.page != last.page or line.top - last.top < 4 * line.size)
     ended = last.text.endswith(_SENTENCE_END)
     # A line that had room for the next word ended where its author meant it to.
     had_room = edge - last.right > line.words[0].right - line.left + 2 * line.size
-    if _is_code(line) and (ended or had_room or line.left > last.left + line.size):
+    if line.is_code and (ended or had_room or line.left > last.left + line.size):
         return False
     if _bullet(line) and (ended or had_room or _bullet(block[0])):
         return False
@@ -115,16 +107,18 @@ def _code(block: list[Line]) -> str:
 
 
 def _add_prose(root: Element, block: list[Line], vocabulary: set[str]) -> None:
-    pieces: list[tuple[bool, str]] = []  # fixed width, text
+    pieces: list[tuple[Word, str]] = []  # each word, and what is written for it
     for line in block:
         for number, (space, word) in enumerate(line.spaced()):
             if not number and pieces:
                 space = _line_break(pieces, word.text, vocabulary)
-            pieces.append((word.fixed_width, space + word.text))
+            pieces.append((word, space + word.text))
     bullet = _bullet(block[0])
     paragraph = dom.make("li" if bullet else "p")
-    for fixed, run in groupby(pieces[bool(bullet) :], lambda piece: piece[0]):
-        paragraph.append(dom.make("code" if fixed else "span", "".join(text for _, text in run)))
+    styles = groupby(pieces[bool(bullet) :], lambda piece: (piece[0].fixed_width, piece[0].target))
+    for (fixed, target), run in styles:
+        words = dom.make("code" if fixed else "span", "".join(text for _, text in run))
+        paragraph.append(dom.make("a", "", words, href=target) if target else words)
     if not bullet:
         root.append(paragraph)
         return
@@ -134,12 +128,12 @@ def _add_prose(root: Element, block: list[Line], vocabulary: set[str]) -> None:
     root[-1].append(paragraph)
 
 
-def _line_break(pieces: list[tuple[bool, str]], following: str, vocabulary: set[str]) -> str:
+def _line_break(pieces: list[tuple[Word, str]], following: str, vocabulary: set[str]) -> str:
     """What stands for a line's end: a space, or nothing within a word that was hyphenated."""
-    fixed, last = pieces[-1]
+    word, last = pieces[-1]
     if not re.search(r"[^\W\d][-\u00ad]$", last):
         return "" if re.match("[\u3000-\u9fff]", following) else " "
     compound = f"{last}{following}".lower().strip(" .,;:()") in vocabulary
-    if following[0].islower() and not compound and not fixed:
-        pieces[-1] = fixed, last[:-1]
+    if following[0].islower() and not compound and not word.fixed_width:
+        pieces[-1] = word, last[:-1]
     return ""
