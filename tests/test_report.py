@@ -52,7 +52,7 @@ def test_the_report_shows_what_hints_at_a_fault(serve, crawl):
     advert = "<div class=advert><a href=//x.test/>Buy</a> our lamps, oils and wicks, jo@example.org</div>"
 
     def html(n):
-        left_in = "<p>Written by the lantern team.</p>"
+        left_in = "<p class=credit>Written by the lantern team.</p>"
         code = ("<pre>" + "light()\n" * 500 + "</pre>") * (n == 2)
         return page(
             "Manual", f"<p>Part {n} of it.</p>{advert * (n == 1)}{left_in}{code}", "/p1", "/p2"
@@ -66,3 +66,14 @@ def test_the_report_shows_what_hints_at_a_fault(serve, crawl):
     assert "light()" in found["The largest chunks"] and "of it." in found["Random chunks"]
     assert "3 pagesManual" in found["Titles that several pages share"]
     assert "jo@example" not in (crawl.folder / "report.html").read_text()
+
+
+def test_the_reports_selector_takes_out_the_repeated_line_and_no_other(serve, crawl):
+    def html(n):
+        return f"<main><div class=text><h1>Part {'abc'[n]}</h1><p>All about {'abc'[n]}.</p><p>Hoja {n} de la cooperativa</p></div></main>"
+
+    site = serve({f"/p{n}": html(n) for n in range(3)})
+    crawl(" ".join(f"{site.origin}/p{n}" for n in range(3)), mode="single")
+    (advice,) = lxml.html.parse(crawl.folder / "report.html").xpath("//td/code/text()")
+    result = crawl(remove_css=advice.split('"')[1])
+    assert [result.text(f"/p{n}")[-12:] for n in range(3)] == [f"All about {c}." for c in "abc"]

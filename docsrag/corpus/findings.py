@@ -3,12 +3,15 @@
 import heapq
 import json
 from collections import Counter, defaultdict
+from functools import lru_cache
 from random import Random
 from typing import Any
 
+from docsrag.convert.dom import Element
 from docsrag.core.pages import LIVE
 from docsrag.core.syntax import prose_lines, without_section_line
 from docsrag.core.text import masked_words, without_targets
+from docsrag.corpus import selectors
 from docsrag.corpus.state import Corpus
 
 DROPPED = "largest dropped blocks"  # a fact of the corpus: each one's URL, length and opening
@@ -17,6 +20,7 @@ _QUOTED, _QUOTED_OF_A_CHUNK = 300, 2500  # in characters
 _SHORTEST_DROPPED = 40
 _PAGES_SEARCHED = 100  # for repeated text, spread evenly
 _LINES_AT_EACH_END = 40
+_EXAMPLES = 2  # pages on which a selector is tried
 
 
 class DroppedBlocks:
@@ -64,7 +68,7 @@ def findings(corpus: Corpus, run: str) -> dict[str, Any]:
 def _repeated_lines(corpus: Corpus, pages: list[Any]) -> list[dict[str, Any]]:
     """Furniture that was left in shows as lines that many pages have near their ends."""
     counts: Counter[str] = Counter()
-    examples: dict[str, dict[str, str]] = {}
+    examples: dict[str, list[tuple[str, Any]]] = defaultdict(list)  # each line, and its page
     for page in pages:
         lines = [line for line in prose_lines(corpus.text(page.key)) if line and line[0] != "#"]
         ends = [*lines[:_LINES_AT_EACH_END], *lines[-_LINES_AT_EACH_END:]]
@@ -72,9 +76,22 @@ def _repeated_lines(corpus: Corpus, pages: list[Any]) -> list[dict[str, Any]]:
         found = {" ".join(masked_words(text)): text for text in texts}
         counts.update(found.keys())
         for words, text in found.items():
-            examples.setdefault(words, {"text": text, "url": page.url})
-    common = (item for item in counts.most_common() if item[0].strip("# ") and item[1] > 2)
-    return [examples[words] | {"pages": count} for words, count in common][:_SHOWN]
+            if len(examples[words]) < _EXAMPLES:
+                examples[words].append((text, page))
+
+    @lru_cache(_EXAMPLES)
+    def tree_of(key: str) -> Element | None:
+        record = corpus.record(key)
+        return selectors.parsed(corpus.body(record.body_url) if record else None)
+
+    common = [item for item in counts.most_common() if item[0].strip("# ") and item[1] > 2]
+    repeated = []
+    for words, count in common[:_SHOWN]:
+        trees = ((text, tree_of(page.key)) for text, page in examples[words])
+        css = selectors.selector_for([(text, tree) for text, tree in trees if tree is not None])
+        text, page = examples[words][0]
+        repeated.append({"text": text, "url": page.url, "pages": count, "css": css})
+    return repeated
 
 
 def _rows(corpus: Corpus, chunks: list[tuple[int, str, int]], length: int) -> list[dict[str, Any]]:
