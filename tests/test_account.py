@@ -61,7 +61,7 @@ def test_the_scores_show_a_rule_that_silently_drops_a_block():
 def test_a_lost_item_is_named_though_its_word_stands_elsewhere(monkeypatch, text, content_type):
     with_rule(monkeypatch, lambda content: dom.drop(dom.first(content.root, "li")))
     document = api.convert(text, URL, content_type=content_type)
-    assert (document.passed, document.reasons) == (False, ["TEXT_DROPPED"])
+    assert (document.passed, document.reasons) == (False, ["LIST_DAMAGED", "TEXT_DROPPED"])
     told = api.explain(text, URL, content_type=content_type)
     assert "Lost, wholly or in part:\n    visits\n\n" in told
 

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from docsrag import api
+from docsrag.convert.openapi.operations import OperationWriter
 from tests.crawling import write_files
 from tests.servers import Reply, page
 
@@ -300,3 +301,14 @@ def test_a_description_that_is_shown_and_is_a_page_too_changes_in_both(serve, cr
     crawl(site.origin, include="/v")
     result = crawl(site.origin)
     assert "Changed." in result.text("/v") and "Changed." in result.text("/api.json")
+
+
+def test_a_description_that_is_not_written_lowers_the_score(monkeypatch):
+    operation = {"get": {"description": "Lists every kiln.", "responses": {}}}
+    items = {"type": "array", "items": {"anyOf": [{"type": "string"}, {"type": "integer"}]}}
+    text = json.dumps({"openapi": "3.1.0", "paths": {"/k": operation}, "components": {"schemas": {"Loc": items}}})  # fmt: skip
+    whole = api.convert(text, "https://a.test/api.json", content_type="application/json")
+    assert whole.scores["evidence_coverage"] == 1 and "array of" not in whole.markdown
+    monkeypatch.setattr(OperationWriter, "write", lambda *_: "")
+    broken = api.convert(text, "https://a.test/api.json", content_type="application/json")
+    assert broken.scores["evidence_coverage"] < 1 and not broken.passed

@@ -7,6 +7,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from docsrag import api
 from docsrag.convert.pdf.direction import text_as_read
+from tests.crawling import write_files
 from tests.servers import Reply, page
 
 URL = "https://docs.example.org/manual.pdf"
@@ -243,3 +244,22 @@ def test_a_scanned_page_among_others_is_told_of_and_a_blank_one_is_not():
     document = drawn(plain, scan)
     assert (document.markdown, document.reasons, document.passed) == (TEXT, ["PAGES_UNREAD"], False)
     assert drawn(plain, lambda pdf: None).passed
+
+
+def test_every_command_that_ran_the_crawl_names_the_pages_that_did_not_pass(crawl, tmp_path):
+    pdf = Canvas(file := BytesIO())
+    plain(pdf)
+    pdf.showPage()
+    pdf.drawImage(ImageReader(Image.new("L", (9, 9))), 0, 0, 500, 700)
+    pdf.save()
+    project = '[corpora.site]\npath = "docs"\n'
+    write_files(tmp_path, {"docs/a.pdf": file.getvalue(), "docsrag.toml": project})
+    for command in (
+        ["crawl", tmp_path / "docs", "--name", "site"],
+        ["refresh", "site"],
+        ["sync", "--project", tmp_path, "--no-vectors"],
+    ):
+        done = crawl.docsrag(*command)
+        told = done.stdout + done.stderr
+        assert done.returncode == 0 and "1 page did not pass (PAGES_UNREAD; kept" in told
+        assert "/docs/a.pdf." in told

@@ -30,7 +30,7 @@ class Removal(NamedTuple):
 
 class Balance(NamedTuple):
     coverage: float  # the share of the noted words that are written or recorded
-    lost: list[str]  # the blocks that have the other words
+    lost: list[Block]  # the blocks that have the other words
 
 
 @dataclass
@@ -76,15 +76,15 @@ class Account:
         written = " ".join(spare)
         return Counter({part: count for part, count in parts.items() if part in written})
 
-    def _blocks_with(self, lost: Counter[str]) -> list[str]:
+    def _blocks_with(self, lost: Counter[str]) -> list[Block]:
         """Many blocks may have a lost word. The one with the largest share of them is to blame."""
         worded = ((block, _words(_rough_words(" ".join(block.pieces)))) for block in self.blocks)
         suspects = [(block, words) for block, words in worded if not words.keys().isdisjoint(lost)]
         suspects.sort(key=lambda pair: -(pair[1] & lost).total() / pair[1].total())
-        blamed: list[str] = []
+        blamed: list[Block] = []
         for block, words in suspects:
             if words & lost and len(blamed) < _MOST_LOST_BLOCKS:
-                blamed.append(block.text)
+                blamed.append(block)
                 lost = lost - words
         return blamed
 

@@ -8,6 +8,7 @@ from docsrag.convert.dom import Element
 from docsrag.convert.sentences import FULL_STOPS, is_sentence, word_count
 
 _NEVER_SENTENCES = {"pre", *dom.HEADINGS}
+_KINDS = {"li": "list", "td": "table", "th": "table"}
 _NO_WORDS = re.compile(r"\b\w++ ?[:：]|[\W\d]")
 _FEWEST_UNLINKED_WORDS = 3
 
@@ -17,6 +18,7 @@ class Block:
     """The text of a block, without that of the blocks within it."""
 
     pieces: list[str] = field(default_factory=list)  # split wherever a tag stands
+    kind: str = ""  # "list", "table" or "fence", if it is a part of one
     unlinked: list[str] = field(default_factory=list)  # the pieces that are in no link
 
     @property
@@ -58,9 +60,9 @@ def _read_into(block: Block, element: Element, blocks: dict[Element, Block], in_
     for child in element:
         tag = child.tag
         if tag == "pre":
-            blocks[child] = Block(dom.pieces(child))
+            blocks[child] = Block(dom.pieces(child), "fence")
         elif tag in dom.BLOCKS:
-            blocks[child] = Block()
+            blocks[child] = Block(kind=_KINDS.get(str(tag), block.kind))
             _read_into(blocks[child], child, blocks, in_link)
         else:
             _read_into(block, child, blocks, in_link or (tag == "a" and "href" in child.attrib))

@@ -1,38 +1,29 @@
 """The validation gate: scores for what a strategy extracted."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 from math import floor
 
-from docsrag.convert import dom, phrases
+from docsrag.convert import phrases
 from docsrag.convert.account import Account
-from docsrag.convert.dom import Element
 from docsrag.convert.explanation import Attempt
 from docsrag.convert.options import ConvertOptions
-from docsrag.core.document import Document, Heading, Section
+from docsrag.core.document import LITTLE_OF_PAGE, TEXT_DROPPED, Document, Heading, Section
 from docsrag.core.errors import Code, NeedsReview, PageError
 from docsrag.core.syntax import HEADING_LINE, LINK_TARGET, FenceTracker
 
-LITTLE_OF_PAGE = "LITTLE_OF_PAGE"
-TEXT_DROPPED = "TEXT_DROPPED"
-
-_ITEM = re.compile(r"(?:\n|<br>|\| )[> ]*(?:(?:-|\d+\.) )+")
-_ITEM_WITH_FENCE = re.compile(r"[> ]*+(?:(?:-|\d++\.) )++```")
-_ROW = re.compile(r"^[> \d.-]*\|.*\|$", re.M)
+_KINDS_OF_BLOCK = ("list", "table", "fence")
 
 
-def judge(
-    document: Document, account: Account, written: Element, options: ConvertOptions
-) -> Attempt:
-    """Score the document. `written` is the tree that its Markdown was written from."""
+def judge(document: Document, account: Account, options: ConvertOptions) -> Attempt:
     if _continuity(document.sections) < options.min_heading_continuity:
         document.sections = _renumbered(document.sections)
         document.reasons.append("HEADINGS_RENUMBERED")
     prose, code = _prose_and_code(document.markdown)
     coverage, lost = account.balance(f"{prose} {code}")
-    integrity = _integrity(written, prose, code)
+    noted, damaged = (Counter(block.kind for block in blocks) for blocks in (account.blocks, lost))
+    integrity = {kind: 1 - damaged[kind] / (noted[kind] or 1) for kind in _KINDS_OF_BLOCK}
     scores = {
         "content_ratio": 1.0,
         "boilerplate_ratio": _boilerplate(prose.split("\n"), len(prose) + len(code)),
@@ -50,7 +41,8 @@ def judge(
         "BROKEN_HEADINGS": scores["heading_continuity"] < options.min_heading_continuity,
         TEXT_DROPPED: coverage < options.min_evidence_coverage,
     }
-    attempt = Attempt(document, account, [code for code in failed if failed[code]], lost)
+    failures = [reason for reason, fails in failed.items() if fails]
+    attempt = Attempt(document, account, failures, [block.text for block in lost])
     if options.explanation:
         options.explanation.attempts.append(attempt)
     return attempt
@@ -81,45 +73,7 @@ def _prose_and_code(markdown: str) -> tuple[str, str]:
     lines: dict[bool, list[str]] = {True: [], False: []}
     for line in markdown.split("\n"):
         lines[fences.is_code(line)].append(line)
-    # An item may open with its code.
-    lines[False] += (line for line in lines[True] if _ITEM_WITH_FENCE.match(line))
     return LINK_TARGET.sub("", "\n".join(lines[False])), "\n".join(lines[True])
-
-
-def _integrity(root: Element, prose: str, code: str) -> dict[str, float]:
-    """The shares of the tree's items, rows and code blocks that are such in the Markdown too."""
-    in_cells = {part for table in root.iter("table") for part in table.iter("pre", "li")}
-    items = sum(1 for item in root.iter("li") if item not in in_cells and dom.has_text(item))
-    rows = sum(1 for row in root.iter("tr") if dom.has_text(row))
-    blocks = [pre.text or "" for pre in root.iter("pre") if pre not in in_cells]
-    return {
-        "list": _share(_items_in(prose), items) if items else 1.0,
-        "table": _share(len(_ROW.findall(prose)), rows) if rows else 1.0,
-        "fence": _share(_found_in_order(blocks, _squeezed(code)), len(blocks)),
-    }
-
-
-def _items_in(prose: str) -> int:
-    marks = _ITEM.findall(f"\n{prose}")
-    return sum(len(mark.split()) - mark.count(">") for mark in marks)
-
-
-def _share(part: float, whole: int) -> float:
-    return min(part / whole, 1.0) if whole else 1.0
-
-
-def _found_in_order(blocks: list[str], code: str) -> int:
-    found = position = 0
-    for block in blocks:
-        squeezed = _squeezed(block)
-        if (start := code.find(squeezed, position)) >= 0:
-            found, position = found + 1, start + len(squeezed)
-    return found
-
-
-def _squeezed(code: str) -> str:
-    """Without the spaces and the marks of the lists and quotes that it may stand in."""
-    return "".join(code.split()).replace(">", "")
 
 
 def _boilerplate(prose: list[str], total: int) -> float:

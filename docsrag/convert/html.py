@@ -14,7 +14,7 @@ from docsrag.convert.ownership import NAMED_CONTENT
 from docsrag.convert.parsing import base_of, parse, prepared_body
 from docsrag.convert.platforms import PLATFORMS, Platform, detect
 from docsrag.convert.rewriting import to_document
-from docsrag.core.document import About, Document
+from docsrag.core.document import LITTLE_OF_PAGE, About, Document
 from docsrag.core.errors import EMPTY_SHELL, NeedsReview
 
 _MOST_PLACES = 20
@@ -110,7 +110,7 @@ def _convert(
     attempt.document.scores["content_ratio"] = round(share, 3)
     attempt.places = places
     if is_too_little:
-        attempt.failures.append(gate.LITTLE_OF_PAGE)
+        attempt.failures.append(LITTLE_OF_PAGE)
     if not is_whole_body:  # only now, as this text is none of the content's blocks
         attempt.account.record("outside the content", dom.spaced_text(body))
     return attempt

@@ -28,4 +28,4 @@ def to_document(content: Content, about: About, options: ConvertOptions, strateg
     )
     document.reasons = reasons
     document.dropped = max(content.removed_prose, key=len, default="")
-    return gate.judge(document, content.account, content.root, options)
+    return gate.judge(document, content.account, options)

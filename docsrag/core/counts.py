@@ -1,6 +1,6 @@
 """The counts of a run, and whether they make it a failure."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -36,6 +36,8 @@ class RunCounts:
     unfetched: list[str] = field(default_factory=list)
     converted: int = 0
     validated: int = 0
+    # For each reason code, the pages that the gate flagged or quarantined.
+    not_passed: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     rendered: int = 0
     truncated: list[str] = field(default_factory=list)  # by URL
     unselected: list[str] = field(default_factory=list)  # content_css matched nothing on them
@@ -80,6 +82,7 @@ class RunCounts:
             | {outcome: self.outcomes[outcome] for outcome in OUTCOMES}
             | {name: getattr(self, name) for name in names}
             | {"truncated": len(self.truncated)}
+            | {"not_passed": len({url for urls in self.not_passed.values() for url in urls})}
         )
 
     def rates(self) -> dict[str, float | None]:

@@ -3,6 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+# The reason codes of a page that did not pass, and whose rows are kept.
+LITTLE_OF_PAGE, TEXT_DROPPED, PAGES_UNREAD = "LITTLE_OF_PAGE", "TEXT_DROPPED", "PAGES_UNREAD"
+INCOMPLETE = (LITTLE_OF_PAGE, TEXT_DROPPED, PAGES_UNREAD)
+
 
 @dataclass(frozen=True)
 class Heading:

@@ -110,7 +110,7 @@ class NeedsReview(PageError):
     def __init__(self, reasons: list[str], markdown: str) -> None:
         super().__init__(Code.NEEDS_REVIEW, ", ".join(reasons))
         self.args = (reasons, "")  # to unpickle it, after which its attributes are put back
-        self.markdown = markdown
+        self.reasons, self.markdown = reasons, markdown
         self.is_gone, self.is_empty_shell = NOT_FOUND_PAGE in reasons, EMPTY_SHELL in reasons
         self.is_wall = LOGIN_WALL in reasons or BOT_CHALLENGE in reasons
 

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import replace
 
 from docsrag.core.counts import RunCounts
+from docsrag.core.document import INCOMPLETE
 from docsrag.core.errors import Code, NeedsReview, PageError
 from docsrag.core.outcomes import (
     DROPPED,
@@ -158,6 +159,8 @@ class CorpusWriter:
             self._counts.unfetched.append(url)
         self._counts.errors[str(error)] += 1
         logger.warning("%s: %s", url, error)
+        for reason in error.reasons if isinstance(error, NeedsReview) else ():
+            self._counts.not_passed[reason].append(url)
         markdown = error.markdown or "(no text)" if isinstance(error, NeedsReview) else ""
         self._log.note(url, "quarantined" if markdown else "failed", None, str(error), markdown)
         if stored and isinstance(failure, Gone):
@@ -184,6 +187,8 @@ class CorpusWriter:
         self._counts.platforms[record.platform] += (
             record.platform != "generic" or record.strategy != "markdown"
         )
+        for reason in set(record.reasons).intersection(INCOMPLETE):
+            self._counts.not_passed[reason].append(record.url)
         if record.truncated:
             self._counts.truncated.append(record.url)
         if record.strategy not in ("content_css", *_NOT_FROM_HTML):

@@ -7,6 +7,7 @@ from typing import Any
 from docsrag import __version__
 from docsrag.convert import CONVERSION_VERSION
 from docsrag.core.counts import counted, some_of
+from docsrag.core.document import INCOMPLETE
 from docsrag.corpus.rows import timestamp
 from docsrag.run.context import RunContext
 
@@ -65,6 +66,9 @@ def _advice(context: RunContext, unconfirmed: list[str]) -> Iterator[str]:
             f"content_css found no content on {counted(len(counts.unselected), 'page')}, and so "
             f"was not used there: {some_of(counts.unselected)}."
         )
+    for reason, urls in sorted(counts.not_passed.items()):
+        fate = "kept, with validationPassed false" if reason in INCOMPLETE else "quarantined"
+        yield f"{counted(len(urls), 'page')} did not pass ({reason}; {fate}): {some_of(urls)}."
     if counts.truncated:
         yield (
             f"Only a part of {counted(len(counts.truncated), 'page')} arrived, and those rows are "

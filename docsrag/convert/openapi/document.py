@@ -1,7 +1,11 @@
 """An API description to a Document: a section for each operation, and one for each schema."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
+from docsrag.convert import gate
+from docsrag.convert.account import Account
 from docsrag.convert.data import Fields, as_fields, as_list, as_text
 from docsrag.convert.openapi import access
 from docsrag.convert.openapi.anchors import Anchors
@@ -21,6 +25,7 @@ from docsrag.core.urls import path_of
 _ROOMY_SECTION, _GREATEST_DEPTH = 6000, 4
 # Every operation repeats the schemas that it uses, so a small file could give any amount of text.
 MAX_GROWTH, _GROWTH_OF_ANY_FILE = 30, 5_000_000
+_NOT_PROSE = ("x-", "example", "default", "enum", "const")
 
 Path = tuple[Heading, ...]
 
@@ -29,29 +34,44 @@ def convert_openapi(bundle: Bundle, url: str, options: ConvertOptions) -> Docume
     anchors = Anchors(bundle.viewer)
     most = MAX_GROWTH * sum(map(len, bundle.texts.values())) + _GROWTH_OF_ANY_FILE
     document = Document(url, About(), [], platform="openapi", strategy="openapi")
-    size = 0
+    account, size = Account(), 0
     for address in bundle.descriptions:
         references = References(address, bundle.texts)
         if not references.root.keys() & {"openapi", "swagger"}:
             raise PageError(Code.NOT_A_DOCUMENT, "no OpenAPI description")
-        description = _Description(references, Prose(url, address, options), anchors, url)
+        prose = Prose(url, address, replace(options, explanation=None))
+        description = _Description(references, prose, anchors, url)
         document.about.title = document.about.title or description.title
         try:
             for section in description.sections():
                 document.sections.append(section)
                 if (size := size + len(section.markdown)) > most:
                     raise PageError(Code.TOO_COMPLEX, f"over {most} characters of Markdown")
+            parts = [references.root.get(key) for key in ("info", "tags", "paths", "webhooks")]
+            parts += (definition.node for definition in description.schemas.definitions)
+            account.note(map(prose, dict.fromkeys(_descriptions_in(parts))))
         except RecursionError:
             raise PageError(Code.TOO_COMPLEX, "references within references") from None
         if references.has_unread:
             document.reasons = [REFERENCE_UNREAD]
-    return document
+    return gate.best_of([gate.judge(document, account, options)])
+
+
+def _descriptions_in(node: Any, is_names: bool = False) -> Iterator[str]:
+    """What its authors wrote. With `is_names`, the node's keys are theirs, and no keywords."""
+    for key, value in as_fields(node).items():
+        if key in ("description", "summary") and isinstance(value, str):
+            yield value
+        elif is_names or not key.startswith(_NOT_PROSE):
+            yield from _descriptions_in(value, key == "properties" and not is_names)
+    for part in as_list(node):
+        yield from _descriptions_in(part)
 
 
 class _Description:
     def __init__(self, references: References, prose: Prose, anchors: Anchors, url: str) -> None:
         self._references, self._prose, self._anchors, self._url = references, prose, anchors, url
-        self._schemas = Schemas(references, anchors)
+        self.schemas = Schemas(references, anchors)
         self._info = references.followed(references.root.get("info"))
         self.title = one_line(self._info.get("title")) or path_of(url).rpartition("/")[2] or "API"
         self._top: Path = (Heading(1, self.title),)
@@ -70,10 +90,10 @@ class _Description:
         if webhooks:
             yield (group := _section(self._top, "Webhooks", self._anchors.unique("webhooks"), ""))
             yield from (self._operation(group.path, webhook) for webhook in webhooks)
-        if self._schemas.definitions:
+        if self.schemas.definitions:
             yield (group := _section(self._top, "Schemas", self._anchors.unique("schemas"), ""))
-            for definition in self._schemas.definitions:
-                text = FieldLists(self._schemas, self._prose, self._url).definition(definition)
+            for definition in self.schemas.definitions:
+                text = FieldLists(self.schemas, self._prose, self._url).definition(definition)
                 yield _section(group.path, one_line(definition.name), definition.anchor, text)
 
     def _introduction(self) -> Iterator[Section]:
@@ -120,7 +140,7 @@ class _Description:
     def _operation(self, above: Path, operation: Operation) -> Section:
         text = ""
         for depth in range(1, _GREATEST_DEPTH + 1):
-            lists = FieldLists(self._schemas, self._prose, self._url)
+            lists = FieldLists(self.schemas, self._prose, self._url)
             fuller = OperationWriter(self._references, self._prose, lists, depth).write(operation)
             text = fuller if depth == 1 or len(fuller) <= _ROOMY_SECTION else text
             if not lists.was_cut or len(fuller) > _ROOMY_SECTION:

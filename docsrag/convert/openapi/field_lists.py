@@ -103,7 +103,8 @@ class FieldLists:
         cost = int(any(layer.definition for layer in layers))
         is_shown = cost <= depth and id(node) not in self._written
         self.was_cut |= cost > depth and bool(last.properties or last.choices)
-        facts = [" of ".join(self._type(layer, is_linked=not is_shown) for layer in layers)]
+        types = (self._type(layer, is_linked=not is_shown) for layer in layers)
+        facts = [" of ".join(filter(None, types))]
         below = []
         item_fields = as_fields(schema.fields.get("items")) if last.definition else last.fields
         if last is not schema and (text := self._prose.of(item_fields)):

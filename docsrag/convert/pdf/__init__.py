@@ -20,10 +20,8 @@ from docsrag.convert.pdf.structure import to_tree
 from docsrag.convert.pdf.tables import repeat_headers, with_unruled_tables
 from docsrag.convert.platforms import Platform
 from docsrag.convert.rewriting import to_document
-from docsrag.core.document import About, Document
+from docsrag.core.document import PAGES_UNREAD, About, Document
 from docsrag.core.errors import Code, PageError
-
-PAGES_UNREAD = "PAGES_UNREAD"
 
 # pdfminer warns of every oddity in a font, which no user can act on.
 logging.getLogger("pdfminer").setLevel(logging.ERROR)
