@@ -53,20 +53,7 @@ def read_blocks(text: str, *, has_headings: bool) -> list[Block]:
     paragraphs = [list(run) for filled, run in runs if filled]
     margin = _prose_margin(paragraphs)
     blocks = []
-    after_rule = False
     for lines in paragraphs:
-        # A line across the page opens a section, whose heading comes next.
-        if (
-            has_headings
-            and len(lines[0].text) > _MAX_HEADING
-            and _UNDERLINE.fullmatch(lines[0].text)
-        ):
-            after_rule, lines = True, lines[1:]
-        if after_rule and lines:
-            after_rule = False
-            if len(lines) == 1 or not _is_prose(lines[:2]):
-                blocks.append(Block(Kind.HEADING, lines[:1], 1))
-                lines = lines[1:]
         while has_headings and lines and (heading := _heading(lines, margin)):
             blocks.append(Block(Kind.HEADING, lines[:1], heading[0]))
             lines = lines[heading[1] :]

@@ -55,7 +55,6 @@ _PATTERNS = {
     "header": "~(header|head|heading|thead)~",
     "message": "~(notification|toast|snackbar|alert|error|success)~",
     "separator": "~(sep|separator|divider|delimiter|spacer|hspace)~",
-    "tooltip": "tooltip",
     "field": "(.*-)?(schema|params?|parameters?|property|field)-(item|row|entry)(-.*)?",
     "math": "math|arithmatex|katex|katex-display|math-(inline|display|block)|mwe-math-element",
     "tabs": "~(tabs?|tabbed|tabset|tablist|tabpanel?|tabber|code-?group|code-?tabs|switcher)~",

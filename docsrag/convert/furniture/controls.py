@@ -19,9 +19,6 @@ def forms_and_buttons(content: Content) -> Iterator[Element]:
     yield from (f for f in content.tags("form", "dialog") if not dom.is_longer(f, _SHORT_FORM))
     drawn = (box for box in content.find("button") if box.tag == "div" and not dom.has(box, "a"))
     yield from filter(_is_control, [*content.tags("button"), *content.find("role=button"), *drawn])
-    for copier in content.find("copy"):
-        if CONTROL.fullmatch(dom.text(copier)) and not dom.has(copier, "img"):
-            yield copier
     yield from content.tags("select", "textarea", "input")
 
 

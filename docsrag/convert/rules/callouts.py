@@ -26,10 +26,6 @@ def quote_callouts(content: Content) -> None:
         elif len(quote) == 1 and not content.authored and _only_indents(quote) and dom.text(quote):
             quote.tag = "div"
     folds = (fold for fold in content.tags("details") if _kind(fold) and fold.get("class"))
-    # Themes of utility classes name nothing, but for a variable that holds the colour.
-    tinted = [box for box in content.find("@style") if "--callout" in box.get("style", "")]
-    for box in tinted:
-        box.set("data-type", re.sub(r"[^a-z]+", " ", box.get("style", "")))
     boxes = list(content.find("callout", "role=note"))
     boxes += (box for box in content.find("kind") if _has_title_of_kind(box))
     # After every signature, or around most of the text, `info` is only a description.
@@ -38,7 +34,7 @@ def quote_callouts(content: Content) -> None:
         b for b in plain if (above := b.getprevious()) is not None and dom.has(above, "pre")
     ]
     describes = len(after_code) > 1 or 3 * len(plain) > len(content.sentences) + 3
-    for box in (*boxes, *folds, *tinted):
+    for box in (*boxes, *folds):
         if _is_callout(box) and not (describes and box in plain):
             _quote(content, box, _kind(box), _title(box))
 
@@ -64,7 +60,7 @@ def open_folds(content: Content) -> None:
     for button in content.tags("button"):
         panel = _panel_of(content, button)
         opens = panel is not None and dom.text(panel) and dom.link_density(panel) < 0.5
-        if panel is not None and opens and not dom.has(panel, "h1", "input", "nav"):
+        if panel is not None and opens and not dom.has(panel, "h1", "input", "nav", "textarea"):
             panel.set("data-panel", "true")
             if dom.inside(button, *dom.HEADINGS, "p") or (button.tail or "").strip():
                 button.tag = "span"
@@ -89,11 +85,7 @@ def _panel_of(content: Content, button: Element) -> Element | None:
         return content.ids.get(button.get("aria-controls", ""))
     if target := button.get("data-bs-target") or button.get("data-target"):
         panel = content.ids.get(target.removeprefix("#"))
-        if panel is None or not content.has_sentences(panel) or dom.has(panel, "form", "textarea"):
-            return None
-        if "edge" in roles_of(panel):  # a dialog, which would otherwise pass for furniture
-            panel.attrib.clear()
-        return panel
+        return panel if panel is not None and content.has_sentences(panel) else None
     panel = button.getnext()
     folds = "fold" in roles_of(button) or dom.text(button).endswith(("?", "？"))
     return panel if folds and panel is not None and panel.tag in ("div", "p") else None
@@ -124,9 +116,6 @@ def _is_callout(box: Element) -> bool:
         return False
     if box.tag == "details" and _kind(box) == "info" and "alert" in dom.classes(box):
         return False  # some themes colour every fold like a callout
-    wraps = len(box) == 1 and "callout" in roles_of(box[0]) and box[0].tag in _HOLDERS
-    if wraps and not _kind(box):
-        return False
     marked = box.get("class") or box.get("role")
     return bool(marked and dom.text(box)) and dom.link_density(box) < 0.95
 

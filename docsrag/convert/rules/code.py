@@ -54,10 +54,8 @@ def flatten(content: Content) -> None:
             attributes["class"] = f"{inner.get('class', '')} {pre.get('class', '')}"
         dom.become(pre, "pre", source)
         pre.attrib.update({k: v for k, v in attributes.items() if re.fullmatch(r"[a-z][a-z-]*", k)})
-        if not source.strip() or _is_cell_number(pre):
+        if not source.strip() or _is_cell_number(pre) or _is_gutter(pre):
             content.remove(pre, DECORATION, is_certain=True)
-    gutters = filter(_is_gutter_beside_code, content.tags("pre"))
-    content.remove_all(gutters, DECORATION, is_certain=True)
 
 
 def _is_cell_number(pre: Element) -> bool:
@@ -66,6 +64,12 @@ def _is_cell_number(pre: Element) -> bool:
     return bool(_CELL_NUMBER.fullmatch(pre.text or "")) and any(
         "prompt" in roles_of(e) for e in around
     )
+
+
+def _is_gutter(pre: Element) -> bool:
+    """Line numbers, in a block of their own beside the code."""
+    is_marked = any("gutter" in roles_of(part) for part in (pre, next(pre.iterancestors())))
+    return is_marked and all(map(str.isdecimal, (pre.text or "").split()))
 
 
 def _move_anchor_out(pre: Element) -> None:
@@ -194,8 +198,6 @@ def _end_line(line: Element, pre: Element) -> None:
     while not last.tail and last.getnext() is None and last.getparent() is not pre:
         last = next(last.iterancestors())
     following = last.getnext()
-    if re.fullmatch(r"[ \t]*\n[ \t]+", last.tail or "") and following is not None:
-        last.tail = "\n"  # the indentation of the HTML, between lines
     broken = not last.tail and following is not None and following.tag == "br"
     if not broken and not (last.tail or "").startswith("\n"):
         line.text = text + "\n"
@@ -205,15 +207,3 @@ def _follows_text_on_its_line(block: Element) -> bool:
     previous = block.getprevious()
     before = dom.text_before(block) or ("" if previous is None else dom.raw_text(previous))
     return bool(before.rpartition("\n")[2].strip())
-
-
-def _is_gutter_beside_code(pre: Element) -> bool:
-    numbers = (pre.text or "").split()
-    if not numbers[0].isdecimal() or not all(n.isdecimal() and len(n) < 7 for n in numbers):
-        return False
-    holder = pre if pre.getnext() is not None else next(pre.iterancestors())
-    following = holder.getnext()
-    code = None if following is None else dom.first(following, "pre")
-    counts = list(map(int, numbers)) == list(range(int(numbers[0]), int(numbers[0]) + len(numbers)))
-    marked = "gutter" in roles_of(pre) | roles_of(holder)
-    return code is not None and counts and marked

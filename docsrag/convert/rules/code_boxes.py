@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from docsrag.convert import declarations, dom, grid
+from docsrag.convert import dom, grid
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.roles import roles_of
@@ -54,19 +54,9 @@ def _look_alikes(content: Content) -> Iterator[Element]:
             yield element
     yield from (box for box in content.find("code") if box.tag == "div" and _holds_lines(box))
     yield from (part for part in content.find("diagram") if part.tag == "div")
-    for signature in (part for part in content.find("signature") if part.tag == "div"):
-        if not dom.has(signature, *_NOT_CODE):
-            _tidy_signature(signature)
-            yield signature
+    yield from (part for part in content.find("signature") if part.tag == "div")
     yield from (area for area in content.tags("textarea") if "code" in roles_of(area))
     yield from content.tags("xmp", "listing")
-
-
-def _tidy_signature(signature: Element) -> None:
-    """Take out its permalink, and the indentation of the template that wrote it."""
-    dom.drop_all(link for link in signature.iter("a") if dom.text(link) in ("#", "¶"))
-    if re.match(r"\s*\n[ \t]", signature.text or ""):
-        signature.text, signature[:] = declarations.code_of(signature), []
 
 
 def _holds_lines(box: Element) -> bool:

@@ -8,7 +8,7 @@ from docsrag.convert.dom import Element
 from docsrag.convert.roles import roles_of
 from docsrag.convert.rules import objects, signatures
 from docsrag.convert.rules.signatures import NAME, PUNCTUATION, SIGNATURE
-from docsrag.convert.sentences import is_sentence, word_count
+from docsrag.convert.sentences import word_count
 
 _SHORT_NOTE = 40
 
@@ -48,9 +48,6 @@ def _is_code(table: Element, rows: int) -> bool:
     if sum(map(dom.length, outermost)) + labels < 0.8 * dom.length(table):
         return False
     if any(word_count(line.text or "") > 2 for line in table.iter("td", "div", "p")):
-        return False
-    texts = ((part.text or "").rstrip() for part in outermost if part.tag == "span")
-    if any(text.endswith(".") and is_sentence(text) for text in texts):
         return False
     punctuated = sum((part.text or "").strip() in PUNCTUATION for part in marked) > 1
     indented = rows > 1 and any((part.text or "").startswith("\xa0") for part in marked)

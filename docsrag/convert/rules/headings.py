@@ -59,13 +59,6 @@ def keep_anchors(content: Content) -> None:
                     content.remove(link, PERMALINK)
                 link.attrib.clear()
                 link.tag = "span"
-        for part in list(heading.iterdescendants()):
-            if "permalink" in roles_of(part) and _MARKS.fullmatch(dom.text(part)):
-                content.remove(part, PERMALINK)
-        for sibling in (heading.getprevious(), heading.getnext()):
-            beside = sibling is not None and sibling.tag == "a" and _points_here(content, sibling)
-            if sibling is not None and beside and sibling.get("href") and _is_permalink(sibling):
-                content.remove(sibling, PERMALINK)
         for button in list(heading.iter("button")):
             if dom.text(button) != dom.text(heading) and not button.get("aria-expanded"):
                 content.remove(button, "a control")

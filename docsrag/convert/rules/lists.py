@@ -39,11 +39,6 @@ def from_roles(content: Content) -> None:
                 item.tag = "li" if item.get("role") == "listitem" else item.tag
     markers = (m for m in content.find("marker") if _BULLET.fullmatch(dom.text(m)))
     content.remove_all(markers, _MARKER)
-    for item in content.tags("li"):
-        # A bullet or number that the theme draws by hand.
-        opens = len(item) > 1 and item[0].tag == "div" and dom.is_first(item[0])
-        if opens and _BULLET.fullmatch(dom.text(item[0])):
-            content.remove(item[0], _MARKER)
     for title in (*content.find("caption"), *content.tags("legend")):
         if title.tag not in dom.HEADINGS and not dom.inside(title, "a", "strong"):
             dom.make_label(title)

@@ -75,9 +75,6 @@ def assign_levels(content: Content) -> None:
     for heading in content.tags(*dom.HEADINGS):
         level = int(heading.attrib.pop("data-level"))
         heading.tag = f"h{min(level, _DEEPEST)}"
-        if level > _DEEPEST and not next(heading.iterancestors()).get(OBJECT):
-            heading.tag = "span"
-            dom.make_label(heading)
 
 
 def _is_under(owner: _Owner, heading: Element) -> bool:

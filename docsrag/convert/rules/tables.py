@@ -130,8 +130,6 @@ def _css_rows(table: Element) -> list[list[Element]]:
     if columns := _COLUMNS.search(f"{style};{spelt}"):
         count = int(columns[1] or columns[3] or len(re.sub(r"\([^()]*\)", "", columns[2]).split()))
         cells = list(table)
-        if all("contents" in f"{row.get('style')} {row.get('class')}" for row in table):
-            cells = [cell for row in rows for cell in row]
         rows = [cells[start : start + count] for start in range(0, len(cells), max(count, 1))]
         # A grid of cards or pictures is layout: a table's cells are short, and few are links.
         plain = not dom.has(table, "img", "ul", "pre") and dom.link_density(table) < 0.5

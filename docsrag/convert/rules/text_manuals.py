@@ -132,9 +132,8 @@ class _Writer:
 
     def _of_kind(self, kind: Kind, run: list[Block]) -> Iterator[tuple[Block, Element]]:
         if kind is Kind.CODE:
-            for part in _in_pieces(run):
-                lines = ("\n".join(" " * x.indent + x.text for x in block.lines) for block in part)
-                yield part[0], dom.make("pre", dedent("\n\n".join(lines)))
+            lines = ("\n".join(" " * x.indent + x.text for x in block.lines) for block in run)
+            yield run[0], dom.make("pre", dedent("\n\n".join(lines)))
         elif kind is Kind.ITEM:
             yield run[0], dom.make("ul", "", *(self._inline("li", block.lines) for block in run))
         else:
@@ -176,17 +175,3 @@ class _Writer:
         first = max(bisect_left(self._links, (line.start, 0, "")) - 1, 0)
         last = bisect_left(self._links, (line.start + len(line.text), 0, ""))
         return [link for link in self._links[first:last] if link[1] > line.start]
-
-
-def _in_pieces(run: list[Block]) -> Iterator[list[Block]]:
-    """Paragraphs of code or of a table stay in one fence, as far as a chunk could hold them."""
-    piece: list[Block] = []
-    size = 0
-    for block in run:
-        own = sum(line.indent + len(line.text) for line in block.lines)
-        if piece and size + own > _LONG_BLOCK:
-            yield piece
-            piece, size = [], 0
-        piece.append(block)
-        size += own
-    yield piece

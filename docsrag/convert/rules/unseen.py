@@ -134,9 +134,6 @@ def _is_revealed(element: Element, has_sentences: bool) -> bool:
         return False
     # A message about the page's state waits for an event, where a fold waits for its control.
     is_message = any("message" in roles_of(part) for part in islice(element.iter(), 3))
-    in_widget = any("widget" in all_roles(outer) for outer in islice(element.iterancestors(), 3))
-    if in_widget:
-        return False
     if is_message or not (has_sentences or is_sentence(text)):
         drawn = element.find(".//*[@data-drawing]") is not None
         return element.tag in dom.BLOCKS and not drawn and _follows_control(element)
@@ -160,11 +157,6 @@ def _is_control(element: Element) -> bool:
 
 def open_popups(content: Content) -> None:
     """What a popup says goes in brackets, after the words that open it."""
-    for name in content.find("tooltip"):
-        # Over a name, it may only say the name again, at more length.
-        words = (name[0].tail or "").strip() if len(name) == 1 else ""
-        if words and words in dom.text(name[0]):
-            content.remove(name[0], "a tooltip")
     for aside in () if content.authored else content.find("@style", "@hidden"):
         if _expands_words(aside):
             dom.become(aside, "span", f" ({dom.text(aside)})")

@@ -112,12 +112,8 @@ def _is_in_text(candidate: Candidate, earlier: list[Candidate]) -> bool:
 def _gives_way(earlier: Candidate, later: Candidate) -> bool:
     """Of two that agree, the earlier may be the site's name, or a label above the heading."""
     gap = _gap(earlier.element, later.element)
-    if earlier.part != later.part and earlier.in_address != later.in_address:
-        return later.in_address and (gap.paragraphs <= 1 or later.tag == "h1")
     if not earlier.is_heading and later.is_heading:
         return not gap.paragraphs or later.tag == "h1"
-    if earlier.tag == "h1" and earlier.part == later.part and later.tag != "h1":
-        return False
     return gap.links >= _FEWEST_MENU_LINKS and gap.paragraphs <= 1 and later.is_heading
 
 
