@@ -21,7 +21,8 @@ FURNITURE = re.compile(
             (?!.*\ (is|are|can|cannot|must|should|will)\ )
             ((\ on)?\W*$ | \ by\ .{{1,40}} | \W*+(on\ |at\ )?{_DATE}[^;]{{1,130}}(?<![a-z]\.))
       | copy\ (page|link|as\ markdown|markdown) | (view|open)\ (as|in)\ (markdown|chatgpt|claude)
-      | (back|scroll|go|return)\ to\ (the\ )?top | print\ this\ page
+      | (back|scroll|go|return)\ to\ (the\ )?(top|index|(table\ of\ )?contents) | home
+      | print\ this\ page
       | share(\ this(\ (page|post|article))?|\ on\ \w+)? | \d+\ min(ute)?s?\ read
       | accept\ (all|cookies|all\ cookies)
       | (previous|next)\ page
@@ -34,7 +35,9 @@ FURNITURE = re.compile(
 COOKIE_NOTICE = re.compile(r"\W*+(we|this\ (web)?site)\ uses?\ cookies", _FLAGS)
 CONSENT = re.compile(r"\W*+(i\ )?(accept|agree|allow|got\ it|ok|decline|reject)\b.{0,20}", _FLAGS)
 COPYRIGHT = re.compile(
-    r"\W{0,9}(©|copyright\ (©|\(c\)|\d{4})).{0,160} | .{0,80}all\ rights\ reserved\W*+", _FLAGS
+    r"""(\W{0,9}©|.{0,40}copyright\ (©|\(c\)|\d{4})).{0,160} | .{0,80}all\ rights\ reserved\W*+
+      | except\ (where|as)\ otherwise\ noted\b.*""",
+    _FLAGS,
 )
 CREDIT = re.compile(
     r"""\W*+((this\ )?(site|page|document|documentation)\ (was\ |is\ )?(automatically\ )?)?

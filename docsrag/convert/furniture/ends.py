@@ -38,7 +38,8 @@ def above_title(content: Content) -> Iterator[Element]:
     for other in above:
         is_links = dom.link_density(other) > 0.5
         if other in beside:
-            is_furniture = is_links and not (other.tag == "p" and _has_unlinked_words(other))
+            is_one_line = other.tag == "p" or len(other.findall(".//a")) == 1  # "Package: lamp"
+            is_furniture = is_links and not (is_one_line and _has_unlinked_words(other))
         else:
             is_label = not dom.is_longer(other, _SHORT // 2) and not dom.has(other, "p")
             is_furniture = is_links or is_label
@@ -92,15 +93,21 @@ def _lines(element: Element, *, from_end: bool) -> Iterator[Element]:
 
 
 def _is_stock(content: Content, element: Element, from_end: bool) -> bool:
-    if element.tag in ("h1", "pre", "code") or dom.inside(element, "blockquote", "pre", "dl"):
+    if dom.has(element, "h1", "pre", "dl") or dom.inside(element, "blockquote", "pre", "dl"):
         return False
     parent, words = next(element.iterancestors()), dom.text(element)
     is_in_line = element.tag not in dom.BLOCKS and (element.tail or parent.text or "").strip(
         " \n\t|·•-"
     )
-    if is_in_line or len(words) > _SHORT or (element.tag in dom.HEADINGS and element.get("id")):
+    if (
+        is_in_line
+        or element.tag == "code"
+        or len(words) > _SHORT
+        or (element.tag in dom.HEADINGS and element.get("id"))
+    ):
         return False
-    if (element.tag == "li" or dom.inside(element, "li", "td")) and not dom.has(element, "a"):
+    is_listed = dom.has(element, "li") or dom.inside(element, "li")
+    if words.isalpha() and (is_listed or not dom.has(element, "a")):
         return False  # an author's item or cell may say "Edit" or "Share"
     if phrases.FURNITURE.fullmatch(words) or [*map(dom.text, element.iter("time"))] == [words]:
         return True

@@ -86,6 +86,7 @@ RULES: tuple[Rule, ...] = (
     anchored_lines.make_sections,
     terms.make_sections,
     outline.unwrap_headed_lists,
+    outline.unwrap_single_items,
     lists.from_roles,
     lists.nest_fields,
     lists.from_definitions,

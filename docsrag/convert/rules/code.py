@@ -170,7 +170,7 @@ def _source(pre: Element, marked: set[Element]) -> str:
     if "\xa0" in source:
         source = re.sub(r"(?m)^[ \t\xa0]+", lambda run: run[0].replace("\xa0", " "), source)
     if "\u200b" in source:
-        source = re.sub(r"(?m)^\u200b$", "", source)
+        source = re.sub(r"(?m)^\u200b$|\u200b(?=\()", "", source)
     return re.sub(r"\A(?:[ \t]*\n)+", "", source).rstrip()
 
 

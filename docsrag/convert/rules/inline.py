@@ -15,6 +15,7 @@ _OWN_LINE = re.compile(r"display: ?(block|flex|list-item)\b")
 _FLEX = re.compile(r"display: ?(inline-)?(flex|grid)\b")
 # Word processors split words between spans with numbered classes, such as `c12`.
 _MEANT_CLASS = re.compile(r"[A-Za-z]{3}")
+_SENTENCE_START = re.compile(r"[A-Z][a-z]* [a-z]")
 _LABEL = re.compile(r"[^\W\d_]{2}:$")
 
 
@@ -51,6 +52,9 @@ def separate_words(content: Content) -> None:
             _ends_in_code(element) and _begins_in_code(following)
         ):
             element.tail = " "
+    for name in content.root.iter("b", "strong"):
+        if _SENTENCE_START.match(name.tail or "") and dom.is_first(name) and dom.length(name) > 1:
+            name.tail = f" {name.tail}"
     for part in content.root.iter("kbd", "sub"):
         following = part.getnext()
         is_key_before_key = not part.tail and following is not None and following.tag == "kbd"

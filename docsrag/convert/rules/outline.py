@@ -44,6 +44,15 @@ def unwrap_headed_lists(content: Content) -> None:
                 part.tag = "div"
 
 
+def unwrap_single_items(content: Content) -> None:
+    """A list of one item that holds only boxes, terms and code is layout too."""
+    for holder in () if content.authored else content.tags("ul"):
+        if len(holder) != 1 or dom.has_own_text(holder[0]) or not dom.has(holder, "pre"):
+            continue
+        if all(part.tag in ("div", "dl", "pre", "hr") for part in holder[0]):
+            holder.tag = holder[0].tag = "div"
+
+
 def _is_object(heading: Element) -> bool:
     following = heading.getnext()
     if following is not None and following.get(SIGNATURE):
