@@ -58,6 +58,13 @@ def test_which_files_are_pages(crawl, tmp_path):
     assert (result.folder / "pages/a/readme.md").exists()
 
 
+def test_links_are_relative_to_a_files_base_element(crawl, tmp_path):
+    boil = page("Boil", '<p>Then <a href="guide/pour.html">pour</a>.</p>', head='<base href="../">')
+    folder = write_files(tmp_path / "docs", {"guide/boil.html": boil})
+    (row,) = crawl(path=folder).chunks
+    assert f"[pour]({folder.as_uri()}/guide/pour.html)" in row["markdownChunk"]
+
+
 def test_clean_urls_and_the_links_between_files(crawl, tmp_path):
     links = "# Home\n\n[1](a.md#top) [2](guide/index.md) [3](b.rst) [4](logo.png) [5](../x.md)\n\n```\n[6](a.md)\n```"
     folder = write_files(

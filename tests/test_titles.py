@@ -30,6 +30,9 @@ SECTIONS = f"{TEXT}<h1>Overview</h1>{TEXT}<h1>Details</h1>{TEXT}"
         ("Wicks", f'{TEXT}<dl><dt class="title">Wicks<dd>One.</dl>{SECTIONS}', "Wicks"),
         ("Manual", f"<h2>One</h2>{TEXT * 2}<h1>Appendix</h1>{TEXT}", "Manual"),
         ("Index | Lamp", f"<h1>Wicks</h1>{TEXT}<h2>Index</h2>{MENU}", "Wicks"),
+        ("Wick", f"<h1>Wick</h1><h3>Authors</h3>{MENU}<h1>Methods of Wick</h1>{TEXT}", "Wick"),
+        ("Wick", f"<h1>Wick</h1><h3>Authors</h3>{MENU}<h1>Methods of Wick</h1>{TEXT}", "Wick"),
+        ("Class: Lamp::Page", f"<div>Class</div><div>Lamp::Page</div>{TEXT}", "Lamp::Page"),
         # Badges
         ("Lamp", f"<h1>Wicks<sup>Beta</sup></h1>{TEXT}", "Wicks"),
         ("Wicks | Lamp", f'<h1>Wicks<span class="x9">Beta</span></h1>{TEXT}', "Wicks"),

@@ -41,7 +41,8 @@ def above_title(content: Content) -> Iterator[Element]:
             is_one_line = other.tag == "p" or len(other.findall(".//a")) == 1  # "Package: lamp"
             is_furniture = is_links and not (is_one_line and _has_unlinked_words(other))
         else:
-            is_label = not dom.is_longer(other, _SHORT // 2) and not dom.has(other, "p")
+            is_plain = not dom.has(other, "p", "dl", "h2", "h3")
+            is_label = is_plain and not dom.is_longer(other, _SHORT // 2)
             is_furniture = is_links or is_label
         if is_furniture or _is_banner(content, other):
             yield other

@@ -16,7 +16,7 @@ from docsrag.convert.titles.candidates import (
     is_beside_content,
     label_of,
 )
-from docsrag.convert.titles.declared import Declared, letters_of
+from docsrag.convert.titles.declared import Declared, letters_of, words_of
 
 _FEWEST_MENU_LINKS = 3
 
@@ -59,7 +59,8 @@ def choose(
         or _heading_in_header(candidates, declared)
     )
     if best is None and not dom.has(body, "h1", "h2"):
-        best = _best_agreeing([line for line in finder.plain_lines() if not line.in_frame])
+        lines = [line for line in finder.plain_lines() if not line.in_frame]
+        best = _best_agreeing([line for line in lines if line.in_address] or lines)
     element = _cleaned(best.element, best.part, declared) if best else None
     return Title(element, declared.without_site_name(site_names))
 
@@ -114,6 +115,9 @@ def _gives_way(earlier: Candidate, later: Candidate) -> bool:
     gap = _gap(earlier.element, later.element)
     if not earlier.is_heading and later.is_heading:
         return not gap.paragraphs or later.tag == "h1"
+    says_more = words_of(label_of(earlier.element)) < words_of(label_of(later.element))
+    if says_more and earlier.part == later.part:
+        return False  # "Methods of Lamp" is a section of "Lamp"
     return gap.links >= _FEWEST_MENU_LINKS and gap.paragraphs <= 1 and later.is_heading
 
 
