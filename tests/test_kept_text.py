@@ -281,6 +281,33 @@ def test_a_themes_last_links_go(html):
     assert shown(f"<main>{OPENING}{LONG * 3}{html}</main>") == shown(OPENING + LONG * 3)
 
 
+def test_a_type_that_signatures_share_is_no_control_and_a_source_link_is():
+    def headings(label, href):
+        return OPENING + "".join(
+            f"<h2>fn {part}() -> <a class=x href={href.format(part)}>{label}</a></h2>{LONG}"
+            for part in ("io", "fmt", "net")
+        )
+
+    assert shown(headings("Result", "/{}/type.Result.html")).count("-> Result") == 3
+    assert "Quelle" not in shown(headings("Quelle", "/src/{}.rs"))
+
+
+def test_a_word_that_opens_a_scripts_menu_stays_in_preformatted_text():
+    word = '<span><a class="toggle" href="#">maxconn</a></span>'
+    assert 'See "maxconn" too.' in shown(f'{OPENING}<pre>See "{word}" too.</pre>')
+
+
+def test_see_also_stays_in_a_box_that_is_named_like_a_header():
+    links = '<b>See also :</b> "<a href="#a">stats auth</a>", "<a href="#b">stats uri</a>"'
+    html = f'{OPENING}<div class="page-header">{links}</div>{LONG}'
+    assert '"stats auth", "stats uri"' in shown(html)
+
+
+def test_a_title_may_be_named_like_a_control():
+    html = f'<title>Copy in std</title><h1><span>Macro <a href="#">Copy</a></span></h1>{LONG}'
+    assert shown(html).startswith("# Macro Copy\n")
+
+
 def test_a_closing_list_of_verbs_is_no_row_of_controls():
     html = f"{OPENING}<ul><li>Delete<li>View<li>Edit<li>Share</ul>"
     assert shown(html).endswith("- Delete\n- View\n- Edit\n- Share")

@@ -33,6 +33,7 @@ SECTIONS = f"{TEXT}<h1>Overview</h1>{TEXT}<h1>Details</h1>{TEXT}"
         ("Wick", f"<h1>Wick</h1><h3>Authors</h3>{MENU}<h1>Methods of Wick</h1>{TEXT}", "Wick"),
         ("Wick", f"<h1>Wick</h1><h3>Authors</h3>{MENU}<h1>Methods of Wick</h1>{TEXT}", "Wick"),
         ("Class: Lamp::Page", f"<div>Class</div><div>Lamp::Page</div>{TEXT}", "Lamp::Page"),
+        ("Uses of lamp", f"<h1>Uses of<br>lamp</h1>{TEXT}", "Uses of lamp"),
         # Badges
         ("Lamp", f"<h1>Wicks<sup>Beta</sup></h1>{TEXT}", "Wicks"),
         ("Wicks | Lamp", f'<h1>Wicks<span class="x9">Beta</span></h1>{TEXT}', "Wicks"),

@@ -213,6 +213,8 @@ class Renderer:
 
 def _plain_text(heading: Element) -> str:
     """A heading's words for a breadcrumb, without its badges."""
+    for line_break in heading.iter("br"):
+        line_break.tail = f" {line_break.tail or ''}"
     if any(part.get(BADGE) or part.tag in _STRUCK for part in heading.iterdescendants()):
         bare = deepcopy(heading)
         dom.drop_all(part for part in bare.iterdescendants() if part.get(BADGE))

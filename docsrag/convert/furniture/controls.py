@@ -44,13 +44,14 @@ def _is_choice(button: Element) -> bool:
 
 def links(content: Content) -> Iterator[Element]:
     for link in list(content.root.iter("a")):
-        if len(link) and link[0].tag == "code":
+        if (len(link) and link[0].tag == "code") or _is_word_of_title(content, link):
             continue  # a name
         label = dom.text(link) or "".join(picture.get("alt", "") for picture in link.iter("img"))
         if len(label) > _LONGEST_LABEL or not label:
             continue
         if dom.inside(link, "pre", "code"):
-            opens_line = dom.text_before(link)[-1:] in ("", "\n")
+            is_nested = next(link.iterancestors()).tag not in ("pre", "code")
+            opens_line = not is_nested and dom.text_before(link)[-1:] in ("", "\n")
             is_control = opens_line and _runs_script(link) and bool(link.get("class"))
         elif _runs_script(link) and CONTROL.fullmatch(label):
             is_control = True
@@ -60,15 +61,26 @@ def links(content: Content) -> Iterator[Element]:
             yield link
 
 
+def _is_word_of_title(content: Content, link: Element) -> bool:
+    """A page may be about something called `Copy` or `Edit`."""
+    in_title = content.title is not None and dom.contains(content.title, link)
+    return in_title and dom.text(link) in content.declared_title
+
+
 def links_in_headings(content: Content) -> Iterator[Element]:
     """In any language: the same short link after the words of heading after heading."""
     by_label: dict[str, list[Element]] = defaultdict(list)
     for heading in content.root.iter(*dom.HEADINGS):
         for link in heading.iterchildren("a"):
-            if link.get("class") and not content.fragment(link) and not dom.is_first(link):
+            # A type in a signature links to a page or an anchor that has the type's name.
+            is_name = dom.text(link).lower() in link.get("href", "").lower()
+            is_last = link.getnext() is None and not (link.tail or "").strip()
+            if is_name or not is_last or dom.is_first(link):
+                continue
+            if link.get("class") and not content.fragment(link):
                 by_label[dom.text(link)].append(link)
-    for label, alike in by_label.items():
-        if label and len({link.get("href") for link in alike}) >= _FEWEST_REPEATS:
+    for alike in by_label.values():
+        if len({link.get("href") for link in alike}) >= _FEWEST_REPEATS:
             yield from alike
 
 

@@ -67,6 +67,8 @@ def _is_authors_list(content: Content, menu: Element) -> bool:
     is_above_title = any(outer in content.above_title for outer in (menu, *menu.iterancestors()))
     if is_above_title or is_marked_as_furniture(next(menu.iterancestors())):
         return False
+    if dom.text(menu).lower().startswith("see also"):
+        return True
     links = [link for link in menu.iter("a") if link.get("href")]
     if all(map(content.fragment, links)) or _opens_with_stock_caption(menu):
         return _is_whole_page(content, menu)

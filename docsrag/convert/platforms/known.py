@@ -134,8 +134,8 @@ KNOWN = (
         "rustdoc",
         generators=("rustdoc",),
         content=("#main-content", "section#main"),
-        furniture="""a.srclink, a.src, a.test-arrow, .out-of-band, .notable-traits, summary.hideme,
-            rustdoc-toolbar""",
+        furniture="""a.srclink, a.src, a.test-arrow, .out-of-band:not(:has(.since)),
+            #toggle-all-docs, .notable-traits, summary.hideme, rustdoc-toolbar""",
         title="h1.fqn, .main-heading > h1",
     ),
     Platform(
