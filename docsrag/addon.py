@@ -89,7 +89,7 @@ class Addon:
     def from_crawler(cls, crawler: Crawler) -> Self:
         if not isinstance(crawler.spider, CorpusSpider):
             raise NotConfigured
-        return cls(crawler.spider.context.source.config.contact)
+        return cls(crawler.spider.context.options.config.contact)
 
     def __init__(self, contact: str) -> None:
         self._contact = contact

@@ -21,7 +21,7 @@ class Target:
 
     url: str
     key: str
-    source: str  # where it was found, as the summary tells it
+    found_in: str  # where it was found, as the summary tells it
     spellings: list[str] = field(default_factory=list)  # to try if `url` is not found
     twin: str = ""  # the address of its Markdown
     entry: Body | None = None  # its Markdown, where a listing holds that
@@ -34,7 +34,7 @@ class Target:
 
     @property
     def named(self) -> bool:
-        return self.source == "start"
+        return self.found_in == "start"
 
 
 class Frontier:
@@ -98,16 +98,16 @@ class Frontier:
                 if self.rules.is_on_site(link):
                     self.add(link, "links", depth=linking.depth + 1)
 
-    def add_under_key(self, url: str, key: str, source: str) -> None:
+    def add_under_key(self, url: str, key: str, found_in: str) -> None:
         """Queue a page whose key is not the one that its address would give."""
-        if key not in self._seen and self._admits(url, source, 0):
+        if key not in self._seen and self._admits(url, found_in, 0):
             self._seen.add(key)
-            self._queue[key] = Target(url, key, source, batch=self._batch)
+            self._queue[key] = Target(url, key, found_in, batch=self._batch)
 
     def add(
         self,
         url: str,
-        source: str,
+        found_in: str,
         *,
         as_written: bool = False,
         entry: Body | None = None,
@@ -118,20 +118,20 @@ class Frontier:
 
         An address that is taken `as_written` keeps its origin.
         """
-        as_written = as_written or source == "start"
-        route = route_of(url) if as_written or source in ("links", "known") else ""
+        as_written = as_written or found_in == "start"
+        route = route_of(url) if as_written or found_in in ("links", "known") else ""
         if not (url := web_url(url) and web_url(url) + route):
             return None
         url = url if as_written or route else self.rules.at_home(url)
-        twin = url if is_markdown_url(url) and source not in ("start", "known") else ""
+        twin = url if is_markdown_url(url) and found_in not in ("start", "known") else ""
         url = page_of_twin(url) if twin else url
         key = self._key(url, is_twin=bool(twin))
-        if key not in self._seen and self._admits(twin or url, source, depth):
+        if key not in self._seen and self._admits(twin or url, found_in, depth):
             self._seen.add(key)
             self._queue[key] = Target(
                 self.stored_urls.get(key, url),
                 key,
-                source,
+                found_in,
                 depth=depth,
                 batch=self._batch,
             )
@@ -163,7 +163,7 @@ class Frontier:
             return None
         target = self._queue.pop(next(iter(self._queue)))
         self.attempted += 1
-        self.sources[target.source] += 1
+        self.sources[target.found_in] += 1
         return target
 
     def leave_out_the_rest(self) -> None:
@@ -179,7 +179,7 @@ class Frontier:
     def discount(self, target: Target) -> None:
         """It turned out to be no page, so it does not count against the cap."""
         self.attempted -= 1
-        self.sources[target.source] -= 1
+        self.sources[target.found_in] -= 1
 
     def _key(self, url: str, *, is_twin: bool) -> str:
         """`/a.md` may be the twin of `/a.html` as well as of `/a`."""
@@ -190,9 +190,9 @@ class Frontier:
             return key + ".html"
         return key.removesuffix(".html") if key.removesuffix(".html") in self._from_twins else key
 
-    def _admits(self, url: str, source: str, depth: int) -> bool:
-        reason = self.rules.refusal(url, named=source == "start")
-        if not reason and source == "links" and is_loop(url):
+    def _admits(self, url: str, found_in: str, depth: int) -> bool:
+        reason = self.rules.refusal(url, named=found_in == "start")
+        if not reason and found_in == "links" and is_loop(url):
             reason = ENDLESS
         if not reason and 0 < self._max_depth < depth:
             reason = TOO_DEEP

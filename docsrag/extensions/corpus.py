@@ -38,9 +38,9 @@ class CorpusExtension(Component):
         self.summary: dict[str, Any] = {}  # once the run is closed
         self.store: CrawlSync | None = None
         self._vector_counts: dict[str, int] = {}
-        source = context.source
-        self._is_dry = source.arguments.dry_run
-        folder = source.config.output_dir / source.arguments.name
+        options = context.options
+        self._is_dry = options.arguments.dry_run
+        folder = options.config.output_dir / options.arguments.name
         if self._is_dry:
             self.corpus = self._resources.enter_context(Corpus.in_memory(folder))
         else:
@@ -50,11 +50,11 @@ class CorpusExtension(Component):
             self.corpus,
             self._run_id,
             context.counts,
-            keeps_bodies=source.keeps_bodies,
-            may_shrink=source.arguments.allow_shrink,
+            keeps_bodies=options.keeps_bodies,
+            may_shrink=options.arguments.allow_shrink,
         )
         # What a file says is what its author wrote, but a site may be showing a notice.
-        doubts_notices = source.arguments.spider == "docs" and not source.arguments.allow_shrink
+        doubts_notices = options.arguments.spider == "docs" and not options.arguments.allow_shrink
         self.held = HeldPages(self.corpus, doubts_notices=doubts_notices)
         self._resources.callback(self.held.close)
         self.dropped = DroppedBlocks(self.corpus)
@@ -105,20 +105,20 @@ class CorpusExtension(Component):
                         left_out = self._context.counts.left_out.urls()
                         History(self.corpus).put_left_out(self._run_id, left_out)
                     self.dropped.save()
-                    keep_runs = self._context.source.config.keep_runs
+                    keep_runs = self._context.options.config.keep_runs
                     upkeep.end_run(self.corpus, self._run_id, self.summary, keep_runs)
             except StorageProblem as problem:
                 self._context.stop.fail(problem)
                 self.summary = self._summarise()
 
     def _begin_run(self) -> None:
-        source, config = self._context.source, self._context.source.config
+        options, config = self._context.options, self._context.options.config
         location = StateLocation(config.output_dir, config.state_url)
-        opened = Corpus.open(location, source.arguments.name, create=True)
+        opened = Corpus.open(location, options.arguments.name, create=True)
         self.corpus = corpus = self._resources.enter_context(opened)
         self._run_id = History(corpus).new_id()
         if corpus.has_lost_state(location):
-            count = recovery.recover(corpus, self._run_id, dict(source.earlier))
+            count = recovery.recover(corpus, self._run_id, dict(options.earlier))
             self._context.counts.warn(
                 f"The state was missing or empty, so {counted(count, 'page')} came back from "
                 "chunks.jsonl. Raw bodies and the history of runs are lost."
@@ -128,9 +128,9 @@ class CorpusExtension(Component):
 
             self.store = CrawlSync(corpus, config)
             self._resources.callback(self.store.close)
-        definition = source.definition(page.key for page in corpus.listing("key"))
+        definition = options.definition(page.key for page in corpus.listing("key"))
         # Stored now, this summary is what remains of a run that is killed.
-        upkeep.begin_run(corpus, self._run_id, self._summarise(), definition, source.keeps_bodies)
+        upkeep.begin_run(corpus, self._run_id, self._summarise(), definition, options.keeps_bodies)
         if self.store:
             self.store.adopt(self._run_id)
 
@@ -147,7 +147,7 @@ class CorpusExtension(Component):
         )
         stale = []
         if not self._is_dry and not self._context.stop.problem:
-            stale = upkeep.unconfirmed(self.corpus, self._context.source.config.stale_days)
+            stale = upkeep.unconfirmed(self.corpus, self._context.options.config.stale_days)
             stored |= upkeep.totals(self.corpus) | {"unconfirmed": len(stale)}
         return summarise(
             self._context, self._run_id, self._started, stored, stale, is_finished=self._is_finished

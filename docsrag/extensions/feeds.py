@@ -42,7 +42,7 @@ class FeedsExtension(FeedExporter):
     def __init__(self, crawler: Crawler) -> None:
         context = context_of(crawler)
         has_feeds = crawler.settings.getdict("FEEDS") or crawler.settings["FEED_URI"]
-        if context.source.arguments.dry_run or not has_feeds:
+        if context.options.arguments.dry_run or not has_feeds:
             raise NotConfigured
         _check_files(crawler.settings)
         try:

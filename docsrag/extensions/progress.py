@@ -19,7 +19,7 @@ class ProgressExtension(Component):
     def __init__(self, crawler: Crawler, context: RunContext) -> None:
         self._counts, self._urls = (
             context.counts,
-            context.source.arguments.urls or [context.source.arguments.place],
+            context.options.arguments.urls or [context.options.arguments.place],
         )
         self._bar = None
         if os.isatty(2):  # Scrapy Cloud replaces sys.stderr with a logger

@@ -9,12 +9,12 @@ from docsrag.workers.pool import Workers
 
 class WorkersExtension(Component):
     def __init__(self, crawler: Crawler, context: RunContext) -> None:
-        config = context.source.config
+        config = context.options.config
         self.workers = Workers(config.workers, config.convert_timeout, context.counts)
         # A refresh may convert nothing, and a first crawl of a site will need them all.
-        source = context.source
-        if not source.earlier:
-            self.workers.warm_up(1 if source.arguments.mode == "single" else config.workers)
+        options = context.options
+        if not options.earlier:
+            self.workers.warm_up(1 if options.arguments.mode == "single" else config.workers)
         crawler.signals.connect(self.workers.close, signals.spider_closed)
 
 

@@ -55,7 +55,7 @@ class BackoffMiddleware(Component):
         self._stats, self._stop = crawler.stats, context.stop
         self._hosts: dict[str, _Host] = defaultdict(_Host)
         self._read_the_docs = _Host()
-        self._counts, self._has_contact = context.counts, bool(context.source.config.contact)
+        self._counts, self._has_contact = context.counts, bool(context.options.config.contact)
         enabled = crawler.settings.getbool("RETRY_ENABLED")
         self._retries = crawler.settings.getint("RETRY_TIMES") if enabled else 0
         self._statuses = set(map(int, crawler.settings.getlist("RETRY_HTTP_CODES")))

@@ -16,7 +16,7 @@ _HEADERS = ("If-None-Match", "If-Modified-Since")
 class ConditionalGetMiddleware(Component):
     def __init__(self, crawler: Crawler, context: RunContext) -> None:
         # Scrapy's cache would keep a 304 that only this corpus can make sense of.
-        if context.source.arguments.refresh == "all" or crawler.settings.getbool(
+        if context.options.arguments.refresh == "all" or crawler.settings.getbool(
             "HTTPCACHE_ENABLED"
         ):
             raise NotConfigured

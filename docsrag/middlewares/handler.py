@@ -41,7 +41,7 @@ class PinningHandler(Component):
     lazy = True
 
     def __init__(self, crawler: Crawler, context: RunContext) -> None:
-        self._crawler, self._config, self._stop = crawler, context.source.config, context.stop
+        self._crawler, self._config, self._stop = crawler, context.options.config, context.stop
         self._connections = Connections(self._config, crawler.settings)
 
     async def download_request(self, request: Request) -> Response:

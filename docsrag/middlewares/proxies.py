@@ -22,7 +22,7 @@ _HABIT = 3
 
 class ProxyFallbackMiddleware(Component):
     def __init__(self, crawler: Crawler, context: RunContext) -> None:
-        self._stats, self._config = crawler.stats, context.source.config
+        self._stats, self._config = crawler.stats, context.options.config
         self._proxies = self._config.proxies
         self._usual: dict[str, int] = {}
         self._fallbacks: Counter[str] = Counter()

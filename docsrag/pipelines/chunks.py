@@ -16,7 +16,7 @@ from docsrag.run.context import RunContext
 
 class ChunkPipeline(PagePipeline):
     def __init__(self, crawler: Crawler, context: RunContext) -> None:
-        arguments = context.source.arguments
+        arguments = context.options.arguments
         self._workers = workers_of(crawler)
         self._sizes = arguments.max_tokens, arguments.overlap_tokens
 
@@ -32,17 +32,17 @@ class HashPipeline(PagePipeline):
     ends_edits = True
 
     def __init__(self, crawler: Crawler, context: RunContext) -> None:
-        self._source = context.source
+        self._options = context.options
 
     async def process_item(self, page: Page) -> Page:
         if page.outcome or not page.document:
             return page
         document, page.chunks = page.document, list(map(_as_chunk, page.chunks))
         if page.unedited != tuple(chunk.text for chunk in page.chunks):
-            max_tokens = self._source.arguments.max_tokens
+            max_tokens = self._options.arguments.max_tokens
             document, page.chunks = follow_edits(document, page.chunks, max_tokens)
         if page.chunks:
-            record, rows = make_record(page, document, self._source.settings_hash)
+            record, rows = make_record(page, document, self._options.settings_hash)
             page.outcome = Changed(record)
             page.inner_anchors = {
                 name: (row.chunkId, depth)

@@ -25,13 +25,13 @@ _LONG_KINDS, _TIMEOUTS_FOR_THEM = {"pdf", "openapi"}, 10
 class ConvertPipeline(PagePipeline):
     def __init__(self, crawler: Crawler, context: RunContext) -> None:
         self._signals, self._workers = crawler.signals, workers_of(crawler)
-        self._corpus, self._source = corpus_of(crawler), context.source
+        self._corpus, self._options = corpus_of(crawler), context.options
         self._counts, self._stop = context.counts, context.stop
 
     async def process_item(self, page: Page) -> Page:
-        if self._source.arguments.dry_run:
+        if self._options.arguments.dry_run:
             if page.body:
-                options = self._source.convert_options
+                options = self._options.convert_options
                 page.relations = await self._workers.run(
                     read_relations, page.url, page.body, options
                 )
@@ -56,7 +56,7 @@ class ConvertPipeline(PagePipeline):
         if cut and stored.state == LIVE and not stored.truncated:
             # The whole version that is stored is better than a part of the new one.
             page.body, page.twin, page.outcome = None, None, Failed(cut)
-        elif stored.fingerprint == fingerprint(page, self._source.settings_hash):
+        elif stored.fingerprint == fingerprint(page, self._options.settings_hash):
             # A page that was skipped has to be converted once the user asks for it by name.
             usable = bool(stored.rows) or not page.named
             page.outcome = Unchanged(stored) if usable and not page.needs_browser else None
@@ -75,7 +75,7 @@ class ConvertPipeline(PagePipeline):
         page.chunks = reading.chunks
         self._counts.converted += not reading.left_out
         if reading.left_out:
-            record = bare_record(page, self._source.settings_hash)
+            record = bare_record(page, self._options.settings_hash)
             page.outcome = Skipped(reading.left_out, replace(record, reasons=[reading.left_out]))
         elif reading.error:
             cuts = (body.cut for body in page.bodies if body.cut)
@@ -83,7 +83,7 @@ class ConvertPipeline(PagePipeline):
         elif page.document:
             self._counts.validated += page.document.passed
             about = page.document.about
-            about.version = about.version or self._source.version
+            about.version = about.version or self._options.version
             if page.body and page.body.is_rendered:
                 page.document.reasons.append("RENDERED")
             if page.document.url != page.url:  # the HTML is a not-found page: use the twin's URL
@@ -100,9 +100,9 @@ class ConvertPipeline(PagePipeline):
 
     async def _read(self, page: Page) -> Reading:
         timeouts = _TIMEOUTS_FOR_THEM if _LONG_KINDS & set(map(kind_of, page.bodies)) else 1
-        options = replace(self._source.convert_options, addresses=page.addresses)
+        options = replace(self._options.convert_options, addresses=page.addresses)
         arguments = page.url, page.body, page.twin, options, page.named
-        if self._source.pipelines:  # one of the user's may come before the chunks are made
+        if self._options.pipelines:  # one of the user's may come before the chunks are made
             return await self._workers.run(read_page, *arguments, timeouts=timeouts)
-        sizes = self._source.arguments.max_tokens, self._source.arguments.overlap_tokens
+        sizes = self._options.arguments.max_tokens, self._options.arguments.overlap_tokens
         return await self._workers.run(read_and_chunk, sizes, *arguments, timeouts=timeouts)

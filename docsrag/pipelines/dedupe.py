@@ -16,7 +16,7 @@ class DedupePipeline(PagePipeline):
     needs_order = True
 
     def __init__(self, crawler: Crawler, context: RunContext) -> None:
-        self._writer, self._arguments = writer_of(crawler), context.source.arguments
+        self._writer, self._arguments = writer_of(crawler), context.options.arguments
         self._passed: set[str] = set()  # the keys of the earlier pages
 
     async def process_item(self, page: Page) -> Page:

@@ -18,8 +18,8 @@ class ExportPipeline(PagePipeline):
         extension = extension_of(crawler, CorpusExtension)
         self._writer, self._store, self._limits = extension.writer, extension.store, context.limits
         self._counts, self._stop = context.counts, context.stop
-        self._dropped, self._has_own_pipelines = extension.dropped, bool(context.source.pipelines)
-        self._is_dry = context.source.arguments.dry_run
+        self._dropped, self._has_own_pipelines = extension.dropped, bool(context.options.pipelines)
+        self._is_dry = context.options.arguments.dry_run
 
     async def process_item(self, page: Page) -> Page:
         if self._is_dry or self._stop.problem or self._counts.rows_cut:

@@ -36,7 +36,7 @@ _INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "TEMP", "SYSTEMROOT", "LD_LIBRAR
 
 class Browser:
     def __init__(self, crawler: Crawler, context: RunContext) -> None:
-        self._crawler, self._config = crawler, context.source.config
+        self._crawler, self._config = crawler, context.options.config
         self._counts, self._stop = context.counts, context.stop
         self._playwright: Any = None
         self._chromium: Any = None

@@ -9,8 +9,8 @@ from scrapy.exceptions import NotConfigured
 
 from docsrag.core.counts import RunCounts
 from docsrag.feeds.limits import FeedLimits
+from docsrag.run.options import RunOptions
 from docsrag.run.order import PageOrder
-from docsrag.run.source import Source
 from docsrag.run.stop import Stop
 
 Extension = TypeVar("Extension")
@@ -18,14 +18,14 @@ Extension = TypeVar("Extension")
 
 @dataclass(frozen=True)
 class RunContext:
-    source: Source
+    options: RunOptions
     counts: RunCounts = field(default_factory=RunCounts)
     stop: Stop = field(default_factory=Stop)
     order: PageOrder = field(default_factory=PageOrder)
 
     @cached_property
     def limits(self) -> FeedLimits:
-        return FeedLimits(self.source.arguments, self.counts)
+        return FeedLimits(self.options.arguments, self.counts)
 
 
 def context_of(crawler: Crawler) -> RunContext:

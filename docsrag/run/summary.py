@@ -35,7 +35,7 @@ def summarise(
     is_finished: bool,
 ) -> dict[str, Any]:
     """`stored` has the totals of the corpus and of its vector store."""
-    counts, arguments, problem = context.counts, context.source.arguments, context.stop.problem
+    counts, arguments, problem = context.counts, context.options.arguments, context.stop.problem
     return {
         "id": run_id,
         "name": arguments.name,
@@ -56,8 +56,10 @@ def summarise(
 
 
 def _advice(context: RunContext, unconfirmed: list[str]) -> Iterator[str]:
-    counts, arguments = context.counts, context.source.arguments
-    if missing := set(context.source.earlier.get("pipelines", ())) - set(context.source.pipelines):
+    counts, arguments = context.counts, context.options.arguments
+    if missing := set(context.options.earlier.get("pipelines", ())) - set(
+        context.options.pipelines
+    ):
         yield f"The last run's pages passed {', '.join(sorted(missing))}, and this run's did not."
     if counts.rows_cut:
         yield f"max_items={arguments.max_items} cut the run. Leave it out to get every row."
@@ -78,6 +80,6 @@ def _advice(context: RunContext, unconfirmed: list[str]) -> Iterator[str]:
     if unconfirmed:
         yield (
             f"The site has not confirmed {counted(len(unconfirmed), 'page')} within "
-            f"DOCSRAG_STALE_DAYS={context.source.config.stale_days:g}: {some_of(unconfirmed)}. "
+            f"DOCSRAG_STALE_DAYS={context.options.config.stale_days:g}: {some_of(unconfirmed)}. "
             f"To remove such pages: docsrag prune {arguments.name}"
         )

@@ -23,7 +23,7 @@ from docsrag.items import Page, Row
 from docsrag.options.arguments import Arguments
 from docsrag.run import engine
 from docsrag.run.context import RunContext, extension_of
-from docsrag.run.source import read_source
+from docsrag.run.options import read_options
 
 _POLL_SECONDS = 0.05
 # A response takes a few turns of the event loop to get from the downloader to its callback.
@@ -50,10 +50,10 @@ class CorpusSpider(Args[Arguments], Spider):
         own = {name: arguments.pop(name) for name in own_names & arguments.keys()}
         if start_urls := getattr(cls, "start_urls", None):
             arguments.setdefault("urls", start_urls)
-        source = read_source(arguments, crawler.settings, cls.model)
+        options = read_options(arguments, crawler.settings, cls.model)
         spider = super().from_crawler(crawler, *args, **own)
-        spider.args, spider.context = source.arguments, RunContext(source)
-        spider.rules = Rules(source.arguments, spider.context.counts.left_out)
+        spider.args, spider.context = options.arguments, RunContext(options)
+        spider.rules = Rules(options.arguments, spider.context.counts.left_out)
         spider._open_pages, spider._lost = {}, set()
         # Without its add-on the spider would fetch with no address guard.
         addons = crawler.settings.getdict("ADDONS")
@@ -127,7 +127,7 @@ class CorpusSpider(Args[Arguments], Spider):
         """Each request once there is room for it. Ends when all their pages are committed."""
         order, stop = self.context.order, self.context.stop
         # Pages being fetched or converted: beyond this many, the site waits for the workers.
-        most = self.settings.getint("CONCURRENT_REQUESTS") + 2 * self.context.source.config.workers
+        most = self.settings.getint("CONCURRENT_REQUESTS") + 2 * self.context.options.config.workers
         while True:
             order.changed.clear()
             may_begin = not stop.is_set() and not engine.is_closing(self.crawler)

@@ -41,11 +41,15 @@ class ReprocessSpider(CorpusSpider):
         return self.local_request(page)
 
     def _load(self, page: Page, stored: StoredPage) -> None:
-        corpus, source = corpus_of(self.crawler), self.context.source
+        corpus, options = corpus_of(self.crawler), self.context.options
         body, twin = corpus.body(stored.body_url), corpus.body(stored.twin_url)
         has_bodies = bool(body) == bool(stored.body_url) and bool(twin) == bool(stored.twin_url)
         has_bodies = has_bodies and bool(body or twin)
-        if not has_bodies and stored.settings_hash == source.settings_hash and not source.pipelines:
+        if (
+            not has_bodies
+            and stored.settings_hash == options.settings_hash
+            and not options.pipelines
+        ):
             page.outcome = Unchanged(stored)
             return
         # With no hashes the page counts as changed: now, or if it fails now, at the next refresh.

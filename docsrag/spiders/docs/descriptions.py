@@ -24,7 +24,7 @@ class DescriptionFetcher:
     def __init__(self, context: RunContext, frontier: Frontier, listings: Listings) -> None:
         self._frontier = frontier
         self._counts, self._listings = context.counts, listings
-        self._most_bytes = context.source.config.max_data_bytes
+        self._most_bytes = context.options.config.max_data_bytes
 
     def callback_for(self, body: Body) -> Callable[..., AsyncIterator[Page]] | None:
         """For a page that shows an API description, or is one that refers to other files."""

@@ -20,7 +20,7 @@ class DocsifyReader:
         self, site: Docsify, context: RunContext, frontier: Frontier, listings: Listings
     ) -> None:
         self._site, self._frontier, self._listings = site, frontier, listings
-        self._stop, self._max_pages = context.stop, context.source.arguments.max_pages
+        self._stop, self._max_pages = context.stop, context.options.arguments.max_pages
         self._menus: set[str] = set()
         self.failures: dict[str, PageError] = {}  # by page key
 

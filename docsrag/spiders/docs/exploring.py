@@ -29,7 +29,7 @@ class Explorer:
     def __init__(
         self, crawler: Crawler, context: RunContext, frontier: Frontier, listings: Listings
     ) -> None:
-        self._context, self._arguments = context, context.source.arguments
+        self._context, self._arguments = context, context.options.arguments
         self._frontier, self._rules, self._listings = frontier, frontier.rules, listings
         self._corpus, self._writer = corpus_of(crawler), writer_of(crawler)
         self._visitor = StartVisitor(crawler, context, listings)

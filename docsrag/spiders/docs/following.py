@@ -30,7 +30,7 @@ _DEAD_ENDS = "pages at which a series was ended"  # a fact of the corpus: their 
 
 class LinkFollower:
     def __init__(self, context: RunContext, frontier: Frontier, corpus: Corpus) -> None:
-        self._source, self._arguments = context.source, context.source.arguments
+        self._options, self._arguments = context.options, context.options.arguments
         self._counts, self._corpus = context.counts, corpus
         self._frontier, self._rules = frontier, frontier.rules
         self._series = EndlessSeries(set(corpus.fact(_DEAD_ENDS) or ()))
@@ -66,7 +66,7 @@ class LinkFollower:
         reason = "" if target.named else self._rules.refusal(target.url)
         # A wall or an error that stands in for a stored page says nothing of that page.
         if not reason and not target.named and (record or (page.bodies and not stored)):
-            was_judged = stored and self._source.earlier.get("variants") == "start"
+            was_judged = stored and self._options.earlier.get("variants") == "start"
             earlier = stored.relations if stored and was_judged else None
             reason = self._rules.refusal_by_metadata(page.url, page.relations, earlier)
             reason = "" if reason == NOINDEX and page.named else reason
@@ -128,7 +128,7 @@ class LinkFollower:
         if isinstance(page.outcome, Gone | Failed):
             self._counts.errors[str(page.outcome.error)] += 1
         else:
-            self._counts.planned.append((page.url, target.source))
+            self._counts.planned.append((page.url, target.found_in))
 
     def _gives_links(self, page: Page, target: Target) -> bool:
         if self._arguments.mode not in ("auto", "links") or not target.follow_links:

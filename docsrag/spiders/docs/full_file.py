@@ -32,13 +32,13 @@ class FullFileCheck:
         start_pages: Mapping[str, Body | PageError],
     ) -> None:
         self._corpus, self._workers = corpus_of(crawler), workers_of(crawler)
-        self._source, self._counts = context.source, context.counts
+        self._options, self._counts = context.options, context.counts
         self._listings, self._start_pages = listings, start_pages
         self.links: list[str] = []  # of the pages that were checked
 
     async def passes(self, url: str, entries: dict[str, Body]) -> bool:
         """`entries` are those of the file at `url` that would be used, by page key."""
-        if not entries or self._source.arguments.dry_run:
+        if not entries or self._options.arguments.dry_run:
             return True
         earlier = set(self._corpus.fact(_DISAGREED) or ())
         keys = self._sample(entries, earlier)
@@ -100,7 +100,7 @@ class FullFileCheck:
         if not stored or stored.body_url != body.url:
             self._listings.keep(body)
         try:
-            options = self._source.convert_options
+            options = self._options.convert_options
             return await self._workers.run(compare_with_entry, body, entry, options)
         except PageError:
             return Comparison()

@@ -15,13 +15,13 @@ _LEFTOVERS = "pages of earlier start URLs"
 class Leftovers:
     def __init__(self, crawler: Crawler, context: RunContext, frontier: Frontier) -> None:
         self._corpus, self._writer = corpus_of(crawler), writer_of(crawler)
-        self._source, self._frontier = context.source, frontier
+        self._options, self._frontier = context.options, frontier
         self.keys: set[str] = set()
         self._has_start_failed = False
 
     def find(self) -> None:
         """Once the scopes are known."""
-        arguments, earlier = self._source.arguments, self._source.earlier
+        arguments, earlier = self._options.arguments, self._options.earlier
         is_same = (earlier.get("urls"), earlier.get("mode")) == (arguments.urls, arguments.mode)
         suspects = set(self._corpus.fact(_LEFTOVERS) or ())
         if not suspects and (is_same or not arguments.redefine):

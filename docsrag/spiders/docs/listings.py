@@ -43,7 +43,7 @@ class LlmsFile:
 class Listings:
     def __init__(self, crawler: Crawler, context: RunContext, frontier: Frontier) -> None:
         self._crawler, self._corpus, self._frontier = crawler, corpus_of(crawler), frontier
-        self._source, self._counts, self._stop = context.source, context.counts, context.stop
+        self._options, self._counts, self._stop = context.options, context.counts, context.stop
         self._asked: set[str] = set()
         self.missed_full_file = ""  # the URL of an llms-full.txt that timed out or answered 5xx
         self._robots: dict[str, Response] = {}  # by origin
@@ -72,7 +72,7 @@ class Listings:
 
     def keep(self, body: Body) -> None:
         """Store a file, so that the next run can ask whether it changed."""
-        if self._source.keeps_bodies and (body.etag or body.last_modified):
+        if self._options.keeps_bodies and (body.etag or body.last_modified):
             try:
                 with self._corpus.transaction():
                     self._corpus.keep_body(body, with_data=True)
@@ -133,7 +133,7 @@ class Listings:
         """These files, and the others that they link to."""
         queue = deque(urls)
         async for body in self._bodies(
-            queue, "llms", _MAX_LLMS_FILES * len(self._source.arguments.urls)
+            queue, "llms", _MAX_LLMS_FILES * len(self._options.arguments.urls)
         ):
             if file := self.read_llms(body):
                 queue += self.nested(body.url, file)
@@ -146,7 +146,7 @@ class Listings:
         wanted = (
             link
             for link in found
-            if self._source.arguments.source == "auto" or not llms.is_full_file(link)
+            if self._options.arguments.source == "auto" or not llms.is_full_file(link)
         )
         return [link for link in at_home(origin(url), wanted) if same_site(link, url)]
 
@@ -170,7 +170,7 @@ class Listings:
         if not llms.is_full_file(body.url) and len(entries) < 2:
             entries = []
         file = LlmsFile(body.url, links=[] if entries else links.in_markdown(text, body.url))
-        if self._source.arguments.variants == "start":
+        if self._options.arguments.variants == "start":
             others = llms.other_versions(text)
             file.links = [link for link in file.links if link not in others]
         for url, entry in zip(
@@ -187,14 +187,14 @@ class Listings:
         queue = deque(urls)
         found = bool(first and self._read_sitemap(first, queue))
         async for body in self._bodies(
-            queue, "xml", MAX_FILES * len(self._source.arguments.urls) - found
+            queue, "xml", MAX_FILES * len(self._options.arguments.urls) - found
         ):
             found |= self._read_sitemap(body, queue)
         return found
 
     def _read_sitemap(self, body: Body, queue: deque[str]) -> bool:
         try:
-            sitemap = sitemaps.read_sitemap(body.data, body.url, self._source.config.max_xml_bytes)
+            sitemap = sitemaps.read_sitemap(body.data, body.url, self._options.config.max_xml_bytes)
         except PageError as error:
             self.report(body.url, error)
             return False

@@ -37,7 +37,7 @@ def _is_source_of_a_page(url: str, frontier: Frontier) -> bool:
 def may_be_a_file(page: Page, target: Target) -> bool:
     """Only a link names it, and it is called like a file: `/guides/node.js`."""
     has_rows = page.stored is not None and bool(page.stored.rows)
-    return is_file(target.url) and target.source in ("links", "known") and not has_rows
+    return is_file(target.url) and target.found_in in ("links", "known") and not has_rows
 
 
 def skip_file(page: Page, body: Body, settings_hash: str) -> Skipped:

@@ -21,7 +21,7 @@ class ShellFiller:
         # Imported only now, so that the workers start before aiohttp's slow import.
         from docsrag.rendering.browser import Browser
 
-        self._source, self._counts = context.source, context.counts
+        self._options, self._counts = context.options, context.counts
         self._workers, self._listings = workers_of(crawler), listings
         self._browser = Browser(crawler, context)
         crawler.signals.connect(self._browser.close, signals.spider_closed)
@@ -35,7 +35,7 @@ class ShellFiller:
             page.outcome = Failed(error)
 
     async def _add_twin(self, page: Page) -> bool:
-        if page.twin or self._source.arguments.source == "html":
+        if page.twin or self._options.arguments.source == "html":
             return False
         twin = await self._listings.probe(twin_of_page(page.url), "page")
         if twin and kind_of(twin) == "markdown" and (await self._read(page, twin)).document:
@@ -43,7 +43,7 @@ class ShellFiller:
         return page.twin is not None
 
     async def _render(self, page: Page) -> None:
-        if self._source.arguments.render == "never":
+        if self._options.arguments.render == "never":
             raise PageError(Code.NEEDS_JAVASCRIPT)
 
         async def has_content(body: Body) -> bool:
@@ -57,5 +57,5 @@ class ShellFiller:
         self._counts.rendered += 1
 
     async def _read(self, page: Page, body: Body) -> Reading:
-        options = self._source.convert_options
+        options = self._options.convert_options
         return await self._workers.run(read_page, page.url, body, None, options, page.named)

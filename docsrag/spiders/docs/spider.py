@@ -111,7 +111,7 @@ class DocsSpider(CorpusSpider):
         if reason := self.rules.refusal(target.url, named=target.named):
             page.outcome = Skipped(reason)
             return page
-        if self.args.dry_run and target.source not in ("start", "links"):
+        if self.args.dry_run and target.found_in not in ("start", "links"):
             return page
         if target.entry and not target.needs_fetch:
             page.twin = target.entry
@@ -119,7 +119,7 @@ class DocsSpider(CorpusSpider):
         if fetched := self._explorer.fetched.pop(target.key, None):
             return self._fetched(page, fetched)
         stored = page.stored
-        if not stored or stored.settings_hash != self.context.source.settings_hash:
+        if not stored or stored.settings_hash != self.context.options.settings_hash:
             return self._request(page, target.url)
         if target.named and not stored.rows:
             return self._request(page, target.url)
@@ -217,7 +217,7 @@ class DocsSpider(CorpusSpider):
         elif page.stored and page.stored.state == LIVE and not kind_of(body):
             page.outcome = Failed(PageError(Code.NOT_A_DOCUMENT))  # such as an error in JSON
         elif not is_page(page, target, body, self.frontier):
-            page.outcome = skip_file(page, body, self.context.source.settings_hash)
+            page.outcome = skip_file(page, body, self.context.options.settings_hash)
         elif page.stored and self._waits_for_full_file(page, target):
             self.context.counts.warn(
                 f"{self._listings.missed_full_file} failed, so its pages were kept as they were. "
@@ -237,7 +237,7 @@ class DocsSpider(CorpusSpider):
         stored = page.stored
         if not stored or not self._listings.missed_full_file or target.entry:
             return False
-        is_current = stored.settings_hash == self.context.source.settings_hash
+        is_current = stored.settings_hash == self.context.options.settings_hash
         return is_current and stored.url == page.url and stored.twin_url.endswith(llms.ENTRY)
 
     def parse_twin(self, response: Response) -> Page | None:

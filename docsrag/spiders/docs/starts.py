@@ -21,7 +21,7 @@ from docsrag.extensions.workers import workers_of
 from docsrag.middlewares.fetching import FOLLOWS, KIND, body_of, error_of, has_temporary_redirect
 from docsrag.run.context import RunContext
 from docsrag.run.engine import download
-from docsrag.run.source import START_REDIRECTS
+from docsrag.run.options import START_REDIRECTS
 from docsrag.spiders.docs.listings import Listings
 from docsrag.workers.reading import read_relations
 
@@ -52,10 +52,10 @@ class Start:
 
 class StartVisitor:
     def __init__(self, crawler: Crawler, context: RunContext, listings: Listings) -> None:
-        self._crawler, self._counts, self._source = crawler, context.counts, context.source
+        self._crawler, self._counts, self._options = crawler, context.counts, context.options
         self._corpus, self._listings = corpus_of(crawler), listings
         # Where each start URL redirected to when it last answered.
-        self._redirects: dict[str, str] = dict(self._source.earlier.get(START_REDIRECTS, {}))
+        self._redirects: dict[str, str] = dict(self._options.earlier.get(START_REDIRECTS, {}))
         # Where start URLs once led, and no longer do.
         self.former_scopes = [Scope.of(url) for url in self._corpus.fact(_FORMER_SCOPES) or ()]
         self.fetched: dict[str, Body | PageError] = {}  # start pages, by key
@@ -76,11 +76,11 @@ class StartVisitor:
         is_llms = llms.is_llms_file(typed)
         kind = "llms" if is_llms else "xml" if sitemaps.is_named_like_one(typed) else "page"
         start.scopes = [Scope.of_start(typed) if kind == "page" else Scope.of_folder(typed)]
-        start.is_page = self._source.arguments.mode in ("auto", "links")
+        start.is_page = self._options.arguments.mode in ("auto", "links")
         try:
             response = await self._download(typed, kind)
             body = body_of(response)
-            limit = self._source.config.max_xml_bytes
+            limit = self._options.config.max_xml_bytes
             if kind_of(body) != "pdf" and (
                 is_llms or sitemaps.read_sitemap(body.data, body.url, limit)
             ):
@@ -121,7 +121,7 @@ class StartVisitor:
                 "so the scope stays as it was. To follow it, run again with allow_shrink=true."
             )
             raise PageError(Code.REDIRECT_OUT_OF_SCOPE)
-        if not is_other_version or self._source.arguments.variants == "start":
+        if not is_other_version or self._options.arguments.variants == "start":
             self.former_scopes += (scope for scope in before if scope not in scopes)
         start.scopes = scopes
         start.is_page &= any(scope.holds(page_key(url)) for scope in scopes)
@@ -134,7 +134,7 @@ class StartVisitor:
         """Whether the stored pages have left their addresses too, each for one of its own."""
         live = self._corpus.listing("key", state=LIVE)
         stored = [page.url for page in live if any(scope.holds(page.key) for scope in scopes)]
-        if not stored or self._source.arguments.allow_shrink:
+        if not stored or self._options.arguments.allow_shrink:
             return True
         others = [url for url in stored if page_key(url) != page_key(last) and "#" not in url]
         witnesses = others[:: len(others) // _WITNESSES + 1]
@@ -180,12 +180,12 @@ class StartVisitor:
 
     async def _relations(self, body: Body) -> Relations | None:
         known = self._corpus.record(page_key(body.url))
-        is_current = known and known.settings_hash == self._source.settings_hash
+        is_current = known and known.settings_hash == self._options.settings_hash
         if known and is_current and body.stored and known.body_url == body.url:
             return known.relations
         try:
             return await workers_of(self._crawler).run(
-                read_relations, body.url, body, self._source.convert_options
+                read_relations, body.url, body, self._options.convert_options
             )
         except PageError:
             return None

@@ -65,7 +65,7 @@ class TreeSpider(CorpusSpider):
             paths = await asyncio.to_thread(self._find_pages)
         except StorageProblem:
             # Or a mistyped path would be what the next refresh reads.
-            if earlier := self.context.source.earlier:
+            if earlier := self.context.options.earlier:
                 with corpus.transaction():
                     corpus.define(dict(earlier))
             raise
@@ -157,12 +157,12 @@ class TreeSpider(CorpusSpider):
                 self.context.counts.warn(
                     f"{path} is not in UTF-8, so some of its letters are lost."
                 )
-            same = fingerprint(page, self.context.source.settings_hash)
+            same = fingerprint(page, self.context.options.settings_hash)
             if page.stored and page.stored.fingerprint == same:
                 page.body, page.outcome = None, Unchanged(page.stored)
 
     def _read(self, path: str) -> Body:
-        limit, too_large = self.context.source.config.size_limit(path)
+        limit, too_large = self.context.options.config.size_limit(path)
         try:
             data = self._tree.read(path, limit + 1)
         except OSError as error:
@@ -173,7 +173,7 @@ class TreeSpider(CorpusSpider):
     def _with_its_parts(self, description: Body) -> Body:
         """Only files in the tree are read, and nothing is fetched."""
         bundle = Bundle.of(description)
-        while url := bundle.next_missing(self.context.source.config.max_data_bytes):
+        while url := bundle.next_missing(self.context.options.config.max_data_bytes):
             path = self._addresses.path_at(url) or ""
             is_there = is_data(path) and self._tree.has(path)
             is_there = is_there and self.rules.by_globs(url) != EXCLUDED

@@ -48,10 +48,10 @@ class GitSpider(TreeSpider):
     args: GitArguments
 
     async def open_tree(self) -> Tree:
-        source = self.context.source
+        options = self.context.options
         self._repository = repository = Repository(self.args)
         self.crawler.signals.connect(repository.close, signals.spider_closed)
-        await repository.fetch(source.login_url, source.config.git_timeout)
+        await repository.fetch(options.login_url, options.config.git_timeout)
         addresses = repository.addresses
         if not (
             self.args.base_url or addresses.is_on_git_host or self.args.repo.startswith("file:")

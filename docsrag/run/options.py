@@ -1,4 +1,4 @@
-"""What a corpus is made from."""
+"""The options of a run: what was typed, what the corpus remembers, and the settings."""
 
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
@@ -33,7 +33,7 @@ _EXPORT_PLACE = 500
 
 
 @dataclass(frozen=True)
-class Source:
+class RunOptions:
     """A spider's arguments, completed by what the corpus remembers, with the settings."""
 
     arguments: Arguments
@@ -85,9 +85,9 @@ class Source:
         return definition
 
 
-def read_source(
+def read_options(
     given: Mapping[str, Any], settings: BaseSettings, model: type[Arguments] | None
-) -> Source:
+) -> RunOptions:
     """Check every argument and setting; raises `UsageProblem` for the first that is wrong.
 
     With no `model`, they are those of the spider that made the corpus.
@@ -113,7 +113,7 @@ def read_source(
     arguments, login_url = validated(model, values, "argument"), ""
     if isinstance(arguments, GitArguments):
         login_url, arguments.repo = arguments.repo, arguments.place
-    return Source(arguments, config, earlier, _own_page_pipelines(settings), login_url)
+    return RunOptions(arguments, config, earlier, _own_page_pipelines(settings), login_url)
 
 
 def _check_is_its_source(typed: Arguments, earlier: Mapping[str, Any], *, is_named: bool) -> None:
