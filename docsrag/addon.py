@@ -72,10 +72,9 @@ _COMPONENTS: dict[str, dict[str, int | None]] = {
         "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
     },
     "EXTENSIONS": {
-        # The workers are slow to start, and the feeds are checked before the corpus is touched.
-        "docsrag.extensions.workers.WorkersExtension": -10,
+        # The feeds are checked before the corpus is touched.
         "docsrag.extensions.feeds.FeedsExtension": 0,
-        "docsrag.extensions.corpus.CorpusExtension": 10,
+        "docsrag.extensions.run.RunExtension": 10,
         "docsrag.extensions.progress.ProgressExtension": 30,
         "scrapy.extensions.feedexport.FeedExporter": None,
     },
@@ -89,7 +88,7 @@ class Addon:
     def from_crawler(cls, crawler: Crawler) -> Self:
         if not isinstance(crawler.spider, CorpusSpider):
             raise NotConfigured
-        return cls(crawler.spider.context.options.config.contact)
+        return cls(crawler.spider.run.config.contact)
 
     def __init__(self, contact: str) -> None:
         self._contact = contact

@@ -28,7 +28,8 @@ ITEM_PIPELINES = {
     "docsrag.pipelines.convert.ConvertPipeline": 100,
     "docsrag.pipelines.chunks.ChunkPipeline": 200,
     "docsrag.pipelines.chunks.HashPipeline": 300,
-    "docsrag.pipelines.holding.HoldPipeline": 350,
+    "docsrag.pipelines.turn.FollowPipeline": 340,
+    "docsrag.pipelines.turn.HoldPipeline": 350,
     "docsrag.pipelines.dedupe.DedupePipeline": 400,
     "docsrag.pipelines.export.ExportPipeline": 500,
 }

@@ -67,8 +67,7 @@ class Command(crawl.Command):
         return None
 
     def _crawl(self, spider: str, opts: argparse.Namespace) -> None:
-        from docsrag.extensions.corpus import CorpusExtension
-        from docsrag.run.context import context_of, extension_of
+        from docsrag.run import run_of
         from docsrag.run.summary import FAILED, INTERRUPTED
         from docsrag.terminal.summary import describe
 
@@ -78,7 +77,7 @@ class Command(crawl.Command):
         tidy_logging(settings)
 
         def spare_items() -> None:
-            context_of(crawler).limits.are_rows_taken = _may_take_rows(crawler)
+            run_of(crawler).limits.are_rows_taken = _may_take_rows(crawler)
 
         crawler.signals.connect(spare_items, signals.spider_opened)
         started = process.crawl(crawler, **opts.spargs)
@@ -89,14 +88,12 @@ class Command(crawl.Command):
         process.start()
         if crawling.done() and not crawling.cancelled():
             _raise_what_kept_it_from_starting(crawling)
-        context, extension = context_of(crawler), extension_of(crawler, CorpusExtension)
-        if not extension.summary:  # a second signal stops Scrapy without closing anything
-            extension.close(interrupted=True)
-        summary, folder = (
-            extension.summary,
-            None if context.stop.problem else extension.corpus.folder,
-        )
-        text = json.dumps(summary) if opts.json else describe(summary, context.counts, folder)
+        run = run_of(crawler)
+        if not run.summary:  # a second signal stops Scrapy without closing anything
+            run.is_finished = False
+            run.close()
+        summary, folder = run.summary, None if run.stop.problem else run.corpus.folder
+        text = json.dumps(summary) if opts.json else describe(summary, run.counts, folder)
         feeds_stdout = any(str(uri).startswith("stdout:") for uri in settings.getdict("FEEDS"))
         show(text, sys.stderr if feeds_stdout else sys.stdout)
         if settings["LOG_FILE"]:

@@ -14,7 +14,7 @@ from w3lib.url import file_uri_to_path
 
 from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.corpus.database import storing
-from docsrag.run.context import context_of
+from docsrag.run import run_of
 
 
 def _check_files(settings: BaseSettings) -> None:
@@ -40,9 +40,9 @@ def _check_files(settings: BaseSettings) -> None:
 
 class FeedsExtension(FeedExporter):
     def __init__(self, crawler: Crawler) -> None:
-        context = context_of(crawler)
+        run = run_of(crawler)
         has_feeds = crawler.settings.getdict("FEEDS") or crawler.settings["FEED_URI"]
-        if context.options.arguments.dry_run or not has_feeds:
+        if run.arguments.dry_run or not has_feeds:
             raise NotConfigured
         _check_files(crawler.settings)
         try:
@@ -50,7 +50,7 @@ class FeedsExtension(FeedExporter):
         except NotConfigured:
             raise StorageProblem("Cannot write the feed; the log says why.") from None
         self.closed = asyncio.Event()
-        self._stop = context.stop
+        self._stop = run.stop
         self._stored: list[FeedSlot] = []
         crawler.signals.connect(self._note_stored, signals.feed_slot_closed)
 

@@ -5,21 +5,20 @@ import os
 import sys
 
 from scrapy import signals
-from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 from scrapy.utils.log import get_scrapy_root_handler
 
 from docsrag.core.counts import counted
-from docsrag.run.context import Component, RunContext
+from docsrag.run import Component, Run
 
 logger = logging.getLogger(__name__)
 
 
 class ProgressExtension(Component):
-    def __init__(self, crawler: Crawler, context: RunContext) -> None:
+    def __init__(self, run: Run) -> None:
         self._counts, self._urls = (
-            context.counts,
-            context.options.arguments.urls or [context.options.arguments.place],
+            run.counts,
+            run.arguments.urls or [run.arguments.place],
         )
         self._bar = None
         if os.isatty(2):  # Scrapy Cloud replaces sys.stderr with a logger
@@ -27,8 +26,8 @@ class ProgressExtension(Component):
 
             self._bar = progress_bar()
         self._timer = create_looping_call(self._show)
-        crawler.signals.connect(self._start, signals.spider_opened)
-        crawler.signals.connect(self._stop, signals.spider_closed)
+        run.crawler.signals.connect(self._start, signals.spider_opened)
+        run.crawler.signals.connect(self._stop, signals.spider_closed)
 
     def _start(self) -> None:
         if self._bar:

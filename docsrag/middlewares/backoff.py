@@ -8,14 +8,13 @@ from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from docsrag.core.errors import Code, PageError
 from docsrag.core.urls import host_of, origin
 from docsrag.middlewares.fetching import CUT, FOLLOWS, FetchError, StoppedRequest, header, is_robots
 from docsrag.middlewares.robots import CRAWL_DELAY
-from docsrag.run.context import Component, RunContext
+from docsrag.run import Component, Run
 
 REFUSALS = (403, 429, 503)
 RETRIES = "retry_times"
@@ -51,14 +50,14 @@ class _Host:
 
 
 class BackoffMiddleware(Component):
-    def __init__(self, crawler: Crawler, context: RunContext) -> None:
-        self._stats, self._stop = crawler.stats, context.stop
+    def __init__(self, run: Run) -> None:
+        self._stats, self._stop = run.crawler.stats, run.stop
         self._hosts: dict[str, _Host] = defaultdict(_Host)
         self._read_the_docs = _Host()
-        self._counts, self._has_contact = context.counts, bool(context.options.config.contact)
-        enabled = crawler.settings.getbool("RETRY_ENABLED")
-        self._retries = crawler.settings.getint("RETRY_TIMES") if enabled else 0
-        self._statuses = set(map(int, crawler.settings.getlist("RETRY_HTTP_CODES")))
+        self._counts, self._has_contact = run.counts, bool(run.config.contact)
+        enabled = run.crawler.settings.getbool("RETRY_ENABLED")
+        self._retries = run.crawler.settings.getint("RETRY_TIMES") if enabled else 0
+        self._statuses = set(map(int, run.crawler.settings.getlist("RETRY_HTTP_CODES")))
 
     async def process_request(self, request: Request) -> None:
         host = self._hosts[origin(request.url)]

@@ -1,26 +1,22 @@
 """Conditional GET: an unchanged body is not downloaded again."""
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from docsrag.core.urls import web_url
-from docsrag.extensions.corpus import corpus_of
 from docsrag.middlewares.fetching import REUSABLE, STORED
-from docsrag.run.context import Component, RunContext
+from docsrag.run import Component, Run
 
 _HEADERS = ("If-None-Match", "If-Modified-Since")
 
 
 class ConditionalGetMiddleware(Component):
-    def __init__(self, crawler: Crawler, context: RunContext) -> None:
+    def __init__(self, run: Run) -> None:
         # Scrapy's cache would keep a 304 that only this corpus can make sense of.
-        if context.options.arguments.refresh == "all" or crawler.settings.getbool(
-            "HTTPCACHE_ENABLED"
-        ):
+        if run.arguments.refresh == "all" or run.crawler.settings.getbool("HTTPCACHE_ENABLED"):
             raise NotConfigured
-        self._corpus = corpus_of(crawler)
+        self._corpus = run.corpus
         self._at_start = self._corpus.all_validators()  # one query, in place of one for each page
         if not self._at_start:
             raise NotConfigured

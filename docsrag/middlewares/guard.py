@@ -18,7 +18,7 @@ from docsrag.core.urls import DEFAULT_PORTS, bracketed, web_url
 from docsrag.middlewares.fetching import FetchError
 from docsrag.middlewares.tunnels import machine_proxy
 from docsrag.options.config import Config
-from docsrag.run.context import RunContext
+from docsrag.run import Run
 
 logger = logging.getLogger(__name__)
 
@@ -138,7 +138,7 @@ class AddressGuardMiddleware:
         settings = crawler.settings
         config = Config.read(settings)
         self._guard = AddressGuard(config, settings.getfloat("DOWNLOAD_TIMEOUT"))
-        self._is_ours = isinstance(getattr(crawler.spider, "context", None), RunContext)
+        self._is_ours = isinstance(getattr(crawler.spider, "run", None), Run)
         self._defers_lookup = self._is_ours and config.trust_proxy
 
     @classmethod

@@ -12,7 +12,6 @@ from urllib.parse import urlsplit
 
 import aiohttp
 from scrapy import Request, signals
-from scrapy.crawler import Crawler
 from scrapy.exceptions import StopDownload
 from scrapy.http import Headers, HtmlResponse, Response
 from twisted.python.failure import Failure
@@ -20,7 +19,7 @@ from twisted.python.failure import Failure
 from docsrag.core.errors import Code, PageError, Stopped
 from docsrag.middlewares.connections import Connections, as_fetch_error
 from docsrag.middlewares.fetching import CUT, KIND, FetchError, StoppedRequest
-from docsrag.run.context import Component, RunContext
+from docsrag.run import Component, Run
 
 _LISTINGS = {
     "xml": ("max_xml_bytes", Code.XML_TOO_LARGE),
@@ -40,9 +39,9 @@ _ERROR_BODY_BYTES = 256 * 1024
 class PinningHandler(Component):
     lazy = True
 
-    def __init__(self, crawler: Crawler, context: RunContext) -> None:
-        self._crawler, self._config, self._stop = crawler, context.options.config, context.stop
-        self._connections = Connections(self._config, crawler.settings)
+    def __init__(self, run: Run) -> None:
+        self._crawler, self._config, self._stop = run.crawler, run.config, run.stop
+        self._connections = Connections(self._config, run.crawler.settings)
 
     async def download_request(self, request: Request) -> Response:
         try:

@@ -3,7 +3,6 @@
 from collections import Counter
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from docsrag.core.errors import Code, PageError
@@ -11,7 +10,7 @@ from docsrag.core.urls import origin, web_url
 from docsrag.middlewares.backoff import REFUSALS, RETRIES
 from docsrag.middlewares.fetching import KIND, is_robots
 from docsrag.middlewares.tunnels import machine_proxy
-from docsrag.run.context import Component, RunContext
+from docsrag.run import Component, Run
 
 # 0 is the direct route, or the proxy that a request came with, and 1 the first of our own.
 _ROUTE, _TRIED = "docsrag_route", "docsrag_tried"
@@ -21,8 +20,8 @@ _HABIT = 3
 
 
 class ProxyFallbackMiddleware(Component):
-    def __init__(self, crawler: Crawler, context: RunContext) -> None:
-        self._stats, self._config = crawler.stats, context.options.config
+    def __init__(self, run: Run) -> None:
+        self._stats, self._config = run.crawler.stats, run.config
         self._proxies = self._config.proxies
         self._usual: dict[str, int] = {}
         self._fallbacks: Counter[str] = Counter()

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import redirect
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
@@ -15,12 +14,12 @@ from docsrag.core.urls import page_key, web_url
 from docsrag.discovery.rules import ELSEWHERE, OUT_OF_SCOPE
 from docsrag.discovery.scope import same_site
 from docsrag.middlewares.fetching import ADDRESS, FOLLOWS, REUSABLE, Diverted, FetchError
-from docsrag.run.context import Component, RunContext
+from docsrag.run import Component, Run
 
 
 class RedirectScopeMiddleware(Component):
-    def __init__(self, crawler: Crawler, context: RunContext) -> None:
-        self._spider: Any = crawler.spider  # one that sets FOLLOWS has a frontier
+    def __init__(self, run: Run) -> None:
+        self._spider: Any = run.crawler.spider  # one that sets FOLLOWS has a frontier
 
     def process_request(self, request: Request) -> None:
         hops = request.meta.get("redirect_urls", ())

@@ -11,12 +11,11 @@ from scrapy.robotstxt import RobotParser
 
 from docsrag.core.errors import Code, PageError
 from docsrag.core.urls import origin
-from docsrag.extensions.corpus import corpus_of
 from docsrag.middlewares.fetching import STORED, FetchError, is_robots
+from docsrag.run import run_of
 
 # The key of `Request.meta` that holds the host's Crawl-delay.
 CRAWL_DELAY = "docsrag_crawl_delay"
-
 
 _NO_ANSWER = (Code.TIMEOUT, Code.CONNECTION_ERROR, Code.BLOCKED)
 _MOST_BYTES = 512_000  # the least that the RFC asks a crawler to read
@@ -25,7 +24,7 @@ _MOST_BYTES = 512_000  # the least that the RFC asks a crawler to read
 class RobotsMiddleware(RobotsTxtMiddleware):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._corpus = corpus_of(crawler)
+        self._corpus = run_of(crawler).corpus
         self._failures: dict[str, PageError] = {}  # by origin
 
     def process_response(self, request: Request, response: Response) -> Response:

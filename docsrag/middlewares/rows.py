@@ -3,30 +3,27 @@
 from collections.abc import AsyncIterator
 from typing import Any
 
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from docsrag.items import Page
-from docsrag.run.context import Component, RunContext
+from docsrag.run import Component
 from docsrag.run.engine import LOST_PAGE, PAGE_NUMBER
 
 
 class RowsMiddleware(Component):
-    """An item pipeline gives one item for one, so a page leaves them as its first row."""
-
-    def __init__(self, crawler: Crawler, context: RunContext) -> None:
-        self._order = context.order
+    """An item pipeline gives one item for one, so a page leaves the pipelines as its first row."""
 
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
-        with self._order.in_callback(response.meta.get(PAGE_NUMBER, 0)):
+        order = self._run.order
+        with order.in_callback(response.meta.get(PAGE_NUMBER, 0)):
             if lost := response.meta.get(LOST_PAGE):
                 result = _only(lost)
             async for output in result:
                 if not isinstance(output, Page):
                     yield output
-                elif (other_rows := self._order.enter_pipelines(output)) is not None:
+                elif (other_rows := order.enter_pipelines(output)) is not None:
                     yield output
                     for row in await other_rows:
                         yield row

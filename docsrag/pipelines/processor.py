@@ -6,20 +6,20 @@ from typing import Any, NamedTuple
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 from scrapy.pipelines import ItemPipelineManager
-from twisted.python.failure import Failure
 
-from docsrag import signals
 from docsrag.core.errors import Code, PageError, Stopped, StorageProblem, UsageProblem
 from docsrag.core.outcomes import DROPPED, Failed, Skipped, outcome_of
-from docsrag.items import Page
-from docsrag.pipelines.base import PagePipeline
-from docsrag.run.context import context_of
+from docsrag.items import Page, Row
+from docsrag.pipelines import PagePipeline
+from docsrag.pipelines.export import ExportPipeline
+from docsrag.run import run_of
 
 
 class _Step(NamedTuple):
     process: Callable[[Page], Awaitable[Any]]
     is_ours: bool
-    needs_order: bool
+    needs_order: bool = False
+    commits: bool = False
 
 
 class PageProcessor(ItemPipelineManager):
@@ -30,8 +30,8 @@ class PageProcessor(ItemPipelineManager):
 
     def __init__(self, *pipelines: Any, crawler: Crawler) -> None:
         super().__init__(*pipelines, crawler=crawler)
-        context = context_of(crawler)
-        self._signals, self._order, self._stop = crawler.signals, context.order, context.stop
+        run = run_of(crawler)
+        self._order, self._stop = run.order, run.stop
         ours = [at for at, pipeline in enumerate(pipelines) if isinstance(pipeline, PagePipeline)]
         end = max(ours, default=-1) + 1
         steps = [_step(pipeline, crawler) for pipeline in _edits_first(pipelines[:end])]
@@ -45,7 +45,8 @@ class PageProcessor(ItemPipelineManager):
         try:
             return await self._for_rows.process_item_async(item)
         finally:
-            self._order.row_passed(item)
+            if isinstance(item, Row):
+                self._order.row_passed()
 
     async def _process_page(self, page: Page) -> Any:
         """Gives its first row, and hands the others to `RowsMiddleware`."""
@@ -53,9 +54,6 @@ class PageProcessor(ItemPipelineManager):
         try:
             raised = await self._run_steps(page, self._concurrent_steps)
             await self._order.wait_for_turn(page)
-            answers = self._signals.send_catch_log(signals.page_read, page=page)
-            if any(isinstance(answer, Failure) for _, answer in answers):
-                page.outcome = Failed(PageError(Code.INTERNAL_ERROR))
             raised += await self._run_steps(page, self._ordered_steps)
             rows = page.rows
             if raised:
@@ -95,7 +93,7 @@ class PageProcessor(ItemPipelineManager):
                 code = Code.INTERNAL_ERROR if step.is_ours else Code.PIPELINE_ERROR
                 page.outcome, page.rows = Failed(PageError(code)), []
                 raised.append(exception)
-                if step.needs_order:
+                if step.commits:
                     self._stop.fail(StorageProblem("A page could not be stored; the log says why."))
         return raised
 
@@ -111,7 +109,8 @@ def _edits_first(pipelines: tuple[Any, ...]) -> list[Any]:
 
 def _step(pipeline: Any, crawler: Crawler) -> _Step:
     if isinstance(pipeline, PagePipeline):
-        return _Step(pipeline.process_item, is_ours=True, needs_order=pipeline.needs_order)
+        commits = isinstance(pipeline, ExportPipeline)
+        return _Step(pipeline.process_item, True, pipeline.needs_order, commits)
     # Scrapy's manager knows all the ways in which a user's pipeline may be written.
     manager = ItemPipelineManager(pipeline, crawler=crawler)
-    return _Step(manager.process_item_async, is_ours=False, needs_order=False)
+    return _Step(manager.process_item_async, is_ours=False)

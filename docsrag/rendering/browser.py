@@ -10,14 +10,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from scrapy.crawler import Crawler
-
 from docsrag.core.bodies import Body
 from docsrag.core.errors import Code, PageError
 from docsrag.middlewares.guard import AddressGuard
 from docsrag.rendering.proxy import GuardProxy
 from docsrag.rendering.visit import Visit
-from docsrag.run.context import RunContext
+from docsrag.run import Run
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _ARGUMENTS = [
@@ -35,9 +33,9 @@ _INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "TEMP", "SYSTEMROOT", "LD_LIBRAR
 
 
 class Browser:
-    def __init__(self, crawler: Crawler, context: RunContext) -> None:
-        self._crawler, self._config = crawler, context.options.config
-        self._counts, self._stop = context.counts, context.stop
+    def __init__(self, run: Run) -> None:
+        self._crawler, self._config = run.crawler, run.config
+        self._counts, self._stop = run.counts, run.stop
         self._playwright: Any = None
         self._chromium: Any = None
         self._starting = asyncio.Lock()

@@ -34,7 +34,7 @@ class PageOrder:
         self._numbers = count(1)
         self._working: set[int] = set()  # being fetched or converted
         self._held_bytes = 0
-        self._rows_under_way: set[int] = set()  # by `id`, of the page whose turn it is
+        self._rows_to_pass = 0  # of the page whose turn it is
 
     @property
     def is_empty(self) -> bool:
@@ -96,14 +96,14 @@ class PageOrder:
         """The page has left the pipelines, and these of its rows are still to pass them."""
         self._places[page.number].rows.set_result(rows)
         if rows:
-            self._rows_under_way = set(map(id, rows))
+            self._rows_to_pass = len(rows)
         else:
             self.close(page.number)
 
-    def row_passed(self, row: object) -> None:
-        if id(row) in self._rows_under_way:
-            self._rows_under_way.remove(id(row))
-            if not self._rows_under_way:
+    def row_passed(self) -> None:
+        if self._rows_to_pass:
+            self._rows_to_pass -= 1
+            if not self._rows_to_pass:
                 self.close(next(iter(self._places)))
 
     def _begin_turn(self) -> None:

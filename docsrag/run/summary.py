@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from docsrag import __version__
 from docsrag.convert import CONVERSION_VERSION
-from docsrag.core.counts import counted, some_of
+from docsrag.core.counts import RunCounts, counted, some_of
 from docsrag.core.document import INCOMPLETE
 from docsrag.corpus.rows import timestamp
-from docsrag.run.context import RunContext
+
+if TYPE_CHECKING:
+    from docsrag.run import Run
 
 COMPLETE, CAPPED, INTERRUPTED, FAILED = "complete", "capped", "interrupted", "failed"
 
 
-def status_of(context: RunContext, *, is_finished: bool) -> str:
-    counts = context.counts
-    if context.stop.problem:
+def status_of(counts: RunCounts, problem: str, *, is_finished: bool) -> str:
+    if problem:
         return FAILED
     if not is_finished:
         return INTERRUPTED
@@ -26,26 +27,20 @@ def status_of(context: RunContext, *, is_finished: bool) -> str:
 
 
 def summarise(
-    context: RunContext,
-    run_id: str,
-    started: datetime,
-    stored: dict[str, int],
-    unconfirmed: list[str],
-    *,
-    is_finished: bool,
+    run: "Run", run_id: str, started: datetime, totals: dict[str, int], unconfirmed: list[str]
 ) -> dict[str, Any]:
-    """`stored` has the totals of the corpus and of its vector store."""
-    counts, arguments, problem = context.counts, context.options.arguments, context.stop.problem
+    """`totals` are those of the corpus and of its vector store."""
+    counts, arguments, problem = run.counts, run.arguments, run.stop.problem
     return {
         "id": run_id,
         "name": arguments.name,
-        "status": status_of(context, is_finished=is_finished),
-        "problems": [problem] if problem else counts.failures() if is_finished else [],
-        "warnings": [*counts.warnings, *_advice(context, unconfirmed)],
+        "status": run.status,
+        "problems": [problem] if problem else counts.failures() if run.is_finished else [],
+        "warnings": [*counts.warnings, *_advice(run, unconfirmed)],
         "started": timestamp(started),
         "seconds": round((datetime.now(UTC) - started).total_seconds(), 2),
         "platform": next((name for name, _ in counts.platforms.most_common()), ""),
-        "counts": counts.totals() | stored,
+        "counts": counts.totals() | totals,
         "sources": dict(+counts.sources),
         "errors": dict(counts.errors.most_common()),
         "left_out": counts.left_out.counts(),
@@ -55,11 +50,9 @@ def summarise(
     }
 
 
-def _advice(context: RunContext, unconfirmed: list[str]) -> Iterator[str]:
-    counts, arguments = context.counts, context.options.arguments
-    if missing := set(context.options.earlier.get("pipelines", ())) - set(
-        context.options.pipelines
-    ):
+def _advice(run: "Run", unconfirmed: list[str]) -> Iterator[str]:
+    counts, arguments = run.counts, run.arguments
+    if missing := set(run.options.earlier.get("pipelines", ())) - set(run.options.pipelines):
         yield f"The last run's pages passed {', '.join(sorted(missing))}, and this run's did not."
     if counts.rows_cut:
         yield f"max_items={arguments.max_items} cut the run. Leave it out to get every row."
@@ -80,6 +73,6 @@ def _advice(context: RunContext, unconfirmed: list[str]) -> Iterator[str]:
     if unconfirmed:
         yield (
             f"The site has not confirmed {counted(len(unconfirmed), 'page')} within "
-            f"DOCSRAG_STALE_DAYS={context.options.config.stale_days:g}: {some_of(unconfirmed)}. "
+            f"DOCSRAG_STALE_DAYS={run.config.stale_days:g}: {some_of(unconfirmed)}. "
             f"To remove such pages: docsrag prune {arguments.name}"
         )

@@ -6,23 +6,19 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
 from typing import Any, ClassVar, Self
 
-from scrapy import Request, Spider
-from scrapy import signals as scrapy_signals
+from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy_spider_metadata import Args  # type: ignore[attr-defined]
 
-from docsrag import signals
 from docsrag.core.errors import Code, PageError, Stopped, StorageProblem, UsageProblem
 from docsrag.core.outcomes import COMPILATION, EXCLUDED, FILTERED, Failed, Outcome, Skipped
 from docsrag.core.pages import StoredPage
 from docsrag.corpus.held import as_left_out
 from docsrag.discovery.rules import Rules
-from docsrag.extensions.corpus import CorpusExtension, corpus_of, writer_of
 from docsrag.items import Page, Row
 from docsrag.options.arguments import Arguments
-from docsrag.run import engine
-from docsrag.run.context import RunContext, extension_of
+from docsrag.run import Run, engine
 from docsrag.run.options import read_options
 
 _POLL_SECONDS = 0.05
@@ -33,10 +29,9 @@ _IDLE_POLLS_BEFORE_LOST = 5
 class CorpusSpider(Args[Arguments], Spider):
     """A subclass finds its pages in `discover`, and gives each one's request in `next_request`."""
 
-    model: ClassVar[type[Arguments] | None] = (
-        Arguments  # of its arguments; None for the corpus's own
-    )
-    context: RunContext
+    # The model of the spider's arguments. None takes that of the spider which made the corpus.
+    model: ClassVar[type[Arguments] | None] = Arguments
+    run: Run
     rules: Rules
     _open_pages: dict[int, Page]  # by number, until each one's turn
     _lost: set[int]  # those of them that a middleware filtered, or failed on
@@ -52,16 +47,15 @@ class CorpusSpider(Args[Arguments], Spider):
             arguments.setdefault("urls", start_urls)
         options = read_options(arguments, crawler.settings, cls.model)
         spider = super().from_crawler(crawler, *args, **own)
-        spider.args, spider.context = options.arguments, RunContext(options)
-        spider.rules = Rules(options.arguments, spider.context.counts.left_out)
+        spider.args, spider.run = options.arguments, Run(crawler, options)
+        spider.rules = Rules(options.arguments, spider.run.counts.left_out)
         spider._open_pages, spider._lost = {}, set()
         # Without its add-on the spider would fetch with no address guard.
         addons = crawler.settings.getdict("ADDONS")
         addons = {key: at for key, at in addons.items() if not _is_our_addon(key)}
         priority = crawler.settings.getpriority("ADDONS") or 0
         crawler.settings.set("ADDONS", addons | {"docsrag.addon.Addon": 0}, priority)
-        crawler.signals.connect(spider._on_page_read, signals.page_read)
-        crawler.signals.connect(spider._on_spider_error, scrapy_signals.spider_error)
+        crawler.signals.connect(spider._on_spider_error, signals.spider_error)
         return spider
 
     async def discover(self) -> None:
@@ -71,14 +65,32 @@ class CorpusSpider(Args[Arguments], Spider):
         """The request for a page from `open_page`; nothing if there is none for now."""
         raise NotImplementedError
 
-    def page_read(self, page: Page) -> None:
-        """Called once for each page, in their order, before it is committed."""
+    async def fill_shell(self, page: Page) -> bool:
+        """Give other bodies to a page that has no text until its scripts have run.
+
+        Tells whether it has them now, and raises `PageError` if the attempt failed.
+        """
+        return False
+
+    def follow(self, page: Page) -> Outcome | None:
+        """Called once for each page, in order, before it is committed. Gives any new outcome."""
+        return None
 
     def pages_ended(self) -> None:
         """Called after the last page, unless the run was interrupted."""
 
+    def begin_turn(self, page: Page) -> Outcome | None:
+        """The page is converted, and every earlier page is committed."""
+        self._open_pages.pop(page.number, None)
+        self._lost.discard(page.number)
+        self.run.counts.pages_done += not page.was_held
+        outcome = (None if page.was_held else self.follow(page)) or page.outcome
+        if isinstance(outcome, Skipped):
+            self.rules.leave_out(page.url, outcome.reason)
+        return outcome
+
     def open_page(self, key: str, url: str, **fields: Any) -> Page:
-        page = Page(number=self.context.order.open(), key=key, url=url, **fields)
+        page = Page(number=self.run.order.open(), key=key, url=url, **fields)
         self._open_pages[page.number] = page
         return page
 
@@ -90,8 +102,9 @@ class CorpusSpider(Args[Arguments], Spider):
             return None
         return None if number in self._lost else self._open_pages.get(number)
 
-    def local_request(self, page: Page) -> Request:
+    def local_request(self, page: Page, outcome: Outcome | None = None) -> Request:
         """A request that downloads nothing, and whose callback returns the page."""
+        page.outcome = outcome or page.outcome
         meta = {engine.LOCAL: True, engine.PAGE_NUMBER: page.number}
         return Request(
             page.url,
@@ -103,15 +116,15 @@ class CorpusSpider(Args[Arguments], Spider):
         )
 
     async def start(self) -> AsyncIterator[Request]:
-        stop = self.context.stop
+        stop = self.run.stop
         self._watch = asyncio.ensure_future(self._watch_engine())
         try:
             self._remove_excluded()
-            async with extension_of(self.crawler, CorpusExtension).in_use:
+            async with self.run.in_use:
                 await stop.unless_set(self.discover())
             async for request in self._paced(self.next_request):
                 yield request
-            released = extension_of(self.crawler, CorpusExtension).held.released()
+            released = self.run.held.released()
             async for request in self._paced(lambda: self._request_again(next(released, None))):
                 yield request
             if not engine.is_closing(self.crawler):
@@ -125,9 +138,9 @@ class CorpusSpider(Args[Arguments], Spider):
 
     async def _paced(self, next_request: Callable[[], Request | None]) -> AsyncIterator[Request]:
         """Each request once there is room for it. Ends when all their pages are committed."""
-        order, stop = self.context.order, self.context.stop
+        order, stop = self.run.order, self.run.stop
         # Pages being fetched or converted: beyond this many, the site waits for the workers.
-        most = self.settings.getint("CONCURRENT_REQUESTS") + 2 * self.context.options.config.workers
+        most = self.settings.getint("CONCURRENT_REQUESTS") + 2 * self.run.config.workers
         while True:
             order.changed.clear()
             may_begin = not stop.is_set() and not engine.is_closing(self.crawler)
@@ -144,25 +157,24 @@ class CorpusSpider(Args[Arguments], Spider):
         """For a page that was held, and now has its outcome."""
         if not page:
             return None
-        page.number, page.was_held = self.context.order.open(), True
+        page.number, page.was_held = self.run.order.open(), True
         self._open_pages[page.number] = page
         return self.local_request(page)
 
     def _remove_excluded(self) -> None:
-        corpus = corpus_of(self.crawler)
+        corpus = self.run.corpus
         self.rules.addresses = corpus.addresses()
         for page in corpus.listing("key") if self.args.exclude or self.args.redefine else ():
             reason = self.rules.by_globs(page.url)
             if reason == EXCLUDED or (reason and self.args.redefine):
-                writer_of(self.crawler).removals.add(page.key, EXCLUDED)
+                self.run.writer.removals.add(page.key, EXCLUDED)
 
     async def _finish(self) -> None:
-        extension = extension_of(self.crawler, CorpusExtension)
-        for record in extension.held.committed_compilations():
-            extension.writer.removals.leave_out(as_left_out(record))
+        for record in self.run.held.committed_compilations():
+            self.run.writer.removals.leave_out(as_left_out(record))
             self.rules.leave_out(record.url, COMPILATION)
         self.pages_ended()
-        if late := await extension.finish():
+        if late := await self.run.finish():
             options = {"meta": {engine.LOCAL: True}, "cb_kwargs": {"late": late}}
             request = Request(late[0].url, self._yield_late_rows, dont_filter=True, **options)  # type: ignore[arg-type]
             self.crawler.engine.crawl(request)
@@ -172,20 +184,11 @@ class CorpusSpider(Args[Arguments], Spider):
 
     def _yield_late_rows(self, response: Response, late: list[StoredPage]) -> Iterator[Row]:
         for record in late:
-            yield from self.context.limits.admit(record.rows)
-
-    def _on_page_read(self, page: Page) -> None:
-        self._open_pages.pop(page.number, None)
-        self._lost.discard(page.number)
-        if not page.was_held:
-            self.context.counts.pages_done += 1
-            self.page_read(page)
-        if isinstance(page.outcome, Skipped):
-            self.rules.leave_out(page.url, page.outcome.reason)
+            yield from self.run.limits.admit(record.rows)
 
     async def _watch_engine(self) -> None:
         """Scrapy tells no one that it is closing, or that a middleware has filtered a request."""
-        order, stop = self.context.order, self.context.stop
+        order, stop = self.run.order, self.run.stop
         idle_polls, missing = 0, set[int]()
         while not stop.is_set():
             with suppress(TimeoutError):
@@ -209,18 +212,18 @@ class CorpusSpider(Args[Arguments], Spider):
         """After an exception in a callback or in a spider middleware."""
         request = getattr(response, "request", None)
         number = request.meta.get(engine.PAGE_NUMBER) if request else None
-        if number in self.context.order.not_in_pipelines(or_in_callback=True):
+        if number in self.run.order.not_in_pipelines(or_in_callback=True):
             self._give_up(number, Failed(PageError(Code.INTERNAL_ERROR)))
 
     def _give_up(self, number: int, outcome: Outcome) -> None:
         """Send a lost page on with this outcome. One that is lost again is only closed."""
         if number in self._lost:
-            self.context.order.close(number)
+            self.run.order.close(number)
             return
         self._lost.add(number)
         page = self._open_pages[number]
-        page.body, page.twin, page.outcome = None, None, outcome
-        request = self.local_request(page)
+        page.body = page.twin = None
+        request = self.local_request(page, outcome)
         request.meta[engine.LOST_PAGE] = page
         self.crawler.engine.crawl(request)
 

@@ -9,7 +9,6 @@ from scrapy import Request
 from docsrag.core.errors import Code, PageError
 from docsrag.core.outcomes import Failed, Unchanged
 from docsrag.core.pages import DUPLICATE, LIVE, StoredPage
-from docsrag.extensions.corpus import corpus_of
 from docsrag.items import Page
 from docsrag.spiders.base import CorpusSpider
 
@@ -23,10 +22,10 @@ class ReprocessSpider(CorpusSpider):
     }
 
     async def discover(self) -> None:
-        corpus = corpus_of(self.crawler)
+        corpus = self.run.corpus
         stored = [*corpus.listing("key", state=LIVE), *corpus.listing("key", state=DUPLICATE)]
         self._queue = deque(page for page in stored if not self.rules.refusal(page.url, named=True))
-        counts = self.context.counts
+        counts = self.run.counts
         counts.pages_found = counts.sources["known"] = len(self._queue)
 
     def next_request(self) -> Request | None:
@@ -35,13 +34,13 @@ class ReprocessSpider(CorpusSpider):
         listed = self._queue.popleft()
         page = self.open_page(listed.key, listed.url, named=True, confirmed=False)
         page.addresses = self.rules.addresses
-        page.stored = corpus_of(self.crawler).record(page.key)
+        page.stored = self.run.corpus.record(page.key)
         assert page.stored
-        self._load(page, page.stored)
-        return self.local_request(page)
+        return self.local_request(page, self._load(page, page.stored))
 
-    def _load(self, page: Page, stored: StoredPage) -> None:
-        corpus, options = corpus_of(self.crawler), self.context.options
+    def _load(self, page: Page, stored: StoredPage) -> Unchanged | Failed | None:
+        """Gives the page its stored bodies, or else gives its outcome."""
+        corpus, options = self.run.corpus, self.run.options
         body, twin = corpus.body(stored.body_url), corpus.body(stored.twin_url)
         has_bodies = bool(body) == bool(stored.body_url) and bool(twin) == bool(stored.twin_url)
         has_bodies = has_bodies and bool(body or twin)
@@ -50,13 +49,12 @@ class ReprocessSpider(CorpusSpider):
             and stored.settings_hash == options.settings_hash
             and not options.pipelines
         ):
-            page.outcome = Unchanged(stored)
-            return
+            return Unchanged(stored)
         # With no hashes the page counts as changed: now, or if it fails now, at the next refresh.
         page.stored = replace(stored, fingerprint="", settings_hash="")
         with corpus.transaction():
             corpus.save("", page.stored, stored)
-        if has_bodies:
-            page.body, page.twin = body, twin
-        else:
-            page.outcome = Failed(PageError(Code.NO_STORED_BODY))
+        if not has_bodies:
+            return Failed(PageError(Code.NO_STORED_BODY))
+        page.body, page.twin = body, twin
+        return None

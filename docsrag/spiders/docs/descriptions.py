@@ -1,18 +1,13 @@
 """Fetching the API description that a page shows, and the files that a description refers to."""
 
-from collections.abc import AsyncIterator, Callable
-
-from scrapy.http import Response
-
 from docsrag.convert.openapi.bundle import REFERENCE_UNREAD, Bundle, refers_to_files
 from docsrag.core.bodies import Body, kind_of, text_of
 from docsrag.core.errors import Code, PageError
-from docsrag.core.outcomes import Failed
 from docsrag.core.urls import page_key, web_url
 from docsrag.discovery.frontier import Frontier
 from docsrag.discovery.viewers import Viewer, find_viewer
 from docsrag.items import Page
-from docsrag.run.context import RunContext
+from docsrag.run import Run
 from docsrag.spiders.docs.listings import Listings
 
 _MOST_CONFIGURATIONS = 5
@@ -21,35 +16,27 @@ _MOST_CONFIGURATIONS = 5
 class DescriptionFetcher:
     """Every request passes the address guard."""
 
-    def __init__(self, context: RunContext, frontier: Frontier, listings: Listings) -> None:
+    def __init__(self, run: Run, frontier: Frontier, listings: Listings) -> None:
         self._frontier = frontier
-        self._counts, self._listings = context.counts, listings
-        self._most_bytes = context.options.config.max_data_bytes
+        self._counts, self._listings = run.counts, listings
+        self._most_bytes = run.config.max_data_bytes
 
-    def callback_for(self, body: Body) -> Callable[..., AsyncIterator[Page]] | None:
+    def is_needed(self, body: Body) -> bool:
         """For a page that shows an API description, or is one that refers to other files."""
         kind = kind_of(body)
-        viewer = find_viewer(body) if kind == "html" else None
-        if not viewer and not (kind == "openapi" and refers_to_files(body)):
-            return None
+        if kind == "html":
+            return find_viewer(body) is not None
+        return kind == "openapi" and refers_to_files(body)
 
-        async def callback(response: Response, page: Page) -> AsyncIterator[Page]:
-            await self._complete(page, viewer)
-            yield page
-
-        return callback
-
-    async def _complete(self, page: Page, viewer: Viewer | None) -> None:
-        """Without a viewer, the page is itself a description."""
+    async def complete(self, page: Page) -> None:
+        """Raises `PageError` where a stored page would lose text for want of a file."""
         assert page.body
-        try:
-            if not viewer:
-                self._listings.keep(page.body)
-                page.body = await self._gathered(page, Bundle.of(page.body))
-            elif bundle := await self._shown(page, viewer):
-                page.twin, page.needs_browser = await self._gathered(page, bundle), False
-        except PageError as error:
-            page.body, page.outcome = None, Failed(error)
+        viewer = find_viewer(page.body) if kind_of(page.body) == "html" else None
+        if not viewer:  # the page is itself a description
+            self._listings.keep(page.body)
+            page.body = await self._gathered(page, Bundle.of(page.body))
+        elif bundle := await self._shown(page, viewer):
+            page.twin, page.needs_browser = await self._gathered(page, bundle), False
 
     async def _shown(self, page: Page, viewer: Viewer) -> Bundle | None:
         for _ in range(_MOST_CONFIGURATIONS):
@@ -72,7 +59,6 @@ class DescriptionFetcher:
     async def _fetch(
         self, page: Page, url: str, *, must_be_description: bool = False
     ) -> Body | None:
-        """Raises `PageError` where doing without the file would take text from a stored page."""
         result = await self._listings.fetch(url, "page")
         if isinstance(result, Body) and must_be_description and kind_of(result) != "openapi":
             result = PageError(Code.NOT_A_DOCUMENT, "no OpenAPI description")

@@ -8,7 +8,7 @@ from docsrag.core.urls import page_key
 from docsrag.discovery.docsify import Docsify
 from docsrag.discovery.frontier import Frontier
 from docsrag.discovery.llms import ENTRY_TYPE
-from docsrag.run.context import RunContext
+from docsrag.run import Run
 from docsrag.spiders.docs.listings import Listings
 
 _AT_ONCE = 10
@@ -16,11 +16,9 @@ _MAX_EMBEDS = 20
 
 
 class DocsifyReader:
-    def __init__(
-        self, site: Docsify, context: RunContext, frontier: Frontier, listings: Listings
-    ) -> None:
+    def __init__(self, site: Docsify, run: Run, frontier: Frontier, listings: Listings) -> None:
         self._site, self._frontier, self._listings = site, frontier, listings
-        self._stop, self._max_pages = context.stop, context.options.arguments.max_pages
+        self._stop, self._max_pages = run.stop, run.arguments.max_pages
         self._menus: set[str] = set()
         self.failures: dict[str, PageError] = {}  # by page key
 

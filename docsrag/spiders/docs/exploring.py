@@ -1,7 +1,5 @@
 """From start URLs to a full frontier: scopes first, then each source of pages, best first."""
 
-from scrapy.crawler import Crawler
-
 from docsrag.convert.markdown.completeness import is_stub
 from docsrag.core.bodies import text_of
 from docsrag.core.errors import Code, PageError
@@ -13,8 +11,7 @@ from docsrag.discovery.frontier import Frontier, Target
 from docsrag.discovery.rules import ELSEWHERE, OUT_OF_SCOPE
 from docsrag.discovery.scope import Scope, at_home
 from docsrag.discovery.variants import Variants
-from docsrag.extensions.corpus import corpus_of, writer_of
-from docsrag.run.context import RunContext
+from docsrag.run import Run
 from docsrag.spiders.docs.docsify import DocsifyReader
 from docsrag.spiders.docs.full_file import FullFileCheck
 from docsrag.spiders.docs.leftovers import Leftovers
@@ -26,16 +23,14 @@ _LEFT_BEHIND = "the start URL no longer leads there"
 
 
 class Explorer:
-    def __init__(
-        self, crawler: Crawler, context: RunContext, frontier: Frontier, listings: Listings
-    ) -> None:
-        self._context, self._arguments = context, context.options.arguments
+    def __init__(self, run: Run, frontier: Frontier, listings: Listings) -> None:
+        self._run, self._arguments = run, run.arguments
         self._frontier, self._rules, self._listings = frontier, frontier.rules, listings
-        self._corpus, self._writer = corpus_of(crawler), writer_of(crawler)
-        self._visitor = StartVisitor(crawler, context, listings)
+        self._corpus, self._writer = run.corpus, run.writer
+        self._visitor = StartVisitor(run, listings)
         self.fetched = self._visitor.fetched  # pages that need no request, by key
-        self.leftovers = Leftovers(crawler, context, frontier)
-        self._check = FullFileCheck(crawler, context, listings, self.fetched)
+        self.leftovers = Leftovers(run, frontier)
+        self._check = FullFileCheck(run, listings, self.fetched)
 
     async def explore(self) -> None:
         arguments = self._arguments
@@ -89,7 +84,7 @@ class Explorer:
 
     async def _read_listing(self, start: Start) -> None:
         if start.docsify:
-            reader = DocsifyReader(start.docsify, self._context, self._frontier, self._listings)
+            reader = DocsifyReader(start.docsify, self._run, self._frontier, self._listings)
             await reader.read()
             self.fetched |= reader.failures
         if not (body := start.listing):

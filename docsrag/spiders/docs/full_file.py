@@ -4,8 +4,6 @@ import asyncio
 from collections import Counter
 from collections.abc import Mapping
 
-from scrapy.crawler import Crawler
-
 from docsrag.convert.sentences import is_sentence
 from docsrag.core.bodies import Body, kind_of
 from docsrag.core.counts import some_of
@@ -13,9 +11,7 @@ from docsrag.core.errors import PageError
 from docsrag.core.pages import LIVE
 from docsrag.core.urls import page_key, page_of_twin, web_url
 from docsrag.corpus.history import History
-from docsrag.extensions.corpus import corpus_of
-from docsrag.extensions.workers import workers_of
-from docsrag.run.context import RunContext
+from docsrag.run import Run
 from docsrag.spiders.docs.listings import Listings
 from docsrag.workers.reading import Comparison, compare_with_entry
 
@@ -26,13 +22,12 @@ _DISAGREED = "pages that llms-full.txt disagreed with"  # a fact of the corpus: 
 class FullFileCheck:
     def __init__(
         self,
-        crawler: Crawler,
-        context: RunContext,
+        run: Run,
         listings: Listings,
         start_pages: Mapping[str, Body | PageError],
     ) -> None:
-        self._corpus, self._workers = corpus_of(crawler), workers_of(crawler)
-        self._options, self._counts = context.options, context.counts
+        self._corpus, self._workers = run.corpus, run.workers
+        self._options, self._counts = run.options, run.counts
         self._listings, self._start_pages = listings, start_pages
         self.links: list[str] = []  # of the pages that were checked
 

@@ -1,21 +1,18 @@
 """After `redefine`, the pages that only an earlier start URL or source had brought in."""
 
-from scrapy.crawler import Crawler
-
-from docsrag.core.outcomes import Failed
+from docsrag.core.outcomes import Failed, Outcome
 from docsrag.discovery.frontier import Frontier
-from docsrag.extensions.corpus import corpus_of, writer_of
 from docsrag.items import Page
-from docsrag.run.context import RunContext
+from docsrag.run import Run
 
 # A fact of the corpus, since the run that finds them may not get to remove them.
 _LEFTOVERS = "pages of earlier start URLs"
 
 
 class Leftovers:
-    def __init__(self, crawler: Crawler, context: RunContext, frontier: Frontier) -> None:
-        self._corpus, self._writer = corpus_of(crawler), writer_of(crawler)
-        self._options, self._frontier = context.options, frontier
+    def __init__(self, run: Run, frontier: Frontier) -> None:
+        self._corpus, self._writer = run.corpus, run.writer
+        self._options, self._frontier = run.options, frontier
         self.keys: set[str] = set()
         self._has_start_failed = False
 
@@ -36,10 +33,10 @@ class Leftovers:
         }
         self._corpus.put_fact(_LEFTOVERS, sorted(self.keys))
 
-    def note(self, page: Page) -> None:
-        """A start URL may redirect to one of them, and one that fails might have."""
+    def note(self, page: Page, outcome: Outcome | None) -> None:
+        """A start URL may redirect to a leftover page, and one that fails might have done so."""
         self.keys.discard(page.key)
-        self._has_start_failed |= page.named and isinstance(page.outcome, Failed)
+        self._has_start_failed |= page.named and isinstance(outcome, Failed)
 
     def remove(self) -> None:
         self._corpus.put_fact(_LEFTOVERS, sorted(self.keys))

@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from scrapy import Request, signals
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
@@ -19,9 +18,8 @@ from docsrag.core.urls import origin, page_key, web_url
 from docsrag.discovery import links, llms, sitemaps
 from docsrag.discovery.frontier import Frontier
 from docsrag.discovery.scope import at_home, moved_to, same_site
-from docsrag.extensions.corpus import corpus_of
 from docsrag.middlewares.fetching import FOLLOWS, KIND, body_of, error_of, is_robots
-from docsrag.run.context import RunContext
+from docsrag.run import Run
 from docsrag.run.engine import download
 
 logger = logging.getLogger(__name__)
@@ -41,13 +39,13 @@ class LlmsFile:
 
 
 class Listings:
-    def __init__(self, crawler: Crawler, context: RunContext, frontier: Frontier) -> None:
-        self._crawler, self._corpus, self._frontier = crawler, corpus_of(crawler), frontier
-        self._options, self._counts, self._stop = context.options, context.counts, context.stop
+    def __init__(self, run: Run, frontier: Frontier) -> None:
+        self._crawler, self._corpus, self._frontier = run.crawler, run.corpus, frontier
+        self._options, self._counts, self._stop = run.options, run.counts, run.stop
         self._asked: set[str] = set()
         self.missed_full_file = ""  # the URL of an llms-full.txt that timed out or answered 5xx
         self._robots: dict[str, Response] = {}  # by origin
-        crawler.signals.connect(self._note_robots, signals.response_received)
+        run.crawler.signals.connect(self._note_robots, signals.response_received)
 
     async def fetch(self, url: str, kind: str) -> Body | PageError:
         request = Request(url, NO_CALLBACK, meta={KIND: kind, FOLLOWS: "site"})

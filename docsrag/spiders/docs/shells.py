@@ -1,38 +1,31 @@
 """Content for a page that is empty until its scripts have run: its twin, or else a browser's."""
 
-from contextlib import suppress
-
 from scrapy import signals
-from scrapy.crawler import Crawler
 
 from docsrag.core.bodies import Body, kind_of
 from docsrag.core.errors import Code, PageError, Stopped
-from docsrag.core.outcomes import Failed
 from docsrag.core.urls import route_of, twin_of_page
-from docsrag.extensions.workers import workers_of
 from docsrag.items import Page
-from docsrag.run.context import RunContext
+from docsrag.run import Run
 from docsrag.spiders.docs.listings import Listings
 from docsrag.workers.reading import Reading, read_page
 
 
 class ShellFiller:
-    def __init__(self, crawler: Crawler, context: RunContext, listings: Listings) -> None:
+    def __init__(self, run: Run, listings: Listings) -> None:
         # Imported only now, so that the workers start before aiohttp's slow import.
         from docsrag.rendering.browser import Browser
 
-        self._options, self._counts = context.options, context.counts
-        self._workers, self._listings = workers_of(crawler), listings
-        self._browser = Browser(crawler, context)
-        crawler.signals.connect(self._browser.close, signals.spider_closed)
+        self._options, self._counts, self._stop = run.options, run.counts, run.stop
+        self._workers, self._listings = run.workers, listings
+        self._browser = Browser(run)
+        run.crawler.signals.connect(self._browser.close, signals.spider_closed)
 
     async def fill(self, page: Page) -> None:
-        try:
-            with suppress(Stopped):
-                if page.needs_browser or not await self._add_twin(page):
-                    await self._render(page)
-        except PageError as error:
-            page.outcome = Failed(error)
+        if page.needs_browser or not await self._add_twin(page):
+            await self._render(page)
+        if self._stop.is_set():
+            raise Stopped
 
     async def _add_twin(self, page: Page) -> bool:
         if page.twin or self._options.arguments.source == "html":

@@ -1,22 +1,30 @@
 """The frontier's targets become requests, responses become pages, and pages give new targets."""
 
+from collections.abc import AsyncIterator
 from typing import ClassVar
 
 from scrapy import Request
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from docsrag import signals
 from docsrag.core.bodies import Body, kind_of
 from docsrag.core.errors import Code, PageError, Stopped
-from docsrag.core.outcomes import FILTERED, Alias, Failed, Gone, Skipped, Unchanged, outcome_of
+from docsrag.core.outcomes import (
+    FILTERED,
+    Alias,
+    Failed,
+    Gone,
+    Outcome,
+    Skipped,
+    Unchanged,
+    outcome_of,
+)
 from docsrag.core.pages import LIVE, StoredPage
 from docsrag.core.urls import page_key, route_of
 from docsrag.discovery import generated, llms
 from docsrag.discovery.frontier import Frontier, Target
 from docsrag.discovery.rules import ROBOTS
 from docsrag.discovery.sitemaps import is_newer
-from docsrag.extensions.corpus import corpus_of
 from docsrag.items import Page
 from docsrag.middlewares.fetching import (
     FOLLOWS,
@@ -56,22 +64,21 @@ class DocsSpider(CorpusSpider):
             use_twins=self.args.source == "auto",
             max_depth=self.settings.getint("DEPTH_LIMIT"),
         )
-        stored = corpus_of(self.crawler).listing("key")
+        stored = self.run.corpus.listing("key")
         self.frontier.stored_urls = {page.key: page.url for page in stored}
-        self.context.counts.sources = self.frontier.sources
+        self.run.counts.sources = self.frontier.sources
         self._targets: dict[int, Target] = {}  # by page number
-        self._listings = Listings(self.crawler, self.context, self.frontier)
-        self._explorer = Explorer(self.crawler, self.context, self.frontier, self._listings)
-        self._follower = LinkFollower(self.context, self.frontier, corpus_of(self.crawler))
-        self._descriptions = DescriptionFetcher(self.context, self.frontier, self._listings)
-        self._shells = ShellFiller(self.crawler, self.context, self._listings)
-        self.crawler.signals.connect(self._shells.fill, signals.empty_shell_found)
+        self._listings = Listings(self.run, self.frontier)
+        self._explorer = Explorer(self.run, self.frontier, self._listings)
+        self._follower = LinkFollower(self.run, self.frontier)
+        self._descriptions = DescriptionFetcher(self.run, self.frontier, self._listings)
+        self._shells = ShellFiller(self.run, self._listings)
         await self._explorer.explore()
         self._remember_named()
 
     def _remember_named(self) -> None:
         """A page that is left out unless named stays once it has been."""
-        corpus = corpus_of(self.crawler)
+        corpus = self.run.corpus
         self._once_named = {*(corpus.fact(_NAMED) or ()), *map(page_key, self.args.urls)}
         corpus.put_fact(_NAMED, sorted(self._once_named))
 
@@ -79,7 +86,7 @@ class DocsSpider(CorpusSpider):
         if not (target := self.frontier.take()):
             return None
         found = self.frontier.attempted + self.frontier.waiting
-        self.context.counts.pages_found = min(found, self.args.max_pages)
+        self.run.counts.pages_found = min(found, self.args.max_pages)
         page = self.open_page(target.key, target.url, revision=target.lastmod)
         page.stored = self._stored(target.key)
         is_stored = page.stored is not None and bool(page.stored.rows)
@@ -87,12 +94,17 @@ class DocsSpider(CorpusSpider):
         self._targets[page.number] = target
         return self._as_request(self._begin(page, target))
 
-    def page_read(self, page: Page) -> None:
-        self._follower.follow(page, self._targets.pop(page.number))
-        self._explorer.leftovers.note(page)
+    async def fill_shell(self, page: Page) -> bool:
+        await self._shells.fill(page)
+        return True
+
+    def follow(self, page: Page) -> Outcome | None:
+        outcome = self._follower.follow(page, self._targets.pop(page.number))
+        self._explorer.leftovers.note(page, outcome)
+        return outcome
 
     def pages_ended(self) -> None:
-        counts = self.context.counts
+        counts = self.run.counts
         self._follower.finish()
         self._explorer.leftovers.remove()
         if self.frontier.is_capped and not counts.rows_cut:
@@ -119,7 +131,7 @@ class DocsSpider(CorpusSpider):
         if fetched := self._explorer.fetched.pop(target.key, None):
             return self._fetched(page, fetched)
         stored = page.stored
-        if not stored or stored.settings_hash != self.context.options.settings_hash:
+        if not stored or stored.settings_hash != self.run.options.settings_hash:
             return self._request(page, target.url)
         if target.named and not stored.rows:
             return self._request(page, target.url)
@@ -159,8 +171,7 @@ class DocsSpider(CorpusSpider):
         self._targets[page.number].temporary_redirect = has_temporary_redirect(request)
         if isinstance(cause, Diverted):
             self._arrive_at(page, cause.url)
-            page.outcome = Skipped(cause.left_out) if cause.left_out else Alias()
-            return self.local_request(page)
+            return self.local_request(page, Skipped(cause.left_out) if cause.left_out else Alias())
         return self._as_request(self._fetched(page, error_of(cause)))
 
     def _arrive_at(self, page: Page, url: str) -> None:
@@ -170,7 +181,7 @@ class DocsSpider(CorpusSpider):
             page.stored = self._stored(page.key)
 
     def _stored(self, key: str) -> StoredPage | None:
-        return corpus_of(self.crawler).record(key) if key in self.frontier.stored_urls else None
+        return self.run.corpus.record(key) if key in self.frontier.stored_urls else None
 
     def _fetched(self, page: Page, result: Body | PageError) -> Request | Page:
         """The page, or the request for its next alternative URL or for its twin."""
@@ -179,8 +190,8 @@ class DocsSpider(CorpusSpider):
             self._take_body(page, target, result)
             if page.outcome:
                 return page
-            if not self.args.dry_run and (callback := self._descriptions.callback_for(result)):
-                return self.local_request(page).replace(callback=callback)
+            if not self.args.dry_run and self._descriptions.is_needed(result):
+                return self.local_request(page).replace(callback=self._fetch_description)
         elif result.is_gone and target.spellings:
             return self._request(page, target.spellings.pop(0))
         elif may_be_a_file(page, target):
@@ -217,9 +228,9 @@ class DocsSpider(CorpusSpider):
         elif page.stored and page.stored.state == LIVE and not kind_of(body):
             page.outcome = Failed(PageError(Code.NOT_A_DOCUMENT))  # such as an error in JSON
         elif not is_page(page, target, body, self.frontier):
-            page.outcome = skip_file(page, body, self.context.options.settings_hash)
+            page.outcome = skip_file(page, body, self.run.options.settings_hash)
         elif page.stored and self._waits_for_full_file(page, target):
-            self.context.counts.warn(
+            self.run.counts.warn(
                 f"{self._listings.missed_full_file} failed, so its pages were kept as they were. "
                 "source=html reads the pages instead."
             )
@@ -237,8 +248,15 @@ class DocsSpider(CorpusSpider):
         stored = page.stored
         if not stored or not self._listings.missed_full_file or target.entry:
             return False
-        is_current = stored.settings_hash == self.context.options.settings_hash
+        is_current = stored.settings_hash == self.run.options.settings_hash
         return is_current and stored.url == page.url and stored.twin_url.endswith(llms.ENTRY)
+
+    async def _fetch_description(self, response: Response, page: Page) -> AsyncIterator[Page]:
+        try:
+            await self._descriptions.complete(page)
+        except PageError as error:
+            page.body, page.outcome = None, Failed(error)
+        yield page
 
     def parse_twin(self, response: Response) -> Page | None:
         if not (page := self.page_of(response.request)):

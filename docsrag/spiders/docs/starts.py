@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass, field
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
@@ -16,10 +15,8 @@ from docsrag.core.urls import page_key, web_url
 from docsrag.discovery import links, llms, sitemaps
 from docsrag.discovery.docsify import Docsify
 from docsrag.discovery.scope import VERSION, Scope
-from docsrag.extensions.corpus import corpus_of
-from docsrag.extensions.workers import workers_of
 from docsrag.middlewares.fetching import FOLLOWS, KIND, body_of, error_of, has_temporary_redirect
-from docsrag.run.context import RunContext
+from docsrag.run import Run
 from docsrag.run.engine import download
 from docsrag.run.options import START_REDIRECTS
 from docsrag.spiders.docs.listings import Listings
@@ -51,9 +48,9 @@ class Start:
 
 
 class StartVisitor:
-    def __init__(self, crawler: Crawler, context: RunContext, listings: Listings) -> None:
-        self._crawler, self._counts, self._options = crawler, context.counts, context.options
-        self._corpus, self._listings = corpus_of(crawler), listings
+    def __init__(self, run: Run, listings: Listings) -> None:
+        self._crawler, self._counts, self._options = run.crawler, run.counts, run.options
+        self._corpus, self._workers, self._listings = run.corpus, run.workers, listings
         # Where each start URL redirected to when it last answered.
         self._redirects: dict[str, str] = dict(self._options.earlier.get(START_REDIRECTS, {}))
         # Where start URLs once led, and no longer do.
@@ -184,7 +181,7 @@ class StartVisitor:
         if known and is_current and body.stored and known.body_url == body.url:
             return known.relations
         try:
-            return await workers_of(self._crawler).run(
+            return await self._workers.run(
                 read_relations, body.url, body, self._options.convert_options
             )
         except PageError:

@@ -14,7 +14,6 @@ from docsrag.core.formats import content_type_of, extension_of, is_data, media_t
 from docsrag.core.outcomes import EMPTY_FILE, EXCLUDED, Failed, Skipped, Unchanged
 from docsrag.discovery import generated
 from docsrag.discovery.rules import NOT_INCLUDED, OVER_CAP
-from docsrag.extensions.corpus import corpus_of, writer_of
 from docsrag.items import Page
 from docsrag.pipelines.records import fingerprint
 from docsrag.spiders.base import CorpusSpider
@@ -58,14 +57,14 @@ class TreeSpider(CorpusSpider):
         raise NotImplementedError
 
     async def discover(self) -> None:
-        corpus, counts = corpus_of(self.crawler), self.context.counts
+        corpus, counts = self.run.corpus, self.run.counts
         self._stored = {page.key: page.url for page in corpus.listing("key")}
         try:
             self._tree = await self.open_tree()
             paths = await asyncio.to_thread(self._find_pages)
         except StorageProblem:
             # Or a mistyped path would be what the next refresh reads.
-            if earlier := self.context.options.earlier:
+            if earlier := self.run.options.earlier:
                 with corpus.transaction():
                     corpus.define(dict(earlier))
             raise
@@ -119,11 +118,11 @@ class TreeSpider(CorpusSpider):
         kept = set(map(self._addresses.of_page, paths))
         unseen = tuple(self._addresses.of_file(folder) + "/" for folder in self._tree.unreadable)
         for folder in self._tree.unreadable:
-            self.context.counts.warn(f"The folder {folder} cannot be read; its pages are kept.")
+            self.run.counts.warn(f"The folder {folder} cannot be read; its pages are kept.")
         for key, url in self._stored.items():
             is_narrowed = self.rules.by_globs(url) == NOT_INCLUDED and not self.args.redefine
             if key not in kept and not key.startswith(unseen) and not is_narrowed:
-                writer_of(self.crawler).removals.add(key, self.rules.by_globs(url) or _GONE)
+                self.run.writer.removals.add(key, self.rules.by_globs(url) or _GONE)
 
     def next_request(self) -> Request | None:
         if not self._queue:
@@ -132,37 +131,36 @@ class TreeSpider(CorpusSpider):
         url = self._addresses.of_page(path)
         named = media_type_of(path) != "text/html"
         page = self.open_page(url, url, named=named, addresses=self._addresses)
-        page.stored = corpus_of(self.crawler).record(url) if url in self._stored else None
+        page.stored = self.run.corpus.record(url) if url in self._stored else None
         if self.args.dry_run:
-            self.context.counts.planned.append((url, "files"))
+            self.run.counts.planned.append((url, "files"))
             return self.local_request(page)
         try:
-            self._load(page, path)
+            return self.local_request(page, self._load(page, path))
         except PageError as error:
-            page.body, page.outcome = None, Failed(error)
-        return self.local_request(page)
+            return self.local_request(page, Failed(error))
 
-    def _load(self, page: Page, path: str) -> None:
+    def _load(self, page: Page, path: str) -> Skipped | Unchanged | None:
+        """Gives the page its body, or else gives the reason why it needs none."""
         body = self._read(path)
         if body.cut:
             raise body.cut
         if len(body.data) < _LONGEST_BLANK_FILE and not text_of(body).strip():
-            page.outcome = Skipped(EMPTY_FILE)
-        elif body.data.startswith(b"version https://git-lfs."):
-            page.outcome = Skipped(_IN_LFS)
-        else:
-            is_split = kind_of(body) == "openapi" and refers_to_files(body)
-            page.body = self._with_its_parts(body) if is_split else body
-            if not _is_utf8(body):
-                self.context.counts.warn(
-                    f"{path} is not in UTF-8, so some of its letters are lost."
-                )
-            same = fingerprint(page, self.context.options.settings_hash)
-            if page.stored and page.stored.fingerprint == same:
-                page.body, page.outcome = None, Unchanged(page.stored)
+            return Skipped(EMPTY_FILE)
+        if body.data.startswith(b"version https://git-lfs."):
+            return Skipped(_IN_LFS)
+        is_split = kind_of(body) == "openapi" and refers_to_files(body)
+        page.body = self._with_its_parts(body) if is_split else body
+        if not _is_utf8(body):
+            self.run.counts.warn(f"{path} is not in UTF-8, so some of its letters are lost.")
+        same = fingerprint(page, self.run.options.settings_hash)
+        if not page.stored or page.stored.fingerprint != same:
+            return None
+        page.body = None
+        return Unchanged(page.stored)
 
     def _read(self, path: str) -> Body:
-        limit, too_large = self.context.options.config.size_limit(path)
+        limit, too_large = self.run.config.size_limit(path)
         try:
             data = self._tree.read(path, limit + 1)
         except OSError as error:
@@ -173,23 +171,23 @@ class TreeSpider(CorpusSpider):
     def _with_its_parts(self, description: Body) -> Body:
         """Only files in the tree are read, and nothing is fetched."""
         bundle = Bundle.of(description)
-        while url := bundle.next_missing(self.context.options.config.max_data_bytes):
+        while url := bundle.next_missing(self.run.config.max_data_bytes):
             path = self._addresses.path_at(url) or ""
             is_there = is_data(path) and self._tree.has(path)
             is_there = is_there and self.rules.by_globs(url) != EXCLUDED
             bundle.texts[url] = text_of(self._read(path)) if is_there else ""
             if not is_there:
-                self.context.counts.warn(
+                self.run.counts.warn(
                     f"{description.url} lacks what is in {url}, which is missing, left out "
                     "or outside of the folder."
                 )
         return bundle.as_body(description.url)
 
     def pages_ended(self) -> None:
-        if self._beyond and not self.context.counts.rows_cut:
+        if self._beyond and not self.run.counts.rows_cut:
             for path in self._beyond:
                 self.rules.leave_out(self._addresses.of_page(path), OVER_CAP)
-            self.context.counts.pages_cut = True
-            self.context.counts.warn(
+            self.run.counts.pages_cut = True
+            self.run.counts.warn(
                 f"max_pages={self.args.max_pages} cut the run, with {len(self._beyond)} more found."
             )

@@ -48,7 +48,7 @@ class GitSpider(TreeSpider):
     args: GitArguments
 
     async def open_tree(self) -> Tree:
-        options = self.context.options
+        options = self.run.options
         self._repository = repository = Repository(self.args)
         self.crawler.signals.connect(repository.close, signals.spider_closed)
         await repository.fetch(options.login_url, options.config.git_timeout)
@@ -56,7 +56,7 @@ class GitSpider(TreeSpider):
         if not (
             self.args.base_url or addresses.is_on_git_host or self.args.repo.startswith("file:")
         ):
-            self.context.counts.warn(
+            self.run.counts.warn(
                 f"The pages' addresses begin with {addresses.root}, which may not open; base_url "
                 "gives them others."
             )
