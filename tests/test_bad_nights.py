@@ -4,11 +4,12 @@ import uuid
 
 import pytest
 
-from tests.crawling import replayed
+from tests.crawling import replayed, write_files
 from tests.servers import Reply, page, redirect
 
 TOPICS = ["wicks", "fuel", "glass", "smoke", "wind", "soot", "hooks", "cases", "matches", "storage"]
 PATHS = [f"/docs/{topic}" for topic in TOPICS]
+NO_HOLD = {"DOCSRAG_HOLD_HOURS": 0}
 
 
 def manual(verb="explains", **options):
@@ -178,7 +179,118 @@ def test_a_start_page_that_an_error_replaced_comes_back(serve, crawl):
     site = serve(manual(lang="de"))
     crawl(f"{site.origin}/docs/")
     site.pages["/docs/"] = page("Error", "<p>Something went wrong on our side.</p>" * 60)
-    assert "went wrong" in crawl().text("/docs/")
+    assert "explains it all" in crawl().text("/docs/")
+    assert "went wrong" in crawl(**NO_HOLD).text("/docs/")
     site.pages = manual(lang="de")
-    result = crawl()
+    crawl()
+    result = crawl(**NO_HOLD)
     assert "explains it all" in result.text("/docs/") and len(result.pages) == 11
+
+
+def test_pages_that_redirect_to_a_stored_page_in_doubt_stay(site, crawl):
+    site.pages |= dict.fromkeys(PATHS[:2], NOTICES["the same"]) | {PATHS[2]: redirect(PATHS[0])}
+    assert crawl().chunks == site.first.chunks
+
+
+WORDS = [f"{a}{b}" for a in ("bor", "dal", "fen", "gim") for b in ("ax", "et", "ip", "on", "um")]
+NOINDEX = "<meta name=robots content=noindex>"
+
+
+def article(word, **options):
+    text = f"We tell you how the {word} works, and what to do if you have to wait for the {word}s."
+    return page(word.title(), f"<p>{text}</p>", **options)
+
+
+def large_manual():
+    return {f"/{word}": article(word) for word in WORDS} | {"/": page("Home", None, *WORDS)}
+
+
+def removed(word):
+    return page(word.title(), "<p>This API was removed in version 3.0.</p>")
+
+
+SORRY = "We are sorry that you have to wait for the site, and we tell you what we do to mend it. "
+DOUBTFUL = {
+    "removed": {f"/{word}": removed(word) for word in WORDS[:3]},
+    "own title": {
+        f"/{word}": page(word.title(), f"<p>Could not load the content of {word.title()}.</p>")
+        for word in WORDS[:3]
+    },
+    "long": {f"/{word}": page("Maintenance", f"<p>{SORRY}</p>" * 19) for word in WORDS[:4]},
+    "noindex": {"/borax": article("borax", head=NOINDEX)},
+    "by a header": {"/borax": Reply(article("borax"), headers={"X-Robots-Tag": "noindex"})},
+    "language": {"/borax": page("Borax", "<p>So arbeitet das Gerät.</p>", lang="de")},
+    "merged": dict.fromkeys(["/borax", "/boret"], redirect("/old"))
+    | {"/old": page("Retired", "<p>These parts are no longer sold.</p>")},
+}
+
+
+@pytest.mark.parametrize("change", DOUBTFUL)
+def test_a_doubtful_change_waits_and_then_arrives(serve, crawl, tmp_path, change):
+    site = serve(large_manual())
+    first = crawl(site.origin)
+    site.pages |= DOUBTFUL[change]
+    for options in (NO_HOLD, {}):  # a change is never taken by the run that finds it
+        result = crawl(**options)
+        assert result.code == 0 and not result.changes and result.pages == first.pages
+        assert "/borax" in next(text for text in result.run["warnings"] if "wait" in text)
+        assert result.errors["/borax"] == "NOTICE" and not result.run["left_out"]
+    result = crawl(**NO_HOLD)
+    assert result.code == 0 and not result.errors and replayed(result) == result.chunks
+    assert undated(result) == undated(crawl(site.origin, DOCSRAG_OUTPUT_DIR=tmp_path / "fresh"))
+    assert not crawl().changes
+
+
+def undated(result):
+    rows = sorted(result.rows, key=lambda row: (row["sourceUrl"], row["chunkIndex"]))
+    return [row | {"scrapedAt": ""} for row in rows]
+
+
+def test_the_wait_begins_again_after_a_recovery_or_another_change(serve, crawl):
+    site = serve(large_manual())
+    crawl(site.origin)
+    for change in (DOUBTFUL["removed"], {}, DOUBTFUL["removed"], DOUBTFUL["own title"]):
+        site.pages = large_manual() | change
+        assert not crawl(**NO_HOLD).changes
+
+
+def test_the_wait_goes_on_through_an_error_and_for_the_last_page_of_an_outage(serve, crawl):
+    site = serve(large_manual())
+    crawl(site.origin)
+    for change in (
+        DOUBTFUL["removed"],
+        {"/borax": Reply(status=403)},
+        {"/borax": removed("borax")},
+    ):
+        site.pages = large_manual() | change
+        assert not crawl().changes
+    assert "was removed" in crawl(**NO_HOLD).text("/borax")
+
+
+def test_over_a_fifth_of_the_pages_are_taken_only_by_allow_shrink(serve, crawl):
+    site = serve(large_manual())
+    crawl(site.origin)
+    site.pages |= {f"/{word}": removed(word) for word in WORDS[:5]}
+    for _ in range(2):
+        result = crawl(**NO_HOLD)
+        assert result.code == 1 and not result.changes and "allow_shrink" in result.output
+    assert "was removed" in crawl(allow_shrink="true").text("/borax")
+
+
+def test_a_mark_that_changes_no_row_and_a_merger_that_keeps_the_text_do_not_wait(serve, crawl):
+    site = serve(large_manual())
+    crawl(site.origin)
+    site.pages = {f"/{word}": article(word, head=NOINDEX, lang="de") for word in WORDS}
+    site.pages["/"] = page("Home", None, *WORDS, head=NOINDEX, lang="de")
+    site.pages |= dict.fromkeys(["/borax", "/boret"], redirect("/both"))
+    site.pages["/both"] = article("borax", lang="de").replace("</p>", " So does the boret.</p>")
+    result = crawl()
+    assert result.code == 0 and not result.errors
+    assert "/both" in result.stored and "/boret" not in result.stored
+
+
+def test_files_never_wait(crawl, tmp_path):
+    files = {f"{word}.html": article(word) for word in WORDS[:3]}
+    crawl(path=write_files(tmp_path / "docs", files))
+    write_files(tmp_path / "docs", {f"{word}.html": removed(word) for word in WORDS[:3]})
+    assert crawl(spider="files").run["counts"]["changed"] == 3

@@ -30,6 +30,25 @@ def test_the_group_for_docsrag_beats_one_for_any_crawler(serve, crawl):
     assert crawl(serve({"/": page("Home"), "/robots.txt": rules}).origin).pages == ["/"]
 
 
+def test_x_robots_tag_counts_as_the_tag_does_on_html(serve, crawl):
+    said = {
+        "/all": "NoIndex",
+        "/ours": "googlebot: nofollow, docsrag: noarchive, noindex",
+        "/none": "unavailable_after: Friday, 25-Jun-10 15:00:00 PST, none",
+        "/theirs": "googlebot: nofollow, noindex",
+        "/value": "max-image-preview: none",
+    }
+    pages = {path: Reply(page(path), headers={"X-Robots-Tag": tag}) for path, tag in said.items()}
+    pages["/file.md"] = Reply("# File\n\nText.", headers={"X-Robots-Tag": "noindex"})
+    site = serve(pages | {"/": page("Home", None, *pages)})
+    for _ in range(2):
+        assert crawl(site.origin).stored == ["/", "/file.md", "/theirs", "/value"]
+    site.pages["/all"] = page("/all")
+    assert "/all" in crawl(site.origin).stored
+    site.pages["/"] = Reply(site.pages["/"], headers={"X-Robots-Tag": "noindex"})
+    assert len(crawl(site.origin, name="staging").pages) == 7
+
+
 def test_read_the_docs_is_paced_and_given_a_contact(serve, crawl):
     times = []
 

@@ -90,6 +90,42 @@ def test_it_comes_in_once_the_pages_that_it_repeats_have_gone(serve, crawl, answ
     assert crawl(site.origin).stored == sorted(["/", "/all", *list(pages)[5:]])
 
 
+WARNING = "<p>Back up the database first.</p><pre>lamp up --to 3</pre>"
+
+
+def test_a_guide_that_includes_shared_snippets_stays_whole(serve, crawl):
+    guide = WARNING + "".join(f"<h2>{topic}</h2>{chapter(topic)}" for topic in TOPICS[:5])
+    pages = {f"/{topic}": page(topic, chapter(topic)) for topic in TOPICS}
+    site = serve(pages | {"/": page("Home", None, *pages, "/up"), "/up": page("Upgrade", guide)})
+    text = crawl(site.origin).text("/up")
+    assert "Back up" in text and "lamp up --to 3" in text and text.count("holds the wick") == 5
+
+
+@pytest.mark.parametrize(("count", "heading"), [(15, "Part"), (30, "{}")])
+def test_of_a_manual_on_one_page_only_what_it_alone_says_is_kept(serve, crawl, count, heading):
+    topics = TOPICS[:count]
+    whole = WARNING + "".join(f"<h2>{heading.format(t)}</h2>{chapter(t)}" for t in topics)
+    whole = whole.replace("dalax once", "dalax twice")
+    pages = {f"/{topic}": page(topic, chapter(topic)) for topic in topics}
+    site = serve(pages | {"/": page("Home", None, "/all", *pages), "/all": page("All", whole)})
+    result = crawl(site.origin)
+    own = [row for row in result.chunks if row["sourceUrl"].endswith("/all")]
+    assert [(row["chunkIndex"], row["totalChunksInPage"]) for row in own] == [(0, 2), (1, 2)]
+    assert "lamp up --to 3" in own[0]["markdownChunk"] and "twice" in own[1]["markdownChunk"]
+    assert "only what they alone say" in result.output and replayed(result) == result.chunks
+    assert not crawl(site.origin).changes and not crawl(spider="reprocess").changes
+    assert crawl(f"{site.origin}/all", mode="single").text("/all").count("the wick") == count
+
+
+def test_a_manual_does_not_double_chapters_that_have_many_sections(serve, crawl):
+    def sections(word):
+        return "".join(f"<h2>{topic}</h2>{chapter(word + topic)}" for topic in TOPICS)
+
+    pages = {f"/{word}": page(word, sections(word)) for word in TOPICS[:5]}
+    pages["/all"] = page("All", "".join(map(sections, TOPICS[:5])))
+    assert len(crawl(serve(pages | {"/": page("Home", None, *pages)}).origin).stored) == 6
+
+
 def test_a_page_with_much_of_its_own_besides_stays(serve, crawl):
     whole = "".join(f"<h2>{topic}</h2>{chapter(topic)}" for topic in TOPICS[:8])
     pages = {f"/{topic}": page(topic, chapter(topic)) for topic in TOPICS[:5]}

@@ -20,6 +20,7 @@ _HTML_START = re.compile(
 # An API description with the files that it refers to, as `convert/openapi/bundle.py` packs them.
 BUNDLE_TYPE = "application/vnd.docsrag.bundle.v1+json"
 
+_ROBOTS_PARAMETER = "; x-robots-tag="
 _JSON_START = re.compile(rb'\s*+\{\s*+"')
 _YAML_START = re.compile(rb"""(?:\s*+(?:[#%][^\n]*+|---))*+\s*+["']?[\w$-]++["']?:\s""")
 _API_IN_JSON = re.compile(rb'"(?:openapi"\s*+:\s*+"?3|swagger"\s*+:\s*+"?2)\b')
@@ -45,8 +46,21 @@ class Body:
         return self.url.endswith(RENDERED)
 
     @property
+    def robots(self) -> str:
+        return robots_in(self.content_type)
+
+    @property
     def digest(self) -> str:
         return sha256(self.data).hexdigest()
+
+
+def with_robots(content_type: str, robots: str) -> str:
+    """What an X-Robots-Tag header says is a parameter of the type, and so is stored and hashed."""
+    return f"{content_type}{_ROBOTS_PARAMETER}{robots}" if robots else content_type
+
+
+def robots_in(content_type: str) -> str:
+    return content_type.partition(_ROBOTS_PARAMETER)[2]
 
 
 def text_of(body: Body) -> str:

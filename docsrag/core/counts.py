@@ -34,6 +34,9 @@ class RunCounts:
     fetches: int = 0
     # The URLs that gave an error, a wall or a notice in place of their page. 404 and 410 aside.
     unfetched: list[str] = field(default_factory=list)
+    in_doubt: list[str] = field(default_factory=list)  # the URLs whose changes wait
+    doubts_too_many: bool = False  # for any of them to be taken
+    partly_kept: list[str] = field(default_factory=list)  # the URLs of compilations
     converted: int = 0
     validated: int = 0
     # For each reason code, the pages that the gate flagged or quarantined.
@@ -61,7 +64,13 @@ class RunCounts:
         found = []
         succeeded = self.planned or any(self.outcomes[outcome] for outcome in SUCCESSES)
         cut_before_any = self.pages_cut and not self.errors and not self.outcomes
-        if not succeeded and not cut_before_any:
+        if self.doubts_too_many:
+            found.append(
+                f"Over a fifth of the pages changed as in an outage, and keep their rows: "
+                f"{some_of(self.in_doubt)}. If the changes are real, run again with "
+                "allow_shrink=true."
+            )
+        elif not succeeded and not cut_before_any:
             found.append("No page succeeded.")
         elif 5 * len(self.unfetched) > self.fetches:
             found.append(
@@ -81,7 +90,7 @@ class RunCounts:
             {"pages": len(self.planned) or sum(self.outcomes[outcome] for outcome in SUCCESSES[:3])}
             | {outcome: self.outcomes[outcome] for outcome in OUTCOMES}
             | {name: getattr(self, name) for name in names}
-            | {"truncated": len(self.truncated)}
+            | {"truncated": len(self.truncated), "in_doubt": len(self.in_doubt)}
             | {"not_passed": len({url for urls in self.not_passed.values() for url in urls})}
         )
 

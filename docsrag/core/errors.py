@@ -40,7 +40,7 @@ class Code(Enum):
     REDIRECT_OUT_OF_SCOPE = "add the redirect's target to the start URLs to follow it"
     TEMPORARY_REDIRECT = "a stored page now redirects, though not for good; its rows are kept"
     NOTICE = (
-        "a stored page now shows a notice, so its rows are kept; if that is its real text, run "
+        "the change may be an outage, so the stored rows are kept for now; to take it at once, run "
         "again with allow_shrink=true"
     )
     BAD_ENCODING = "the compressed body is corrupt"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from docsrag.core.errors import PageError
-from docsrag.core.pages import StoredPage
+from docsrag.core.pages import COMPILATION, StoredPage
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,6 @@ LANGUAGE = "another language"
 OTHER_VERSION = "another version"
 NOINDEX = "marked noindex"
 INDEX = "generated index"
-COMPILATION = "repeats many other pages"
 EMPTY_FILE = "empty file"
 REMOVING = (EXCLUDED, DROPPED, LANGUAGE, OTHER_VERSION, NOINDEX, INDEX, COMPILATION, EMPTY_FILE)
 # This one does not, since the page was not seen.

@@ -8,6 +8,9 @@ from docsrag.core.urls import without_ref
 # its links.
 LIVE, DUPLICATE, SKIPPED = "live", "duplicate", "skipped"
 
+# The last reason of a page of which only the chunks that no other page has are kept.
+COMPILATION = "repeats many other pages"
+
 # For each anchor that no row has as its own: the id of the chunk that holds it, and the number of
 # headings above its section.
 InnerAnchors = dict[str, tuple[str, int]]
@@ -26,7 +29,15 @@ class Relations:
     version: str = ""
     version_is_of_docs: bool = False  # and not, for all we know, of this page or of a build
     outdated: bool = False
-    robots: str = ""  # what its robots tag says
+    robots: str = ""  # what its robots tag and its X-Robots-Tag header say
+
+
+def primary_language(tag: str) -> str:
+    return tag.lower().replace("_", "-").partition("-")[0]
+
+
+def languages_differ(one: str, other: str) -> bool:
+    return bool(one and other) and primary_language(one) != primary_language(other)
 
 
 def original_of(url: str, relations: Relations) -> str:
@@ -62,6 +73,10 @@ class StoredPage:
     @property
     def text(self) -> str:
         return without_front_matter(self.markdown)
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.rows) and COMPILATION not in self.reasons
 
 
 def without_front_matter(page_file: str) -> str:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from docsrag.core.counts import RunCounts
-from docsrag.core.outcomes import COMPILATION, DROPPED, EXCLUDED
-from docsrag.core.pages import DUPLICATE, LIVE, SKIPPED, StoredPage
+from docsrag.core.outcomes import DROPPED, EXCLUDED
+from docsrag.core.pages import COMPILATION, DUPLICATE, LIVE, SKIPPED, StoredPage
 from docsrag.corpus.outcome_log import OutcomeLog
 from docsrag.corpus.state import Corpus
 
@@ -36,9 +36,9 @@ class Removals:
     def add(self, key: str, reason: str) -> None:
         self.by_key[key] = Removal(reason)
 
-    def leave_out(self, record: StoredPage) -> None:
-        """Keep this record, which has no rows, in the place of a page in the corpus."""
-        self.by_key[record.key] = Removal(record.reasons[0], pending=record)
+    def put_in_place(self, record: StoredPage) -> None:
+        """Keep this record, with few or none of its rows, in the place of a page in the corpus."""
+        self.by_key[record.key] = Removal(record.reasons[-1], pending=record)
 
     def settle(self, *, capped: bool) -> list[StoredPage]:
         """Apply them, and publish the duplicates whose equals have gone.
@@ -109,7 +109,7 @@ class Removals:
         self._log.note(record.url, change.outcome, None if is_removed else record, why)
 
     def _reconsider_compilations(self) -> None:
-        """The pages that they repeat may have gone, so the next run reads them again."""
-        for page in self._corpus.listing("key", "reasons", state=SKIPPED):
+        """Pages that a compilation repeats may have gone, so the next run reads it again."""
+        for page in self._corpus.listing("key", "reasons"):
             if COMPILATION in page.reasons and (old := self._corpus.record(page.key)):
                 self._corpus.save(self._run, replace(old, fingerprint="", settings_hash=""), old)

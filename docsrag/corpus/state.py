@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, fields
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from sqlalchemy import (
     Connection,
@@ -34,6 +34,15 @@ from docsrag.corpus.schema import anchors, bodies, changes, corpora, facts, meta
 
 _ADDRESSES = "addresses of its files"  # a fact
 
+
+class Validators(NamedTuple):
+    """By which a site tells whether a stored body is still current."""
+
+    etag: str = ""
+    last_modified: str = ""
+    content_type: str = ""
+
+
 # Statements that run for every page are built once.
 _PAGE = (pages.c.corpus == bindparam("of"), pages.c.key == bindparam("page"))
 _BODY = (bodies.c.corpus == bindparam("of"), bodies.c.url == bindparam("at"))
@@ -43,7 +52,7 @@ _READ_TEXT = select(pages.c.markdown).where(*_PAGE)
 _UPDATE_PAGE = update(pages).where(*_PAGE)
 _DELETE_PAGE = delete(pages).where(*_PAGE)
 _READ_BODY = select(*(c for c in bodies.c if c.name not in ("corpus", "size"))).where(*_BODY)
-_READ_VALIDATORS = select(bodies.c.etag, bodies.c.last_modified, bodies.c.size).where(*_BODY)
+_READ_VALIDATORS = select(*(bodies.c[name] for name in (*Validators._fields, "size"))).where(*_BODY)
 _DELETE_BODY = delete(bodies).where(*_BODY)
 _DELETE_ANCHORS = delete(anchors).where(
     anchors.c.corpus == bindparam("of"), anchors.c.key == bindparam("page")
@@ -245,15 +254,13 @@ class Corpus:
         found = self.connection.execute(_READ_BODY, {"of": self.name, "at": url}).first()
         return Body(**found._asdict(), stored=True) if found and found.data else None
 
-    def validators(self, url: str, *, need_body: bool) -> tuple[str, str]:
-        """The ETag and the Last-Modified of what was last stored from this URL."""
+    def validators(self, url: str, *, need_body: bool) -> Validators:
         found = self.connection.execute(_READ_VALIDATORS, {"of": self.name, "at": url}).first()
-        usable = found and (found.size or not need_body)
-        return (found.etag, found.last_modified) if found and usable else ("", "")
+        return Validators(*found[:-1]) if found and (found.size or not need_body) else Validators()
 
-    def all_validators(self) -> dict[str, tuple[str, str]]:
-        found = self.connection.execute(self.select(bodies, "url", "etag", "last_modified"))
-        return {body.url: (body.etag, body.last_modified) for body in found}
+    def all_validators(self) -> dict[str, Validators]:
+        found = self.connection.execute(self.select(bodies, "url", *Validators._fields))
+        return {body.url: Validators(*body[1:]) for body in found}
 
     def keep_body(self, body: Body, *, with_data: bool) -> None:
         if body.stored:

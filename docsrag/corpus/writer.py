@@ -19,7 +19,7 @@ from docsrag.core.outcomes import (
     Skipped,
     Unchanged,
 )
-from docsrag.core.pages import DUPLICATE, LIVE, SKIPPED, StoredPage, original_of
+from docsrag.core.pages import COMPILATION, DUPLICATE, LIVE, SKIPPED, StoredPage, original_of
 from docsrag.core.urls import page_key, path_of
 from docsrag.corpus.confirmations import Confirmations
 from docsrag.corpus.outcome_log import OutcomeLog
@@ -133,6 +133,7 @@ class CorpusWriter:
         """A page that redirects to a wall or a notice has failed, as that one has."""
         for url, target in self._redirected.items():
             if error := self._walls.get(target):
+                self.removals.by_key.pop(page_key(url), None)
                 self._fail(url, None, Failed(error), fetched=False)
 
     def _old_address(self, page: Page, move: Move) -> bytes:
@@ -158,6 +159,8 @@ class CorpusWriter:
         if _is_unfetched(url, error, has_body=fetched, is_stored=bool(last_good)):
             self._counts.unfetched.append(url)
         self._counts.errors[str(error)] += 1
+        if error.code is Code.NOTICE:
+            self._counts.in_doubt.append(url)
         logger.warning("%s: %s", url, error)
         for reason in error.reasons if isinstance(error, NeedsReview) else ():
             self._counts.not_passed[reason].append(url)
@@ -172,7 +175,7 @@ class CorpusWriter:
         stored = page.stored
         if stored and (stored.state == LIVE or skipped.reason == DROPPED):
             if skipped.record and not skipped.record.rows and skipped.reason in REMOVING:
-                self.removals.leave_out(skipped.record)
+                self.removals.put_in_place(skipped.record)
             elif skipped.reason in REMOVING:
                 self.removals.add(stored.key, skipped.reason)
             elif skipped.reason != FILTERED:
@@ -189,6 +192,8 @@ class CorpusWriter:
         )
         for reason in set(record.reasons).intersection(INCOMPLETE):
             self._counts.not_passed[reason].append(record.url)
+        if COMPILATION in record.reasons:
+            self._counts.partly_kept.append(record.url)
         if record.truncated:
             self._counts.truncated.append(record.url)
         if record.strategy not in ("content_css", *_NOT_FROM_HTML):

@@ -46,19 +46,19 @@ def in_markdown(text: str, url: str) -> list[str]:
     )
 
 
-def in_html(tree: Element, url: str) -> Relations:
+def in_html(tree: Element, url: str, robots_header: str = "") -> Relations:
     base = base_of(tree, url)
     about = read_about(tree)
     anchors = list(tree.iter("a", "area", "frame", "iframe"))
     hrefs = [e.get("href" if e.tag in ("a", "area") else "src", "") for e in anchors]
     meta = meta_tags(tree)
+    robots_tag = meta.get("robots", "").lower()[:100]
+    robots_tag = re.sub(r"(?<![:\w])none\b", "noindex,nofollow", robots_tag)
     relations = Relations(
         language=about.language,
         version=about.version,
         version_is_of_docs=any(map(meta.get, DOCS_VERSION_TAGS)),
-        robots=re.sub(
-            r"(?<![:\w])none\b", "noindex,nofollow", meta.get("robots", "").lower()[:100]
-        ),
+        robots=f"{robots_tag} {robots_header}".strip(),
     )
     for link in tree.iter("link"):
         kinds, href = link.get("rel", "").lower().split(), link.get("href", "")

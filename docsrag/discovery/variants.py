@@ -4,7 +4,7 @@ import re
 from urllib.parse import urlsplit
 
 from docsrag.core.outcomes import LANGUAGE, OTHER_VERSION
-from docsrag.core.pages import Relations
+from docsrag.core.pages import Relations, languages_differ, primary_language
 from docsrag.core.urls import origin, page_key
 from docsrag.discovery.scope import VERSION, Scope
 
@@ -121,16 +121,8 @@ def _names(folder: str, version: str) -> bool:
     return _release(version)[: len(_release(folder))] == _release(folder)
 
 
-def _primary(tag: str) -> str:
-    return re.split("[-_]", tag.lower())[0]
-
-
-def languages_differ(one: str, other: str) -> bool:
-    return bool(one and other) and _primary(one) != _primary(other)
-
-
 def _language_folder(url: str, tag: str) -> Scope | None:
-    return _folder(url, re.compile(rf"{re.escape(_primary(tag))}([-_]\w+)?", re.I))
+    return _folder(url, re.compile(rf"{re.escape(primary_language(tag))}([-_]\w+)?", re.I))
 
 
 def _folder(url: str, name: re.Pattern[str]) -> Scope | None:

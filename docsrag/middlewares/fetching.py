@@ -1,13 +1,14 @@
 """Between Scrapy's responses and failures, and our bodies and errors."""
 
 import logging
+import re
 from urllib.parse import urlsplit
 
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from docsrag.core.bodies import Body
+from docsrag.core.bodies import Body, with_robots
 from docsrag.core.errors import Code, PageError, StatusError, Stopped
 from docsrag.core.urls import web_url
 
@@ -22,6 +23,8 @@ CUT = "docsrag_cut"  # set by the download handler: why the body stops early
 ADDRESS = "docsrag_address"
 STORED = "stored"  # a response's flag: its body came from the corpus
 
+# In X-Robots-Tag, a name before a colon is an agent's, unless the directive takes a value.
+_AGENT = re.compile(r"(?!max-|unavailable_after)([\w*.-]+) *: *(.*)")
 _PERMANENT = (301, 308, "meta refresh")
 
 
@@ -45,6 +48,19 @@ def header(response: Response, name: str) -> str:
     return (response.headers.get(name) or b"").decode("latin-1")
 
 
+def robots_of(response: Response) -> str:
+    """Whichever of noindex and nofollow X-Robots-Tag says to all agents, or to docsrag."""
+    said = set()
+    for line in response.headers.getlist("X-Robots-Tag"):
+        agent = "*"
+        for directive in map(str.strip, line.decode("latin-1").lower().split(",")):
+            if named := _AGENT.fullmatch(directive):
+                agent, directive = named.groups()
+            if agent in ("*", "docsrag"):
+                said.add(directive)
+    return "+".join(word for word in ("noindex", "nofollow") if said & {word, "none"})
+
+
 def body_of(response: Response) -> Body:
     """The body of a successful response; raises `PageError` for any other."""
     if response.status not in (200, 203, 204):
@@ -56,7 +72,7 @@ def body_of(response: Response) -> Body:
     modified = header(response, "Last-Modified")
     return Body(
         web_url(response.request.meta.get(ADDRESS, (0, response.url))[1]),
-        header(response, "Content-Type"),
+        with_robots(header(response, "Content-Type"), robots_of(response)),
         response.body,
         header(response, "ETag"),
         # Not a date in the very second of the reply: the page could change again within it.

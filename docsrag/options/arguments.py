@@ -140,8 +140,8 @@ class Arguments(BaseModel):
     )
     allow_shrink: bool = Field(
         False,
-        description="Let this run remove over half of the pages, or store pages that look like "
-        "maintenance notices.",
+        description="Let this run remove over half of the pages, or take the changes that are in "
+        "doubt.",
     )
     redefine: bool = Field(
         False,

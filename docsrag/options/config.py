@@ -75,6 +75,7 @@ class Config(BaseModel):
 
     keep_bodies: bool = True
     keep_runs: int = Field(0, ge=0)
+    hold_hours: float = Field(20, ge=0, le=1_000_000)
     stale_days: float = Field(30, ge=0)
 
     @classmethod

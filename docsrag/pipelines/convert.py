@@ -41,7 +41,7 @@ class ConvertPipeline(PagePipeline):
             page.body = page.twin = None
             return Failed(cut)
         # A page that was left out has to be converted once the user asks for it by name.
-        is_usable = not page.needs_browser and (bool(stored.rows) or not page.named)
+        is_usable = not page.needs_browser and (stored.is_whole or not page.named)
         is_same = stored.fingerprint == fingerprint(page, self._run.options.settings_hash)
         return Unchanged(stored) if is_usable and is_same else None
 

@@ -16,7 +16,8 @@ class HoldPipeline(PagePipeline):
     needs_order = True
 
     async def process(self, page: Page) -> Held | None:
-        if page.was_held or not self._run.held.hold_if_doubtful(page):
+        if page.was_held or not self._run.held.hold(page):
             return None
         page.moved = None
+        self._run.counts.left_out.take_back(page.key)
         return Held()

@@ -12,7 +12,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
-from docsrag.core.bodies import RENDERED, Body
+from docsrag.core.bodies import RENDERED, Body, with_robots
 from docsrag.core.errors import Code, PageError
 from docsrag.core.urls import origin, web_url
 from docsrag.middlewares.fetching import KIND, header
@@ -106,7 +106,8 @@ class Visit:
         html = str(await self._evaluate("snapshot", limit)).encode(errors="replace")
         if len(html) > limit:
             raise PageError(Code.PAGE_TOO_LARGE, f"over {limit} bytes")
-        return Body(self._url + RENDERED, "text/html; charset=utf-8", html)
+        content_type = with_robots("text/html; charset=utf-8", self._shell.robots)
+        return Body(self._url + RENDERED, content_type, html)
 
     async def _route(self, route: Any) -> None:
         sent, url = route.request, web_url(route.request.url)

@@ -13,6 +13,7 @@ from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.core.pages import StoredPage
 from docsrag.corpus import files, recovery, upkeep
 from docsrag.corpus.database import StateLocation
+from docsrag.corpus.doubts import Doubts
 from docsrag.corpus.findings import DroppedBlocks
 from docsrag.corpus.held import HeldPages
 from docsrag.corpus.history import History
@@ -73,9 +74,11 @@ class Run:
             keeps_bodies=self.options.keeps_bodies,
             may_shrink=arguments.allow_shrink,
         )
-        # What a file says is what its author wrote, but a site may be showing a notice.
-        doubts_notices = arguments.spider == "docs" and not arguments.allow_shrink
-        self.held = HeldPages(self.corpus, doubts_notices=doubts_notices)
+        doubts = None
+        if arguments.spider == "docs":  # what a file says is what its author wrote
+            hours = self.config.hold_hours
+            doubts = Doubts(self.corpus, self.counts, hours, takes_all=arguments.allow_shrink)
+        self.held = HeldPages(self.corpus, self.writer.removals.by_key, doubts)
         self._resources.callback(self.held.close)
         self.dropped = DroppedBlocks(self.corpus)
 

@@ -64,6 +64,17 @@ def _advice(run: "Run", unconfirmed: list[str]) -> Iterator[str]:
     for reason, urls in sorted(counts.not_passed.items()):
         fate = "kept, with validationPassed false" if reason in INCOMPLETE else "quarantined"
         yield f"{counted(len(urls), 'page')} did not pass ({reason}; {fate}): {some_of(urls)}."
+    if counts.in_doubt and not counts.doubts_too_many:
+        yield (
+            f"The changes to {counted(len(counts.in_doubt), 'page')} may be an outage, and wait: "
+            f"{some_of(counts.in_doubt)}. They are taken once they have lasted "
+            f"DOCSRAG_HOLD_HOURS={run.config.hold_hours:g}, or at once with allow_shrink=true."
+        )
+    if counts.partly_kept:
+        yield (
+            "These pages repeat many others, so only what they alone say was kept: "
+            f"{some_of(counts.partly_kept)}. To take one in whole, name it in urls."
+        )
     if counts.truncated:
         yield (
             f"Only a part of {counted(len(counts.truncated), 'page')} arrived, and those rows are "

@@ -12,9 +12,8 @@ from scrapy.http import Response
 from scrapy_spider_metadata import Args  # type: ignore[attr-defined]
 
 from docsrag.core.errors import Code, PageError, Stopped, StorageProblem, UsageProblem
-from docsrag.core.outcomes import COMPILATION, EXCLUDED, FILTERED, Failed, Outcome, Skipped
-from docsrag.core.pages import StoredPage
-from docsrag.corpus.held import as_left_out
+from docsrag.core.outcomes import EXCLUDED, FILTERED, Failed, Outcome, Skipped
+from docsrag.core.pages import COMPILATION, StoredPage
 from docsrag.discovery.rules import Rules
 from docsrag.items import Page, Row
 from docsrag.options.arguments import Arguments
@@ -170,9 +169,12 @@ class CorpusSpider(Args[Arguments], Spider):
                 self.run.writer.removals.add(page.key, EXCLUDED)
 
     async def _finish(self) -> None:
-        for record in self.run.held.committed_compilations():
-            self.run.writer.removals.leave_out(as_left_out(record))
-            self.rules.leave_out(record.url, COMPILATION)
+        for own_part in self.run.held.compilations.own_parts_of_committed():
+            self.run.writer.removals.put_in_place(own_part)
+            if own_part.rows:
+                self.run.counts.partly_kept.append(own_part.url)
+            else:
+                self.rules.leave_out(own_part.url, COMPILATION)
         self.pages_ended()
         if late := await self.run.finish():
             options = {"meta": {engine.LOCAL: True}, "cb_kwargs": {"late": late}}

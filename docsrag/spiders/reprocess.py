@@ -32,10 +32,11 @@ class ReprocessSpider(CorpusSpider):
         if not self._queue:
             return None
         listed = self._queue.popleft()
-        page = self.open_page(listed.key, listed.url, named=True, confirmed=False)
+        page = self.open_page(listed.key, listed.url, confirmed=False)
         page.addresses = self.rules.addresses
         page.stored = self.run.corpus.record(page.key)
         assert page.stored
+        page.named = page.stored.is_whole
         return self.local_request(page, self._load(page, page.stored))
 
     def _load(self, page: Page, stored: StoredPage) -> Unchanged | Failed | None:

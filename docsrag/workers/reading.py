@@ -101,7 +101,7 @@ def read_relations(url: str, body: Body, options: ConvertOptions) -> Relations:
             links.in_markdown(text_of(body), body.url) if kind_of(body) == "markdown" else []
         )
     try:
-        return links.in_html(parse(text_of(body), options), url)
+        return links.in_html(parse(text_of(body), options), url, body.robots)
     except PageError:
         return Relations()
 
@@ -139,7 +139,7 @@ def _read_html(
 
     text = _text(body)
     tree = parse(text, options)
-    reading.relations = links.in_html(tree, url)
+    reading.relations = links.in_html(tree, url, body.robots)
     if body.is_rendered:
         reading.relations.links += links.routes_in(tree, url)
     reading.left_out = "" if named else generated.by_markup(url, tree)

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from docsrag.core.counts import counted, some_of
 from docsrag.core.errors import Code
-from docsrag.core.outcomes import COMPILATION, LANGUAGE, OTHER_VERSION
+from docsrag.core.outcomes import LANGUAGE, OTHER_VERSION
+from docsrag.core.pages import COMPILATION
 from docsrag.core.urls import page_key
 from docsrag.discovery.frontier import Frontier
 from docsrag.discovery.generated import UNREAD_PDF, by_url, is_file

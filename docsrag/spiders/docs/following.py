@@ -1,7 +1,6 @@
 """What each page, in its turn, tells the frontier: where it led, what it is, what it links to."""
 
 from docsrag.convert.twins import TWIN_UNRELATED
-from docsrag.core.errors import Code, PageError
 from docsrag.core.outcomes import (
     EXCLUDED,
     LANGUAGE,
@@ -15,17 +14,14 @@ from docsrag.core.outcomes import (
     Skipped,
     Unchanged,
 )
-from docsrag.core.pages import LIVE, SKIPPED, StoredPage, original_of
+from docsrag.core.pages import SKIPPED, StoredPage, original_of
 from docsrag.core.urls import page_key
-from docsrag.corpus.notices import may_be_notice
 from docsrag.discovery.endless import EndlessSeries, is_in_series
 from docsrag.discovery.frontier import Frontier, Target
 from docsrag.discovery.rules import ENDLESS
-from docsrag.discovery.variants import languages_differ
 from docsrag.items import Move, Page
 from docsrag.run import Run
 
-_COMPARED_PAGES = 10
 _DEAD_ENDS = "pages at which a series was ended"  # a fact of the corpus: their keys
 
 
@@ -70,9 +66,6 @@ class LinkFollower:
         if isinstance(outcome, Gone) and target.temporary_redirect:
             outcome = Failed(outcome.error)  # it is the other address that is gone
         reason = "" if target.named else self._why_left_out(page, target)
-        stored = page.stored if page.stored and page.stored.state != SKIPPED else None
-        if stored and page.record and self._is_stand_in(stored, page.record, reason):
-            return Failed(PageError(Code.NOTICE))
         return Skipped(reason, page.record) if reason else outcome
 
     def _why_left_out(self, page: Page, target: Target) -> str:
@@ -87,30 +80,6 @@ class LinkFollower:
         earlier = stored.relations if stored and was_judged else None
         reason = self._rules.refusal_by_metadata(page.url, page.relations, earlier)
         return "" if reason == NOINDEX and page.named else reason
-
-    def _is_stand_in(self, stored: StoredPage, record: StoredPage, reason: str) -> bool:
-        """An error page or a notice may be in another language, or be marked noindex."""
-        if self._arguments.allow_shrink or record.fingerprint == stored.fingerprint:
-            return False
-        before, now = stored.relations, record.relations
-        has_other_language = languages_differ(before.language, now.language)
-        if has_other_language and reason == LANGUAGE:
-            return True
-        is_newly_hidden = "noindex" in now.robots and "noindex" not in before.robots
-        is_suspect = (has_other_language or is_newly_hidden) and may_be_notice(stored, record)
-        return is_suspect and not self._is_like_the_others(record)
-
-    def _is_like_the_others(self, record: StoredPage) -> bool:
-        """Then it is the page coming back, and what is stored was the stand-in."""
-        keys = [page.key for page in self._corpus.listing("key", state=LIVE)]
-        sample = (self._corpus.record(key) for key in keys[:_COMPARED_PAGES] if key != record.key)
-        now = record.relations
-        alike = [
-            not languages_differ(other.relations.language, now.language)
-            and ("noindex" in other.relations.robots) == ("noindex" in now.robots)
-            for other in filter(None, sample)
-        ]
-        return 2 * sum(alike) > len(alike)
 
     def _add_links(self, page: Page, target: Target, record: StoredPage | None) -> None:
         links, refused = page.relations.links, set[str]()

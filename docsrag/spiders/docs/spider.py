@@ -133,7 +133,7 @@ class DocsSpider(CorpusSpider):
         stored = page.stored
         if not stored or stored.settings_hash != self.run.options.settings_hash:
             return self._request(page, target.url)
-        if target.named and not stored.rows:
+        if target.named and not stored.is_whole:
             return self._request(page, target.url)
         trusts_dates = self.args.refresh == "lastmod" and not stored.truncated
         if trusts_dates and not is_newer(target.lastmod, stored.lastmod):
