@@ -12,6 +12,9 @@ BOTH = ("email", "phone")
     "secret",
     [
         "jo.x+tag@mail.example.co.uk",
+        *("jo@bücher.example", "müller@corp.example", "mu\u0308ller@corp.example"),
+        *("o'brien@corp.example", "o’brien@corp.example", "иван@почта.рф", "用户@例子.广告"),
+        "jo@xn--bcher-kva.xn--p1ai",
         "+44 20 7946 0958",
         "+1 (202) 555-0143",
         "(202) 555-0143",
@@ -28,11 +31,32 @@ def test_addresses_and_numbers_are_redacted(secret):
 
 
 @pytest.mark.parametrize(
+    ("html", "markdown"),
+    [
+        ("<b>ann</b>@corp.example", "**[email redacted]**"),
+        ("<b>Ask ann</b>@corp.example", "**Ask [email redacted]**"),
+        ("<code>ann</code>@<i>corp</i>.example", "`[email redacted]`"),
+        ("ann@<b>corp.example</b>", "[email redacted]"),
+        ("ann@corp.<b>example</b>", "[email redacted]"),
+        ("ann<b>@</b>corp.example", "[email redacted]"),
+        ("<a href=/team>ann</a>@corp.example", "[[email redacted]](https://a.org/team)"),
+        ("<code>f'ann@corp.example'</code>", "`f'[email redacted]'`"),
+        ("'o'brien@corp.example'", "'[email redacted]'"),
+        ("请联系jo@corp.example获取", "请联系[email redacted]获取"),
+    ],
+)
+def test_an_address_goes_whole_and_what_is_around_it_stays(html, markdown):
+    document = api.convert(f"<p>To {html} now.</p>", "https://a.org/", redact="email")
+    assert document.markdown == f"To {markdown} now."
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "git@github.com:org/repo.git", "ssh deploy@host.example.org", "react@18.2.0 @scope/pkg@latest", "logo@2x.png",
         "3.11.4 10.0.19041.1234 1.0.0+20130313144700", "2026-10-20T12:00:00+02:00 2026-10-20 12:00:00 +0200", "1700000000 4294967295",
         "192.168.100.1000", "postgres://user:pw@db.example.org/x", "550e8400-e29b-41d4-a716-446655440000", "+3.14159265",
+        "使用@app.route装饰器", "`@app.route` and **@ann**.",
     ],
 )  # fmt: skip
 def test_what_only_looks_like_them_is_kept(text):

@@ -1,6 +1,7 @@
 """A site's text is untrusted: it may hold personal data, or address the model that reads it."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 from docsrag.core.document import Document, Heading, Section
@@ -11,12 +12,25 @@ _LINKS = {
     "email": re.compile(r"\[([^\[\]]*)\]\(mailto:[^\s()]*\)", re.I),
     "phone": re.compile(r"\[([^\[\]]*)\]\((?:tel|sms|callto):[^\s()]*\)", re.I),
 }
+# Scripts that put no space between an address and the words beside it.
+_UNSPACED = "\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af"
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963])"  # or a digit, or an accent
+# A part of an address may be in bold, in code, or a link.
+_MARKUP = re.compile(r"\*\*?+|`|~~|\]\([^\s()]*+\)(?=@)")
+_STYLE = f"(?:{_MARKUP.pattern})"
+_NAME = rf"""(?<!{_LETTER}|[_.+%-]) (?!git@) (?:{_LETTER}|[_.+%\\-])
+    (?:{_LETTER}|[_.+%\\-]|['’](?={_LETTER})|{_STYLE}){{0,63}}"""
+# Before any other domain, such a word is likelier to introduce a decorator, as in `@app.route`.
+_UNSPACED_NAME = rf"[{_UNSPACED}]{{1,16}}+ (?=@[{_UNSPACED}]|@[\w.-]{{1,99}}\.(?:com|org|cn|jp))"
+_LABEL = rf"{_STYLE}?+ (?!_)\w (?:[\w-]|{_LETTER}|{_STYLE}){{0,62}}+"
+_TOP_LABEL = rf"""{_STYLE}?+ (?!(?:png|jpe?g|gif|svg|webp|service)\b)
+    (?: xn--[a-z\d-]{{2,59}} | (?:(?!\d){_LETTER}){{2,24}} | [{_UNSPACED}]{{2,3}}+ )"""
 _EMAIL = re.compile(
-    r"""(?<![\w.+%-])(?<!://)(?!git@)[\w.+%\\-]{1,64}(?:@|%40)(?!\dx\.)
-        (?:[^\W_][\w-]{0,62}\.){1,8}(?!(?:png|jpe?g|gif|svg|webp|service|x)\b)[a-z]{2,24}
-        (?![\w-]|:[\w~/]|\.\w)""",
-    re.I | re.X | re.A,
+    rf"""(?<!://) (?:{_NAME}|{_UNSPACED_NAME}) (?:@|%40|\ {_STYLE}@{_STYLE}\ ) (?!\dx\.)
+        (?:{_LABEL}\.){{1,8}} {_TOP_LABEL} (?!{_LETTER}|[_-]|:[a-z\d_~/]|\.{_LETTER})""",
+    re.I | re.X,
 )
+_EMPTY_STYLE = re.compile(r"(\[email redacted\])(\*\*?+|`|~~)\2")
 _PHONE = re.compile(
     r"""(?<![\w.+/=#-])(?<!\d[: ])(?:
           \+[1-9](?:[ .\xa0-]?(?:\(\d{1,4}\)|\d)){7,14}
@@ -56,7 +70,7 @@ def redact(text: str, kinds: tuple[str, ...]) -> str:
     for kind in kinds:
         text = _LINKS[kind].sub(lambda link: _unlinked(link[1], MARKS[kind]), text)  # noqa: B023
     if "email" in kinds and ("@" in text or "%40" in text):
-        text = _EMAIL.sub(_masked_email, text)
+        text = _EMPTY_STYLE.sub(r"\1", _EMAIL.sub(_masked_email, text))
     if "phone" in kinds:
         text = _ANNOUNCED_PHONE.sub(rf"\1{MARKS['phone']}", _PHONE.sub(_masked_phone, text))
     return text
@@ -100,7 +114,13 @@ def _masked_email(found: re.Match[str]) -> str:
     # `scheme://user:password@host` and `ssh user@host` name a host.
     if re.search(r"://[^\s/@]*$|\b(ssh|scp|sftp|rsync) (-\S+ (\S+ )?)*$", before):
         return found[0]
-    return "redacted" if re.search(r"\]\([^\s()]*$", before) else MARKS["email"]
+    if re.search(r"\]\([^\s()]*$", before):
+        return "redacted"
+    # A style that begins or ends within the address still needs its mark.
+    unpaired = [mark for mark, count in Counter(_MARKUP.findall(found[0])).items() if count % 2]
+    is_in_quotes = found.string.startswith("'", found.end()) and not before.endswith("'")
+    prefix = found[0][: found[0].find("'") + 1] if is_in_quotes else ""  # as in f'jo@a.example'
+    return prefix + MARKS["email"] + "".join(unpaired)
 
 
 def _masked_phone(found: re.Match[str]) -> str:
