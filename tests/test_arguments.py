@@ -25,6 +25,21 @@ def test_urls(typed, urls):
     assert arguments(urls=typed).urls == urls
 
 
+@pytest.mark.parametrize(
+    "typed", ["gem:rails@7.1.3", "rails@7.1.3", "npm:@types/node", "a.org, jo:s3cret@b.org/x"]
+)
+def test_a_login_without_a_scheme_is_refused(typed):
+    with pytest.raises(UsageProblem, match="needs a scheme") as refusal:
+        arguments(urls=typed)
+    assert "s3cret" not in str(refusal.value)
+
+
+def test_nothing_is_asked_of_a_host_behind_such_a_login(serve, crawl):
+    site = serve({"/": page("Home")})
+    assert crawl.docsrag("crawl", f"gem:rails@{site.host}").returncode == 2
+    assert not site.connections and not crawl.output.exists()
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_url_file_as_people_save_it(tmp_path, encoding):
     path = tmp_path / "urls.txt"

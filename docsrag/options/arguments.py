@@ -72,7 +72,12 @@ def _with_escaped_passwords(typed: str) -> str:
 
 def start_url(typed: str) -> str:
     url = _with_escaped_passwords(typed.strip().strip("\"'<>"))
-    url = url if re.match(r"[a-z][\w+.-]*:(?!\d|[^/]*@)", url, re.I) else f"https://{url}"
+    if re.match(r"[^/?#]*@", url):
+        # `gem:rails@7.1.3` would be a login to the address 7.1.0.3.
+        raise ValueError(
+            "an address with @ before its host needs a scheme, as in https://user:password@host"
+        )
+    url = url if re.match(r"[a-z][\w+.-]*:(?!\d)", url, re.I) else f"https://{url}"
     if not web_url(url) or not re.fullmatch(r"[\w.:%-]+", urlsplit(url).hostname or ""):
         shown = re.sub(r"^(\w+://)?.*@", r"\1", typed, flags=re.S)
         raise ValueError(f"{shown!r} is not an http or https URL")
