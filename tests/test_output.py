@@ -268,12 +268,6 @@ def test_mistakes_that_would_pass_unseen_are_told(serve, crawl):
     assert crawl.docsrag("refresh", "--all", "-O", "rows.jsonl").returncode == 2
 
 
-def test_the_older_feed_settings_of_scrapy_work(serve, crawl, tmp_path):
-    feed, site = tmp_path / "old.jsonl", serve({"/": page("Home")})
-    crawl.docsrag("crawl", site.origin, "-s", f"FEED_URI={feed}", "-s", "FEED_FORMAT=jsonl")
-    assert "All about Home" in feed.read_text()
-
-
 def test_the_commands_take_arguments_as_the_manual_writes_them(serve, crawl):
     site = serve({"/": page("Home", None, "/a"), "/a": page("A")})
     assert crawl.json("crawl", site.origin, "mode=single", "name=site")["counts"]["pages"] == 1

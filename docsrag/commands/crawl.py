@@ -28,6 +28,11 @@ _OF_COMPONENTS = (
     "SPIDER_MIDDLEWARES",
     "DOWNLOADER_MIDDLEWARES",
 )
+_CAPS_ON_ITEMS = (
+    "CLOSESPIDER_ITEMCOUNT",
+    "CLOSESPIDER_TIMEOUT_NO_ITEM",
+    "CLOSESPIDER_PAGECOUNT_NO_ITEM",
+)
 
 logger = logging.getLogger(__name__)
 
@@ -127,18 +132,7 @@ def _may_take_rows(crawler: Crawler) -> bool:
     If not, making every row an item would take a quarter of a refresh's time for nothing.
     """
     settings = crawler.settings
-    if any(
-        map(
-            settings.get,
-            (
-                "FEEDS",
-                "FEED_URI",
-                "CLOSESPIDER_ITEMCOUNT",
-                "CLOSESPIDER_TIMEOUT_NO_ITEM",
-                "CLOSESPIDER_PAGECOUNT_NO_ITEM",
-            ),
-        )
-    ):
+    if settings["FEEDS"] or any(map(settings.get, _CAPS_ON_ITEMS)):
         return True
     named = [
         type(crawler.spider),

@@ -41,8 +41,7 @@ def _check_files(settings: BaseSettings) -> None:
 class FeedsExtension(FeedExporter):
     def __init__(self, crawler: Crawler) -> None:
         run = run_of(crawler)
-        has_feeds = crawler.settings.getdict("FEEDS") or crawler.settings["FEED_URI"]
-        if run.arguments.dry_run or not has_feeds:
+        if run.arguments.dry_run or not crawler.settings.getdict("FEEDS"):
             raise NotConfigured
         _check_files(crawler.settings)
         try:
