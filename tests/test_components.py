@@ -45,7 +45,21 @@ def test_what_a_pipeline_scrubs_is_in_no_file_feed_or_index(site, crawl):
     assert last["sectionBreadcrumb"] == "About [secret] > Long"
     assert last["anchorUrl"].endswith("#long")
     assert not crawl(site.origin, ITEM_PIPELINES=using("Scrub", 250)).changes
-    assert "passed tests.components.Scrub" in crawl(site.origin).output
+
+
+def test_a_run_without_the_corpuss_pipeline_is_refused(site, crawl):
+    crawl(site.origin, ITEM_PIPELINES=using("Scrub", 250))
+    site.pages["/b"] = page("B", SECRET)
+    project = f'[corpora.site]\nurls = ["{site.origin}"]\n'
+    (crawl.output.parent / "docsrag.toml").write_text(project)
+    synced = crawl.docsrag("sync", "--no-vectors")
+    assert synced.returncode == 1 and "components.Scrub" in synced.stdout + synced.stderr
+    for spider in ("docs", "reprocess"):
+        result = crawl(spider=spider)
+        assert result.code == 2 and "tests.components.Scrub" in result.output
+    (crawl.folder / "state.sqlite").unlink()
+    assert crawl(site.origin).code == 2 and "hunter2" not in written(crawl)
+    assert "hunter2" in crawl(site.origin, redefine="true").text("/b") and crawl().code == 0
 
 
 @pytest.mark.parametrize("keeps_bodies", [True, False])
@@ -114,7 +128,7 @@ def test_a_broken_pipeline_keeps_the_last_good_rows(site, crawl, name, place):
     result = crawl.finish(crawl.start(site.origin, ITEM_PIPELINES=using(name, place)), faults=True)
     assert result.errors == {"/b": "PIPELINE_ERROR"} and "Traceback" in result.output
     assert result.chunks == first.chunks and result.pages == ALL
-    assert "Edited" in crawl(site.origin).text("/b")
+    assert "Edited" in crawl(site.origin, redefine="true").text("/b")
 
 
 def test_only_rows_count_as_items(site, crawl, tmp_path):

@@ -80,8 +80,13 @@ def sync(
 
 
 def _crawled(name: str, arguments: dict[str, Any], output_dir: Folder) -> SyncResult:
+    from docsrag.corpus.database import StateLocation
+    from docsrag.corpus.definitions import check_pipelines, stored_definition
+
     started = time.monotonic()
     try:
+        # The `redefine` below is not the user's, and so must not do away with a pipeline.
+        check_pipelines(name, stored_definition(StateLocation(folder_of(output_dir)), name), [])
         run = crawl(name=name, redefine=True, output_dir=output_dir, **arguments)
         errors = [f"{count:,} {error}" for error, count in run.errors.items()]
         warnings = run.warnings + [f"Failed: {', '.join(errors)}."] * bool(errors)

@@ -43,7 +43,8 @@ def last_options(folder: Path) -> dict[str, Any]:
     summaries = folder.glob("runs/*/run.json") if has_own_rows(folder) else ()
     for path in sorted(summaries, reverse=True):
         with suppress(OSError, ValueError, KeyError):
-            return dict(json.loads(path.read_bytes())["options"])
+            summary = json.loads(path.read_bytes())
+            return {**summary["options"], "pipelines": summary.get("pipelines", [])}
     return {}
 
 

@@ -18,7 +18,7 @@ from docsrag.core.errors import UsageProblem
 from docsrag.core.urls import origin, web_url
 from docsrag.core.versions import version_of
 from docsrag.corpus.database import StateLocation
-from docsrag.corpus.definitions import stored_definition
+from docsrag.corpus.definitions import check_pipelines, stored_definition
 from docsrag.discovery.scope import site_of
 from docsrag.options.apify import ApifyInput, proxies_of
 from docsrag.options.arguments import Arguments
@@ -113,7 +113,10 @@ def read_options(
     arguments, login_url = validated(model, values, "argument"), ""
     if isinstance(arguments, GitArguments):
         login_url, arguments.repo = arguments.repo, arguments.place
-    return RunOptions(arguments, config, earlier, _own_page_pipelines(settings), login_url)
+    pipelines = _own_page_pipelines(settings)
+    if not (arguments.redefine or arguments.dry_run):
+        check_pipelines(arguments.name, earlier, pipelines)
+    return RunOptions(arguments, config, earlier, pipelines, login_url)
 
 
 def _check_is_its_source(typed: Arguments, earlier: Mapping[str, Any], *, is_named: bool) -> None:

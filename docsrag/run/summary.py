@@ -46,14 +46,13 @@ def summarise(
         "left_out": counts.left_out.counts(),
         "rates": counts.rates(),
         "options": arguments.model_dump(exclude={"urls_file", "input"}),
+        "pipelines": run.options.pipelines,
         "versions": {"docsrag": __version__, "conversion": CONVERSION_VERSION},
     }
 
 
 def _advice(run: "Run", unconfirmed: list[str]) -> Iterator[str]:
     counts, arguments = run.counts, run.arguments
-    if missing := set(run.options.earlier.get("pipelines", ())) - set(run.options.pipelines):
-        yield f"The last run's pages passed {', '.join(sorted(missing))}, and this run's did not."
     if counts.rows_cut:
         yield f"max_items={arguments.max_items} cut the run. Leave it out to get every row."
     if arguments.content_css and counts.unselected:
