@@ -124,6 +124,16 @@ def write_run(corpus: Corpus, run: str) -> None:
     with storing(folder):
         with replacing(folder / "changes.jsonl") as file:
             file.writelines(entry.lines for entry in history.changes(run))
+        write_outcomes(corpus, run)
+        # Last, so that a folder with this file is whole.
+        with replacing(folder / "run.json") as file:
+            summary = json.dumps(history.summary(run), indent=2, ensure_ascii=False)
+            file.write(summary.encode() + b"\n")
+
+
+def write_outcomes(corpus: Corpus, run: str) -> None:
+    history, folder = History(corpus), run_folder(corpus, run)
+    with storing(folder):
         names = quarantine_names(history, run)
         shutil.rmtree(folder / "quarantine", ignore_errors=True)
         with replacing(folder / "pages.jsonl") as file:
@@ -136,11 +146,8 @@ def write_run(corpus: Corpus, run: str) -> None:
         if left_out := history.left_out(run):
             with replacing(folder / "left_out.jsonl") as file:
                 file.writelines(map(json_line, left_out))
-        # Last, so that a folder with this file is whole.
-        with replacing(folder / "run.json") as file:
-            file.write(
-                json.dumps(history.summary(run), indent=2, ensure_ascii=False).encode() + b"\n"
-            )
+        else:
+            (folder / "left_out.jsonl").unlink(missing_ok=True)
 
 
 def check_folder(folder: Path) -> None:

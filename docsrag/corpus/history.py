@@ -1,6 +1,7 @@
 """A corpus's runs: what each did with every page, and what it changed."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -86,6 +87,23 @@ class History:
         query = self._corpus.select(changes, "id").where(changes.c.run == run)
         for number in sorted(self._connection.scalars(query)):
             yield self._connection.execute(_READ_CHANGE, {"id": number}).one()
+
+    def drop_repeated(self, run: str, later: str) -> None:
+        """Of an earlier run's pages and left-out addresses, keep what a later run does not say."""
+        is_unchanged = outcomes.c.line["outcome"].as_string() == "unchanged"
+        self._corpus.delete(outcomes, outcomes.c.run == run, is_unchanged)
+        changed = self._corpus.select(changes, "url").where(changes.c.run == run)
+        query = self._corpus.select(outcomes, "url", "line").where(outcomes.c.run == run)
+        found = self._connection.execute(query.where(outcomes.c.url.not_in(changed)))
+        lines = {row.url: row.line for row in found}
+        for line, _ in list(self.outcomes(later)) if lines else ():
+            if lines.get(line["url"]) == line:
+                self.drop_outcome(run, line["url"])
+        again, own = {tuple(line.values()) for line in self.left_out(later)}, defaultdict(list)
+        for line in self.left_out(run):
+            if tuple(line.values()) not in again:
+                own[line["reason"]].append(line["url"])
+        self.put_left_out(run, own)
 
     def forget(self, run: str) -> None:
         for table in (changes, left_out, outcomes, runs):

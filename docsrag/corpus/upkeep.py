@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlalchemy import update
 
+from docsrag.convert import CONVERSION_VERSION
 from docsrag.convert.untrusted import redact
 from docsrag.core.counts import counted
 from docsrag.core.errors import DamagedFile, StorageProblem
@@ -31,7 +32,10 @@ def begin_run(
 ) -> None:
     history = History(corpus)
     earlier = history.run_ids()
-    newly_redacted = set(definition["redact"]) - set(corpus.definition().get("redact", ()))
+    newly_redacted = set(definition["redact"])
+    # Another version of the conversion may find what the last one missed.
+    if history.last_summary().get("versions", {}).get("conversion") in (None, CONVERSION_VERSION):
+        newly_redacted -= set(corpus.definition().get("redact", ()))
     scrubs = bool(newly_redacted and (earlier or corpus.count()))
     with corpus.transaction():
         history.put_summary(run, summary)
@@ -69,6 +73,18 @@ def end_run(corpus: Corpus, run: str, summary: dict[str, Any], keep_runs: int = 
         shutil.rmtree(files.run_folder(corpus, other), ignore_errors=True)
     write_report(corpus, run)
     files.write_run(corpus, run)
+    _shorten_earlier_runs(corpus, run)
+
+
+def _shorten_earlier_runs(corpus: Corpus, run: str) -> None:
+    """Only the last run has a line for every page, so a night with no change adds a few KB."""
+    history = History(corpus)
+    for earlier in reversed(history.run_ids()[:-1]):
+        with corpus.transaction():
+            history.drop_repeated(earlier, run)
+        files.write_outcomes(corpus, earlier)
+        if history.summary(earlier).get("status") != "interrupted":
+            break  # that run has shortened those before it
 
 
 def export(corpus: Corpus) -> None:
