@@ -1,6 +1,7 @@
 """The items: a `Page` passes the pipelines up to 500, and its `Row`s pass the rest."""
 
 from dataclasses import dataclass, field
+from hashlib import sha256
 
 from docsrag.core.addresses import Addresses
 from docsrag.core.bodies import Body
@@ -56,6 +57,12 @@ class Page:
     def record(self) -> StoredPage | None:
         """What the corpus is to keep of it, if it has rows."""
         return self.outcome.record if isinstance(self.outcome, Changed | Unchanged) else None
+
+    def fingerprint(self, settings_hash: str) -> str:
+        """Of the bodies, and of all that decides how they are converted."""
+        parts = [f"{body.url} {body.content_type} {body.digest}" for body in self.bodies]
+        parts += [self.addresses.digest] if self.addresses else []
+        return sha256("\n".join([settings_hash, self.key, *parts]).encode()).hexdigest()
 
     def __repr__(self) -> str:
         return f"<Page {self.url}>"

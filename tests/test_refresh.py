@@ -62,6 +62,28 @@ def test_nothing_is_redone_when_nothing_changed(site, crawl):
     assert (crawl.folder / "chunks.jsonl").read_bytes() == before and result.rows == site.first.rows
 
 
+def test_a_night_with_no_change_adds_a_few_kb(serve, crawl, state):
+    paths = [f"/{kind}{n}" for kind in ("p", "dead", "x") for n in range(100)]
+    site = serve({path: page(path) for path in paths[:100]} | {"/": page("Home", None, *paths)})
+    first = crawl(site.origin, exclude="/x*")
+    site.pages["/p1"] = page("/p1", "<p>All about /p1, and more.</p>")
+    edit = crawl().runs[-1].name
+    diffs = [crawl.docsrag("diff", "site", "--run", run).stdout for run in (first.run["id"], edit)]
+
+    def size_after_a_night():
+        assert crawl().outcomes.keys() == first.outcomes.keys()
+        return sum(path.stat().st_size for path in crawl.folder.rglob("*") if path.is_file())
+
+    sizes = [size_after_a_night() for _ in range(6)]
+    assert sizes[-1] - sizes[1] < 4 * 8000
+    assert state("SELECT count(*) FROM docsrag_outcomes") == [(101 + 1 + 201,)]
+    assert (crawl.look().runs[-1] / "left_out.jsonl").read_text().count("\n") == 100
+    assert diffs == [
+        crawl.docsrag("diff", "site", "--run", run).stdout for run in (first.run["id"], edit)
+    ]
+    assert "## New" in diffs[0] and replayed(crawl.look()) == crawl.look().chunks
+
+
 def test_last_modified_serves_too_and_refresh_all_asks_nothing(serve, crawl):
     date = {"Last-Modified": "Thu, 01 Jan 2026 00:00:00 GMT"}
     site = serve(
@@ -260,9 +282,12 @@ def test_a_second_run_is_refused_and_a_killed_one_is_finished_by_the_next(serve,
     assert json.loads((result.runs[0] / "run.json").read_text())["status"] == "interrupted"
 
 
-STAND_INS = {
-    "outage": Reply(status=500),
+OUTAGES = {
+    "error": Reply(status=500),
     "notice": lambda request: page("Wartung", f"<p>Gleich wieder da. Nr. {id(request)}</p>"),
+    "own title": lambda request: page(request.path, f"<p>Could not load {request.path}.</p>" * 3),
+    "long notice": page("Status", "<p>We know of the trouble, and work on it.</p>" * 43),
+    "redirect": redirect("/status"),
     "login wall": LOGIN,
 }
 STALE = {
@@ -274,16 +299,32 @@ STALE = {
 }
 
 
-def test_after_anything_one_clean_run_equals_a_crawl_from_scratch(tmp_path_factory, crawl):
-    def edits(kind):
-        return st.dictionaries(st.sampled_from(PATHS), kind, max_size=4)
+STEADY = [f"/steady-{letter}" for letter in "abcdefghijk"]
+WITHDRAWALS = {
+    "removed": lambda path: page(path, "<p>This API was removed in version 3.0.</p>"),
+    "noindex": lambda path: page(path, head="<meta name=robots content=noindex>"),
+    "translated": lambda path: page(path, "<p>Nur noch auf Deutsch.</p>", lang="de"),
+    "merged": lambda _: redirect("/retired"),
+}
+
+
+def test_after_anything_and_the_hold_a_corpus_equals_a_crawl_from_scratch(tmp_path_factory, crawl):
+    def edits(kind, paths=PATHS):
+        return st.dictionaries(st.sampled_from(paths), kind, max_size=4)
 
     texts = st.lists(st.integers(0, 3), min_size=1, max_size=4)
+
+    def written(path, parts):
+        own = " ".join("abcdefgh"[PATHS.index(path)] + ending for ending in ("ax", "et", "ip"))
+        return page(path, "".join(f"<h2>S{n}</h2><p>{'Word. ' * 300 * n}{own}.</p>" for n in parts))
 
     class Nights(RuleBasedStateMachine):
         @initialize()
         def crawl_once(self):
-            self.site = Site(fresh_pages())
+            # With so many pages, all the withdrawals together stay under a fifth.
+            pages = fresh_pages() | {path: page(path) for path in STEADY}
+            pages["/sitemap.xml"] = sitemap(*PATHS, *STEADY)
+            self.site = Site(pages)
             self.crawl = Crawls(tmp_path_factory.mktemp("nights"), [self.site])
             self.crawl.variables = crawl.variables
             self.crawl.docsrag("remove", "site")  # what the last example left in a shared state
@@ -292,20 +333,28 @@ def test_after_anything_one_clean_run_equals_a_crawl_from_scratch(tmp_path_facto
 
         @rule(
             changes=edits(texts | st.none()),
+            withdrawals=edits(st.sampled_from(list(WITHDRAWALS)), STEADY[:2]),
             errors=edits(st.sampled_from([401, 403])),
-            stand_in=st.sampled_from([None, *STAND_INS]),
-            struck=st.sets(st.sampled_from(["/", *PATHS]), min_size=4),
+            outage=st.sampled_from([None, *OUTAGES]),
+            struck=st.sets(st.sampled_from(["/", *PATHS]), min_size=2),
             stale_listing=st.sampled_from(["", "/sitemap.xml", "/llms-full.txt"]),
-            cap=st.none() | st.integers(1, 8),
-            kill_at=st.none() | st.integers(1, 16),
+            cap=st.none() | st.integers(1, 16),
+            kill_at=st.none() | st.integers(1, 24),
         )
-        def night(self, changes, errors, stand_in, struck, stale_listing, cap, kill_at):
+        def night(self, changes, withdrawals, errors, outage, struck, stale_listing, cap, kill_at):
             for path, parts in changes.items():
-                body = "".join(f"<h2>S{n}</h2><p>{'Word. ' * 300 * n}End.</p>" for n in parts or ())
-                self.site.pages[path] = page(path, body) if parts else Reply(status=404)
+                self.site.pages[path] = written(path, parts) if parts else Reply(status=404)
+            self.site.pages |= {path: WITHDRAWALS[way](path) for path, way in withdrawals.items()}
             good = self.site.pages
+            # A page that still answers stays in a corpus, so these two answer only while in use.
+            is_used = redirect("/retired") in good.values()
+            good["/retired"] = (
+                page("Retired", "<p>No longer sold.</p>") if is_used else Reply(status=404)
+            )
             self.site.pages = good | {path: Reply(status=code) for path, code in errors.items()}
-            self.site.pages |= dict.fromkeys(struck if stand_in else (), STAND_INS.get(stand_in))
+            self.site.pages |= dict.fromkeys(struck if outage else (), OUTAGES.get(outage))
+            if outage == "redirect":
+                self.site.pages["/status"] = page("Status", "<p>Back soon.</p>")
             self.site.pages |= {stale_listing: STALE.get(stale_listing)}
             self.site.hits.clear()
             before = self.crawl.look() if self.is_settled else None
@@ -315,7 +364,7 @@ def test_after_anything_one_clean_run_equals_a_crawl_from_scratch(tmp_path_facto
                 process.kill()
             after = self.crawl.finish(process)
             self.site.pages, self.is_settled = good, not kill_at
-            if before and stand_in and not (cap or kill_at) and len(struck & {*before.stored}) > 1:
+            if before and outage and not (cap or kill_at) and len(struck & {*before.stored}) > 1:
                 kept = (
                     [row for row in result.chunks if path_of(row["sourceUrl"]) in struck]
                     for result in (before, after)
@@ -324,10 +373,11 @@ def test_after_anything_one_clean_run_equals_a_crawl_from_scratch(tmp_path_facto
 
         def teardown(self):
             if hasattr(self, "site"):
-                kept = self.crawl(self.site.origin, allow_shrink="true")
+                self.crawl(self.site.origin)
+                kept = self.crawl(self.site.origin, DOCSRAG_HOLD_HOURS=0)
                 scratch = Crawls(tmp_path_factory.mktemp("scratch"), [self.site])(self.site.origin)
                 self.site.stop()
-                assert replayed(kept) == kept.chunks
+                assert kept.code == 0 and replayed(kept) == kept.chunks
                 undated = ([row | {"scrapedAt": ""} for row in r.chunks] for r in (kept, scratch))
                 assert next(undated) == next(undated)
 

@@ -131,7 +131,9 @@ class Doubts:
         stored, reason = page.stored, getattr(page.outcome, "reason", "")
         if not stored or not stored.rows:
             return None if reason else self._new_page_among_suspects(record)
-        has_lost_words = _lacks_most_of(record.text, stored.text)
+        if page.fingerprint(stored.settings_hash) == stored.fingerprint:
+            return None  # the user's options have changed, and the site has not
+        has_lost_words = _lacks_most_of(record.text, stored)
         before, now = stored.relations, record.relations
         # Neither mark matters while the page stays in the corpus with its words.
         if has_lost_words or reason in (NOINDEX, LANGUAGE):
@@ -191,12 +193,14 @@ def _words(markdown: str) -> list[str]:
 
 
 def _is_poor_landing(text: str, old: StoredPage) -> bool:
-    return 0 < len(_words(text)) <= _LONGEST_LANDING and _lacks_most_of(text, old.text)
+    return 0 < len(_words(text)) <= _LONGEST_LANDING and _lacks_most_of(text, old)
 
 
-def _lacks_most_of(text: str, earlier: str) -> bool:
-    """By pairs of words, since any long text has the common words of any short one."""
-    before, now = _words(earlier), _words(text)
+def _lacks_most_of(text: str, stored: StoredPage) -> bool:
+    """The title's words do not count, since a notice may keep the page's heading."""
+    title = set(words_in(stored.title))
+    before, now = ([w for w in _words(part) if w not in title] for part in (stored.text, text))
+    # Any long text has the common words of any short one, but not its pairs of words.
     by_pairs = len(before) >= _FEWEST_WORDS_FOR_PAIRS
     had, has = (Counter(pairwise(words) if by_pairs else words) for words in (before, now))
     return 2 * (had & has).total() < had.total()

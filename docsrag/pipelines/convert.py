@@ -9,7 +9,7 @@ from docsrag.core.pages import LIVE
 from docsrag.core.urls import page_key
 from docsrag.items import Page
 from docsrag.pipelines import PagePipeline
-from docsrag.pipelines.records import bare_record, fingerprint
+from docsrag.pipelines.records import bare_record
 from docsrag.workers.reading import Reading, read_and_chunk, read_page, read_relations
 
 # A page of these kinds may hold a whole manual.
@@ -42,7 +42,7 @@ class ConvertPipeline(PagePipeline):
             return Failed(cut)
         # A page that was left out has to be converted once the user asks for it by name.
         is_usable = not page.needs_browser and (stored.is_whole or not page.named)
-        is_same = stored.fingerprint == fingerprint(page, self._run.options.settings_hash)
+        is_same = stored.fingerprint == page.fingerprint(self._run.options.settings_hash)
         return Unchanged(stored) if is_usable and is_same else None
 
     async def _convert(self, page: Page) -> Outcome | None:

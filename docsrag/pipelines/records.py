@@ -1,7 +1,6 @@
 """A converted page as the record that the corpus keeps."""
 
 from dataclasses import replace
-from hashlib import sha256
 
 from docsrag.core.document import Document
 from docsrag.core.pages import LIVE, SKIPPED, StoredPage
@@ -10,19 +9,13 @@ from docsrag.corpus.rows import from_json_lines, json_line, to_rows
 from docsrag.items import Page, Row
 
 
-def fingerprint(page: Page, settings_hash: str) -> str:
-    parts = [f"{body.url} {body.content_type} {body.digest}" for body in page.bodies]
-    parts += [page.addresses.digest] if page.addresses else []
-    return sha256("\n".join([settings_hash, page.key, *parts]).encode()).hexdigest()
-
-
 def bare_record(page: Page, settings_hash: str) -> StoredPage:
     """Without rows, as of a page that is skipped."""
     return StoredPage(
         page.key,
         page.url,
         SKIPPED,
-        fingerprint(page, settings_hash),
+        page.fingerprint(settings_hash),
         settings_hash,
         body_url=page.body.url if page.body else "",
         twin_url=page.twin.url if page.twin else "",

@@ -15,7 +15,6 @@ from docsrag.core.outcomes import EMPTY_FILE, EXCLUDED, Failed, Skipped, Unchang
 from docsrag.discovery import generated
 from docsrag.discovery.rules import NOT_INCLUDED, OVER_CAP
 from docsrag.items import Page
-from docsrag.pipelines.records import fingerprint
 from docsrag.spiders.base import CorpusSpider
 
 _GONE, _IN_LFS = "its file is gone", "file in Git LFS"
@@ -153,7 +152,7 @@ class TreeSpider(CorpusSpider):
         page.body = self._with_its_parts(body) if is_split else body
         if not _is_utf8(body):
             self.run.counts.warn(f"{path} is not in UTF-8, so some of its letters are lost.")
-        same = fingerprint(page, self.run.options.settings_hash)
+        same = page.fingerprint(self.run.options.settings_hash)
         if not page.stored or page.stored.fingerprint != same:
             return None
         page.body = None
