@@ -1,13 +1,14 @@
 """Reading by any link, within a budget, and the outline."""
 
 import re
+from itertools import cycle
 
 import pytest
 
 from docsrag import api
 from docsrag.chunking import estimate_tokens
+from docsrag.chunking.excerpts import part_from
 from docsrag.core.syntax import FenceTracker
-from docsrag.search.paging import part_of
 from tests.crawling import write_files
 from tests.servers import page
 
@@ -106,13 +107,16 @@ def test_docsifys_routes_and_files_that_differ_in_their_extension(serve, crawl, 
         "> ```\n" + "> 設定\n" * 900 + "> ```",
         "```\n" + "é" * 9000 + "\n```",
         SENTENCES,
+        "# Title\n\n**" + "bold words " * 400 + "end**",
+        "- a\n\n  **File**\n\n  ```\n" + "  x = 1\n" * 400 + "  ```\n- " + SENTENCES,
+        "| a | b |\n| --- | --- |\n| 1 | " + "long cell " * 400 + "|",
     ],
-    ids=range(4),
+    ids=range(7),
 )
 def test_parts_fit_lose_nothing_and_close_their_fences(markdown, tokens):
     parts, start = [], 0
     while start or not parts:
-        part, start = part_of(markdown, start, tokens)
+        part, start = part_from(markdown, start, tokens)
         parts.append(part)
         fences = FenceTracker()
         list(map(fences.is_code, part.split("\n")))
@@ -122,3 +126,17 @@ def test_parts_fit_lose_nothing_and_close_their_fences(markdown, tokens):
         return re.sub(r"```(py)?|[\s>]", "", text)
 
     assert letters("\n".join(parts)) == letters(markdown)
+
+
+@pytest.mark.parametrize("margin", ["", "> "])
+def test_each_part_of_a_table_has_its_header_whatever_the_budgets(margin):
+    head = [f"{margin}| Name | Value |", f"{margin}| --- | --- |"]
+    rows = [f"{margin}| option{n} | {n} |" for n in range(300)]
+    found, start = [], 0
+    for tokens in cycle([60, 200, 31]):
+        part, start = part_from("\n".join(head + rows), start, tokens)
+        assert part.split("\n")[:2] == head and estimate_tokens(part) <= tokens
+        found += part.split("\n")[2:]
+        if not start:
+            break
+    assert found == rows

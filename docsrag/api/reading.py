@@ -6,13 +6,13 @@ from typing import Any
 
 from docsrag.api.places import Folder, Names, as_list, library_of
 from docsrag.chunking import breadcrumb_of, estimate_tokens
+from docsrag.chunking.excerpts import part_from
 from docsrag.core.errors import NotFound, UsageProblem
 from docsrag.core.pages import InnerAnchors
 from docsrag.core.urls import at_anchor
 from docsrag.core.versions import highest_of_each
 from docsrag.search.library import Library
 from docsrag.search.pages import Place, find_place, headings_of, inner_anchors, starts_section
-from docsrag.search.paging import part_of
 
 _TOKENS_FOR_NOTES = 45
 
@@ -87,7 +87,7 @@ def passage(
         notice = "The page has no such anchor, so this is all of it."
     if (start := max(start or 0, 0)) >= len(markdown):
         raise UsageProblem(f"The text has only {len(markdown)} characters; start is beyond them.")
-    text, next_start = part_of(markdown, start, room) if budget else (markdown[start:], 0)
+    text, next_start = part_from(markdown, start, room) if budget else (markdown[start:], 0)
     breadcrumb = breadcrumb_of(first["pageTitle"], headings_of(first)[: place.depth])
     return Passage(place.corpus, first["sourceUrl"], breadcrumb, text, next_start, notice)
 

@@ -30,11 +30,11 @@ def chunk(document: Document, max_tokens: int = 500, overlap_tokens: int = 50) -
         packed = [Packed(markdown, [])]
         if size(markdown) > room:
             packed = pack(read_blocks(markdown), room, overlap)
-        if any(terms for _, terms in packed):  # a longer header has to name them
+        if any(part.terms for part in packed):  # a longer header has to name them
             room -= budget // 16
             packed = pack(read_blocks(markdown), room, overlap)
-        inner = _inner_anchors(parts, [body for body, _ in packed])
-        for index, (body, terms) in enumerate(packed):
+        inner = _inner_anchors(parts, [part.markdown for part in packed])
+        for index, (body, terms, _) in enumerate(packed):
             crumb = " > ".join([breadcrumb, *terms])
             limit = budget - room - size(_HEADER.format("")) if terms else longest
             text = _HEADER.format(_shortened(crumb, limit)) + body

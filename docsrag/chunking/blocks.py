@@ -40,6 +40,7 @@ class Block:
     text: str
     containers: tuple[Container, ...]
     tight: bool  # no blank line comes before it
+    start: int  # where the text begins in the Markdown
     header: str = ""  # of a row's table
     indent: int = field(init=False)
 
@@ -51,6 +52,7 @@ class _Line(NamedTuple):
     text: str  # without the marks of its containers
     containers: tuple[Container, ...]
     in_code: bool  # it comes after the line that opens a fence
+    start: int
 
 
 def size(text: str) -> int:
@@ -75,7 +77,9 @@ def _read_lines(written: list[str]) -> list[_Line]:
     lines: list[_Line] = []
     containers: tuple[Container, ...] = ()
     fence = ""
+    end = -1
     for text in written:
+        end += len(text) + 1
         for depth, container in enumerate(containers):
             if text.startswith(container.rest):
                 text = text[len(container.rest) :]
@@ -85,7 +89,7 @@ def _read_lines(written: list[str]) -> list[_Line]:
                 containers, fence = containers[:depth], ""
                 break
         if fence:
-            lines.append(_Line(text, containers, True))
+            lines.append(_Line(text, containers, True, end - len(text)))
             fence = "" if text == fence else fence
             continue
         while marker := _MARKER.match(text):
@@ -94,7 +98,7 @@ def _read_lines(written: list[str]) -> list[_Line]:
             containers += (
                 Container("> ", "> ") if is_quote else Container(first, " " * len(first)),
             )
-        lines.append(_Line(text, containers, False))
+        lines.append(_Line(text, containers, False, end - len(text)))
         fence = opening[1] if (opening := _FENCE.fullmatch(text)) else ""
     return lines
 
@@ -111,15 +115,15 @@ def _end_of_block(lines: list[_Line], start: int) -> int:
 
 def _blocks_of(lines: list[_Line], *, tight: bool) -> list[Block]:
     """One block, or for a table one for each row."""
-    texts, containers = [line.text for line in lines], lines[0].containers
+    texts, containers, start = [line.text for line in lines], lines[0].containers, lines[0].start
     if lines[-1].in_code:
-        return [Block(Kind.CODE, "\n".join(texts), containers, tight)]
+        return [Block(Kind.CODE, "\n".join(texts), containers, tight, start)]
     if texts[1:] and texts[1].startswith("| --- |"):
         header = "\n".join(texts[:2])
         # The header and the first row are one block, so that neither is left alone.
-        first = Block(Kind.ROW, "\n".join(texts[:3]), containers, tight)
-        return [first, *(Block(Kind.ROW, row, containers, True, header) for row in texts[3:])]
+        first = Block(Kind.ROW, "\n".join(texts[:3]), containers, tight, start)
+        rows = (Block(Kind.ROW, row.text, containers, True, row.start, header) for row in lines[3:])
+        return [first, *rows]
     text = "\n".join(texts).strip()
-    return [
-        Block(Kind.HEADING if HEADING_LINE.fullmatch(text) else Kind.PROSE, text, containers, tight)
-    ]
+    kind = Kind.HEADING if HEADING_LINE.fullmatch(text) else Kind.PROSE
+    return [Block(kind, text, containers, tight, start)]

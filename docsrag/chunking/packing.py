@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import accumulate, pairwise
@@ -34,6 +34,7 @@ class Piece:
     block: Block
     text: str
     bond: Bond = Bond.NONE
+    offset: int = 0  # in the block's text
 
 
 class Draft:
@@ -92,24 +93,37 @@ class Draft:
 class Packed(NamedTuple):
     markdown: str
     terms: list[str]  # of the list items that began in an earlier chunk, and go on in this one
+    start: int = 0  # in the Markdown that was cut
 
 
-def pack(blocks: list[Block], room: int, overlap: int) -> list[Packed]:
+def pack(
+    blocks: list[Block],
+    room: int,
+    overlap: int,
+    *,
+    opened: Iterable[Container] = (),
+    is_strict: bool = False,
+) -> list[Packed]:
+    """`opened` are the items that began before the blocks.
+
+    With `is_strict`, a title stays with its block only where both fit, and no mark is added.
+    """
     terms = _terms(blocks)
-    pieces = list(_pieces(blocks, room))
+    pieces = list(_pieces(blocks, room, is_strict))
     _bind(pieces, room)
     chunks: list[Packed] = []
-    opened: set[Container] = set()
+    opened = set(opened)
     taken: list[Piece] = []
     start = 0
     while start < len(pieces):
-        end = _break(pieces, start, [], opened, room)
+        end = _break(pieces, start, [], opened, room, is_strict)
         lead = _overlap(taken, pieces, start, end, opened, room, overlap) if overlap else []
         if lead:
-            end = _break(pieces, start, lead, opened, room)
+            end = _break(pieces, start, lead, opened, room, is_strict)
         taken = pieces[start:end]
         resumed = [terms[c] for c in taken[0].block.containers if c in opened and c in terms]
-        chunks.append(Packed(_written(lead + taken, opened), resumed))
+        position = taken[0].block.start + taken[0].offset
+        chunks.append(Packed(_written(lead + taken, opened), resumed, position))
         opened.update(container for piece in taken for container in piece.block.containers)
         start = end
     return chunks
@@ -139,9 +153,9 @@ def _gap(block: Block) -> int:
     return block.indent + (1 if block.tight else 2)
 
 
-def _pieces(blocks: list[Block], room: int) -> Iterator[Piece]:
+def _pieces(blocks: list[Block], room: int, is_strict: bool) -> Iterator[Piece]:
     headings = 0  # bytes of the headings that must stay with this block
-    for block, following in zip(blocks, [*blocks[1:], None], strict=True):
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         whole = Piece(block, block.text)
         limit = max(room - headings, room // 4)
         introduces = following and following.kind is Kind.CODE and block.kind is Kind.PROSE
@@ -149,10 +163,12 @@ def _pieces(blocks: list[Block], room: int) -> Iterator[Piece]:
             yield whole
         else:
             limit -= 2 * _gap(block)
+            offset = 0
             for sentence in prose.sentences(block.text):
-                parts = [sentence] if size(sentence) <= limit else prose.words(sentence, limit)
-                for number, part in enumerate(parts):
-                    yield Piece(block, part, Bond.SENTENCE if number else Bond.NONE)
+                words = prose.words(sentence, limit, adds_marks=not is_strict)
+                for number, part in enumerate([sentence] if size(sentence) <= limit else words):
+                    yield Piece(block, part, Bond.SENTENCE if number else Bond.NONE, offset)
+                    offset += len(part)
         headings = headings + _cost(whole) if block.kind is Kind.HEADING else 0
 
 
@@ -185,7 +201,12 @@ def _bind(pieces: list[Piece], room: int) -> None:
 
 
 def _break(
-    pieces: list[Piece], start: int, lead: list[Piece], opened: set[Container], room: int
+    pieces: list[Piece],
+    start: int,
+    lead: list[Piece],
+    opened: set[Container],
+    room: int,
+    is_strict: bool,
 ) -> int:
     """Where the chunk that begins at `start` ends."""
     draft = Draft(opened)
@@ -198,7 +219,7 @@ def _break(
     else:
         return len(pieces)
     block = pieces[end].block
-    only_titles = all(
+    only_titles = not is_strict and all(
         piece.block.kind is Kind.HEADING
         or (_LABEL.fullmatch(piece.text) and size(block.text) > room)
         for piece in pieces[start:end]

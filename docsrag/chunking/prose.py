@@ -30,16 +30,18 @@ def sentences(text: str) -> list[str]:
     return _cut(text, _SENTENCES)
 
 
-def words(text: str, limit: int) -> Iterator[str]:
-    """The text in pieces of at most `limit` bytes, each valid Markdown."""
+def words(text: str, limit: int, *, adds_marks: bool = True) -> Iterator[str]:
+    """The text in pieces of at most `limit` bytes. With `adds_marks`, each is valid Markdown."""
     for word in _cut(text, _WORDS):
         if size(word) <= limit:
             yield word
-        elif (span := _WRAPPED.fullmatch(word)) and size(word) - size(span[4]) < limit // 2:
+            continue
+        span = _WRAPPED.fullmatch(word) if adds_marks else None
+        if span and size(word) - size(span[4]) < limit // 2:
             yield from _rewrapped(span, limit - (size(word) - size(span[4])) - 1)
         else:
             for part in re.findall(r"\S+\s*", word):
-                yield from _slices(part, limit)
+                yield from slices(part, limit)
 
 
 def tail(text: str, limit: int) -> str:
@@ -74,7 +76,7 @@ def _rewrapped(span: re.Match[str], limit: int) -> Iterator[str]:
         before = ""
 
 
-def _slices(word: str, limit: int) -> Iterator[str]:
+def slices(word: str, limit: int) -> Iterator[str]:
     data, start = word.encode(), 0
     while start < len(data):
         piece = data[start : start + max(limit, 4)].decode(errors="ignore")

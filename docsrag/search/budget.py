@@ -5,7 +5,8 @@ from collections import Counter
 from dataclasses import replace
 
 from docsrag.chunking import estimate_tokens
-from docsrag.core.syntax import FENCE, FenceTracker, without_section_line
+from docsrag.chunking.excerpts import passages
+from docsrag.core.syntax import without_section_line
 from docsrag.search.phrases import STOP_WORDS
 from docsrag.search.query import Hit
 from docsrag.search.terms import indexed_text
@@ -14,7 +15,6 @@ from docsrag.search.text import RowFields, without_links
 _GAP = "…"
 _SMALLEST_SHARE = 80  # tokens; less would show a hit's breadcrumb and little else
 _HEADING = re.compile(r"#{1,6} (.+)\n*")
-_SENTENCE_END = re.compile(r"(?<=[.!?。])\s*(?<![.!?])(?=\S)")
 
 
 def text_of(row: RowFields) -> str:
@@ -44,12 +44,14 @@ def _cut(text: str, query: str, room: int, *, at_any_cost: bool) -> str:
         return text
     breadcrumb, _, body = text.partition("\n\n")
     room_for_body = room - estimate_tokens(f"{breadcrumb}\n\n{_GAP}\n\n")
-    pieces = [piece for block in _blocks(body) for piece in _split(block, room_for_body)]
+    pieces = list(passages(body, room_for_body - estimate_tokens(f"\n\n{_GAP}\n\n")))
     chosen: set[int] = set()
     for number in _by_relevance(pieces, query):
         if (cost := estimate_tokens(f"{pieces[number]}\n\n{_GAP}\n\n")) <= room_for_body:
             chosen.add(number)
             room_for_body -= cost
+        elif not chosen:
+            break  # the others are not worth showing without the best
     if not chosen:
         return _beginning(text, room) if at_any_cost else ""
     shown = [
@@ -64,41 +66,6 @@ def _beginning(text: str, room: int) -> str:
     while estimate_tokens(text) > room:
         text = text[: min(len(text) - 1, len(text) * room // estimate_tokens(text))]
     return text
-
-
-def _blocks(markdown: str) -> list[str]:
-    """Paragraphs, lists, tables and whole fences."""
-    fences = FenceTracker()
-    blocks: list[list[str]] = [[]]
-    for line in markdown.split("\n"):
-        if fences.is_code(line) or line.strip(" >"):
-            blocks[-1].append(line)
-        else:
-            blocks.append([])
-    return ["\n".join(lines) for lines in blocks if lines]
-
-
-def _split(block: str, room: int) -> list[str]:
-    """One that is too long, in pieces that each keep its fence or its table's head."""
-    if estimate_tokens(block) <= room:
-        return [block]
-    lines = block.split("\n")
-    head, tail = [], []
-    if FENCE.match(lines[0]) and len(lines) > 2:
-        head, lines, tail = lines[:1], lines[1:-1], lines[-1:]
-    elif lines[0].startswith("|") and len(lines) > 2:
-        head, lines = lines[:2], lines[2:]
-    elif len(lines) == 1:
-        return _SENTENCE_END.split(block)
-    groups: list[list[str]] = [[]]
-    size = 0
-    for line in lines:
-        if groups[-1] and 2 * (size + estimate_tokens(line)) > room:
-            groups.append([])
-            size = 0
-        groups[-1].append(line)
-        size += estimate_tokens(line)
-    return ["\n".join([*head, *group, *tail]) for group in groups]
 
 
 def _by_relevance(pieces: list[str], query: str) -> list[int]:
