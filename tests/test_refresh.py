@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 from sqlalchemy import NullPool, create_engine
 
-from docsrag.corpus.schema import metadata, zstd
+from docsrag.core import compression
+from docsrag.corpus.schema import metadata
 from tests.crawling import Crawls, path_of, replayed, wait_until
 from tests.servers import Reply, Site, page, redirect, sitemap
 
@@ -237,7 +238,8 @@ def test_redaction_reaches_all_that_is_stored_and_is_remembered(site, crawl, sta
         cell for table in metadata.tables for row in state(f"SELECT * FROM {table}") for cell in row
     ]
     stored += (
-        zstd.decompress(cell) if isinstance(cell, bytes) else str(cell).encode() for cell in cells
+        compression.decompress(cell) if isinstance(cell, bytes) else str(cell).encode()
+        for cell in cells
     )
     assert not any(b"jo@example" in data or b"555 0143" in data for data in stored)
     assert replayed(result) == result.chunks

@@ -8,7 +8,6 @@ from lxml import etree
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
 from docsrag.convert.options import ConvertOptions
-from docsrag.convert.styles import apply_style_sheets
 from docsrag.core.errors import Code, PageError
 from docsrag.core.urls import resolve, web_url
 
@@ -38,6 +37,8 @@ _HEAD_TAGS = {"title", "meta", "link", "script", "style", "base", "noscript", "t
 _STREAMED = re.compile(r'\$R([CSR])\("([^"]+)","([^"]+)"')
 _BOUNDARY = re.compile(rb"<!--(/?)\$[?!]?-->")
 _PROTECTED = "/cdn-cgi/l/email-protection"
+_MEANINGFUL = re.compile(r"line-through|white-space: ?pre\b(?!-line)")
+_CLASS_SELECTOR = re.compile(r"[a-z]*+\.([\w-]++)")
 
 
 def without_controls(text: str) -> str:
@@ -168,3 +169,18 @@ def prepared_body(tree: Element, options: ConvertOptions) -> Element:
     )
     dom.wrap_loose_text(body)
     return body
+
+
+def apply_style_sheets(tree: Element) -> None:
+    """Copy those rules to the `style` of the elements that they name by one class."""
+    by_class: dict[str, str] = {}
+    for sheet in tree.iter("style"):
+        if _MEANINGFUL.search(sheet.text or ""):
+            for rule in (sheet.text or "").split("}"):
+                selectors, _, declarations = rule.rpartition("{")
+                if _MEANINGFUL.search(declarations) and "@" not in selectors:
+                    named = (_CLASS_SELECTOR.fullmatch(s.strip()) for s in selectors.split(","))
+                    by_class |= {name[1]: declarations for name in named if name}
+    for element in tree.iterfind(".//*[@class]") if by_class else ():
+        for name in by_class.keys() & dom.classes(element):
+            element.set("style", f"{by_class[name][:500]};{element.get('style', '')}")

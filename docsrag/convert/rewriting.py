@@ -1,12 +1,16 @@
 """The steps that the formats share: the rules, the Markdown, and the gate."""
 
+from collections import Counter
 from dataclasses import replace
 
-from docsrag.convert import gate, rules, sections
+from docsrag.convert import dom, gate, rules, sections
+from docsrag.convert.account import Account
 from docsrag.convert.content import Content
+from docsrag.convert.dom import Element
 from docsrag.convert.explanation import Attempt
 from docsrag.convert.inner_anchors import InnerAnchors
 from docsrag.convert.options import ConvertOptions
+from docsrag.convert.platforms import Platform, slugs
 from docsrag.convert.render import Renderer
 from docsrag.core.document import About, Document
 from docsrag.core.urls import path_of
@@ -29,3 +33,41 @@ def to_document(content: Content, about: About, options: ConvertOptions, strateg
     document.reasons = reasons
     document.dropped = max(content.removed_prose, key=len, default="")
     return gate.judge(document, content.account, options)
+
+
+def convert_tree(
+    root: Element,
+    about: About,
+    url: str,
+    base: str,
+    options: ConvertOptions,
+    strategy: str,
+    account: Account | None = None,
+) -> Document:
+    """For a tree made of an author's source. `base` is the file's address, if not the page's."""
+    content = Content(
+        root,
+        url,
+        base or url,
+        keep_links=options.links == "keep",
+        authored=True,
+        platform=Platform(strategy),
+        addresses=options.addresses,
+        account=account or Account(),
+    )
+    return gate.best_of([to_document(content, about, options, strategy)])
+
+
+def git_host_anchors(root: Element, options: ConvertOptions) -> dict[Element, str]:
+    """The anchors that GitHub or GitLab gives the headings, if one of them shows the file.
+
+    Both make them from the whole text of a heading, and know no way to choose one.
+    """
+    if not (options.addresses and options.addresses.is_on_git_host):
+        return {}
+    anchors, used = {}, Counter[str]()
+    for heading in root.iter(*dom.HEADINGS):
+        slug = slugs.github(dom.text(heading))
+        anchors[heading] = f"{slug}-{used[slug]}" if used[slug] else slug
+        used[slug] += 1
+    return anchors

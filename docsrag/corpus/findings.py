@@ -2,16 +2,22 @@
 
 import heapq
 import json
+import re
 from collections import Counter, defaultdict
+from contextlib import suppress
 from functools import lru_cache
 from random import Random
 from typing import Any
 
+from docsrag.convert import dom
 from docsrag.convert.dom import Element
+from docsrag.convert.options import ConvertOptions
+from docsrag.convert.parsing import parse
+from docsrag.core.bodies import Body, kind_of, text_of
+from docsrag.core.errors import PageError
 from docsrag.core.pages import LIVE
 from docsrag.core.syntax import prose_lines, without_section_line
-from docsrag.core.text import masked_words, without_targets
-from docsrag.corpus import selectors
+from docsrag.core.text import letters_in, masked_words, without_targets
 from docsrag.corpus.state import Corpus
 
 DROPPED = "largest dropped blocks"  # a fact of the corpus: each one's URL, length and opening
@@ -21,6 +27,9 @@ _SHORTEST_DROPPED = 40
 _PAGES_SEARCHED = 100  # for repeated text, spread evenly
 _LINES_AT_EACH_END = 40
 _EXAMPLES = 2  # pages on which a selector is tried
+_LARGEST_PAGE = 1_000_000  # bytes
+_PLAIN_NAME = re.compile(r"[A-Za-z][\w-]*", re.A)
+_LONGEST_BOX = 500  # characters, of what holds the line and is removed with it
 
 
 class DroppedBlocks:
@@ -82,13 +91,13 @@ def _repeated_lines(corpus: Corpus, pages: list[Any]) -> list[dict[str, Any]]:
     @lru_cache(_EXAMPLES)
     def tree_of(key: str) -> Element | None:
         record = corpus.record(key)
-        return selectors.parsed(corpus.body(record.body_url) if record else None)
+        return parsed(corpus.body(record.body_url) if record else None)
 
     common = [item for item in counts.most_common() if item[0].strip("# ") and item[1] > 2]
     repeated = []
     for words, count in common[:_SHOWN]:
         trees = ((text, tree_of(page.key)) for text, page in examples[words])
-        css = selectors.selector_for([(text, tree) for text, tree in trees if tree is not None])
+        css = selector_for([(text, tree) for text, tree in trees if tree is not None])
         text, page = examples[words][0]
         repeated.append({"text": text, "url": page.url, "pages": count, "css": css})
     return repeated
@@ -111,3 +120,43 @@ def _shared_titles(pages: list[Any]) -> list[dict[str, Any]]:
         urls[page.title[:_QUOTED]].append(page.url)
     shared = heapq.nlargest(_SHOWN, urls, key=lambda title: len(urls[title]))
     return [{"title": t, "pages": len(urls[t]), "urls": urls[t][:3]} for t in shared if urls[t][1:]]
+
+
+def parsed(body: Body | None) -> Element | None:
+    if body and body.data and kind_of(body) == "html" and len(body.data) < _LARGEST_PAGE:
+        with suppress(PageError):
+            return parse(text_of(body), ConvertOptions()).find("body")
+    return None
+
+
+def selector_for(examples: list[tuple[str, Element]]) -> str:
+    """Of a line as some pages have it. It finds that line on each of them, and little else."""
+    letters = letters_in(examples[0][0]) if examples else ""
+    blocks = examples[0][1].iterdescendants(*dom.BLOCKS) if letters else ()
+    small = (block for block in blocks if not dom.is_longer(block, _LONGEST_BOX))
+    holders = [block for block in small if letters in letters_in(dom.raw_text(block))]
+    for selector in (selector for holder in reversed(holders) for selector in _selectors(holder)):
+        if all(_is_only(line, dom.select(page, selector)) for line, page in examples):
+            return selector
+    return ""
+
+
+def _is_only(line: str, found: list[Element]) -> bool:
+    if len(found) != 1 or dom.has(found[0], "pre", *dom.HEADINGS):
+        return False
+    is_small = not dom.is_longer(found[0], _LONGEST_BOX)
+    return is_small and letters_in(line) in letters_in(dom.raw_text(found[0]))
+
+
+def _selectors(element: Element) -> list[str]:
+    """By its own name, or else by its place in its parent."""
+    parent, tag = next(element.iterancestors()), str(element.tag)
+    places = [f"{tag}:first-of-type"] if element is parent.find(tag) else []
+    places += [f"{tag}:last-of-type"] if element is parent.findall(tag)[-1] else []
+    return [*_names(element), *(f"{name} > {place}" for name in _names(parent) for place in places)]
+
+
+def _names(element: Element) -> list[str]:
+    names = [f"#{name}" for name in [element.get("id", "")] if _PLAIN_NAME.fullmatch(name)]
+    names += (f"{element.tag!s}.{c}" for c in dom.classes(element) if _PLAIN_NAME.fullmatch(c))
+    return names + [str(element.tag)] * (element.tag in ("body", "main", "article", "footer"))

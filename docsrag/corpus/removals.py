@@ -7,7 +7,7 @@ from typing import NamedTuple
 from docsrag.core.counts import RunCounts
 from docsrag.core.outcomes import DROPPED, EXCLUDED
 from docsrag.core.pages import COMPILATION, DUPLICATE, LIVE, SKIPPED, StoredPage
-from docsrag.corpus.outcome_log import OutcomeLog
+from docsrag.corpus.history import OutcomeLog
 from docsrag.corpus.state import Corpus
 
 

@@ -1,7 +1,6 @@
 """The tables. Every key begins with the corpus, so that many corpora can share one database."""
 
 import json
-import sys
 from typing import Any
 
 from sqlalchemy import (
@@ -18,12 +17,8 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
+from docsrag.core import compression
 from docsrag.core.pages import Relations
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 FORMAT_VERSION = 3
 
@@ -35,12 +30,12 @@ class Packed(TypeDecorator[Any]):
     cache_ok = True
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> bytes:
-        return zstd.compress(self.encode(value), 1)
+        return compression.compress(self.encode(value), 1)
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
         try:
-            return None if value is None else self.decode(zstd.decompress(value))
-        except zstd.ZstdError as error:
+            return None if value is None else self.decode(compression.decompress(value))
+        except compression.ZstdError as error:
             raise ValueError("a value cannot be unpacked") from error
 
     def encode(self, value: Any) -> bytes:

@@ -22,7 +22,7 @@ from docsrag.core.outcomes import (
 from docsrag.core.pages import COMPILATION, DUPLICATE, LIVE, SKIPPED, StoredPage, original_of
 from docsrag.core.urls import page_key, path_of
 from docsrag.corpus.confirmations import Confirmations
-from docsrag.corpus.outcome_log import OutcomeLog
+from docsrag.corpus.history import OutcomeLog
 from docsrag.corpus.removals import Removal, Removals
 from docsrag.corpus.rows import error_row, json_line, success_mark, timestamp
 from docsrag.corpus.state import Corpus

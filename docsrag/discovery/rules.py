@@ -4,7 +4,7 @@ import re
 from fnmatch import fnmatchcase
 
 from docsrag.core.addresses import Addresses
-from docsrag.core.left_out import LeftOut
+from docsrag.core.counts import LeftOut
 from docsrag.core.outcomes import EXCLUDED, NOINDEX
 from docsrag.core.pages import Relations
 from docsrag.core.urls import origin, page_key, path_of

@@ -1,11 +1,21 @@
 """Which of the corpus's rows go to the feeds."""
 
+import json
+import os
+from dataclasses import replace
+from hashlib import sha256
+
+from docsrag.chunking import estimate_tokens
 from docsrag.core.counts import RunCounts
 from docsrag.core.versions import version_in_url
 from docsrag.corpus.rows import from_json_lines
-from docsrag.feeds.cloud import within_item_limit
 from docsrag.items import Row
 from docsrag.options.arguments import Arguments
+
+_ITEM_BYTES = 1_000_000
+# The platform's JSON spends up to twelve bytes on a character.
+_PART_CHARACTERS = 70_000
+_TITLE_CHARACTERS = 2000
 
 
 class FeedLimits:
@@ -31,7 +41,7 @@ class FeedLimits:
             self.rows_without_item += max(total - 1, 0)
             return from_json_lines(lines[: lines.find(b"\n") + 1])
         rows = from_json_lines(lines)
-        admitted = [row for row in within_item_limit(rows) if not self._is_repeat(row)]
+        admitted = [row for row in _within_item_limit(rows) if not self._is_repeat(row)]
         if self._arguments.max_items and counts.rows + len(admitted) > self._arguments.max_items:
             counts.rows_cut = True
             admitted = admitted[: self._arguments.max_items - counts.rows]
@@ -47,3 +57,29 @@ class FeedLimits:
         is_repeat = digest in self._hashes
         self._hashes.add(digest)
         return is_repeat
+
+
+def _within_item_limit(rows: list[Row]) -> list[Row]:
+    return [part for row in rows for part in _parts(row)] if "SHUB_JOBKEY" in os.environ else rows
+
+
+def _parts(row: Row) -> list[Row]:
+    """Scrapy Cloud drops an item of over 1 MiB, so such a row is sent in parts."""
+    if len(json.dumps(vars(row))) <= _ITEM_BYTES:
+        return [row]
+    text = row.markdownChunk
+    pieces = (text[at : at + _PART_CHARACTERS] for at in range(0, len(text), _PART_CHARACTERS))
+    return [
+        replace(
+            row,
+            pageTitle=row.pageTitle[:_TITLE_CHARACTERS],
+            sectionBreadcrumb=row.sectionBreadcrumb[:_TITLE_CHARACTERS],
+            sectionPath=row.sectionPath[:_TITLE_CHARACTERS],
+            markdownChunk=piece,
+            estimatedTokens=estimate_tokens(piece),
+            sha256Hash=sha256(piece.encode()).hexdigest(),
+            chunkId=f"{row.chunkId}-{number}" if number > 1 else row.chunkId,
+            flags=[*row.flags, "part"],
+        )
+        for number, piece in enumerate(pieces, 1)
+    ]

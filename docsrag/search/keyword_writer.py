@@ -18,8 +18,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from docsrag.core.compression import compress, decompress
 from docsrag.core.syntax import without_section_line
-from docsrag.search.compression import compress, decompress
 from docsrag.search.definitions import definitions_in
 from docsrag.search.terms import indexed_text
 from docsrag.search.text import RowFields

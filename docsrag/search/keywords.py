@@ -12,9 +12,9 @@ from itertools import accumulate, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from docsrag.core.compression import ZstdError, decompress
 from docsrag.core.errors import DamagedFile, StorageProblem
 from docsrag.corpus.layout import is_damage
-from docsrag.search.compression import ZstdError, decompress
 from docsrag.search.keyword_writer import FORMAT_VERSION
 from docsrag.search.text import RowFields
 

@@ -3,7 +3,9 @@
 Each converter is imported when it is needed, as the crawler imports this only to name its jobs.
 """
 
+import re
 from dataclasses import dataclass, field, replace
+from hashlib import sha256
 from typing import Any
 
 from docsrag.chunking import chunk
@@ -21,10 +23,13 @@ from docsrag.core.formats import unread_format_of
 from docsrag.core.outcomes import INDEX
 from docsrag.core.pages import Relations
 from docsrag.core.syntax import HEADING_LINE
-from docsrag.core.urls import path_of, route_of
+from docsrag.core.urls import origin, path_of, route_of
 from docsrag.discovery import generated, links
 from docsrag.discovery.indexes import is_index
-from docsrag.workers.identity import content_hash
+
+_PATH = rb"""(?:https?://[^/\s"']++)?(/[^\s"'()#>]*+)"""
+_ABSOLUTE_LINKS = re.compile(rb"""href=["']?""" + _PATH), re.compile(rb"\]\(" + _PATH)
+_DOWNLOAD = re.compile(r"\.(?!(x?html?|php|aspx?|mdx?|png|jpe?g|gif|svg|webp)$)\w{1,8}$", re.I)
 
 
 @dataclass
@@ -202,3 +207,22 @@ _READERS = {
     "pdf": _read_pdf,
     "": _read_html,
 }
+
+
+def content_hash(document: Document, bodies: list[Body]) -> str:
+    """A copy in another folder resolves its relative links to pages differently, and is the same.
+
+    Pages whose links are written differently, or lead to different downloads, are not.
+    """
+    absolute = {
+        path for body in bodies for link in _ABSOLUTE_LINKS for path in link.findall(body.data)
+    }
+
+    def placeless(link: re.Match[str]) -> str:
+        path = link[1]
+        is_fixed = path.encode() in absolute or _DOWNLOAD.search(path)
+        return "](" + (path if is_fixed else path.rstrip("/").rpartition("/")[2])
+
+    text = document.markdown.replace(f"]({document.url}#", "](#")
+    text = re.sub(rf"\]\({re.escape(origin(document.url))}(/[^\s()#]*)", placeless, text)
+    return sha256(text.encode()).hexdigest()

@@ -3,8 +3,7 @@
 import re
 
 from docsrag.convert.dom import Element
-from docsrag.convert.platforms.base import Platform
-from docsrag.convert.platforms.known import KNOWN
+from docsrag.convert.platforms.known import KNOWN, Platform
 
 __all__ = ["GENERIC", "PLATFORMS", "Platform", "detect", "detect_markdown"]
 
