@@ -14,8 +14,8 @@ from benchmarks.measuring import BIN, CACHE, PEERS, Chunks, crawl, measure, mega
 from benchmarks.peers_search import UsualSearch
 from benchmarks.serving import Pages, serving
 from docsrag import api
-from docsrag.search.embedders import DEFAULT_MODEL, LocalEmbedder
-from docsrag.search.usage import Usage
+from docsrag.search.vectors.embedders import DEFAULT_MODEL, LocalEmbedder
+from docsrag.search.vectors.usage import Usage
 
 Questions = list[dict[str, str]]
 Search = Callable[[str, int], Chunks]

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy
 
 from benchmarks.measuring import Chunks, chunks_in
-from docsrag.search.embedders import DEFAULT_MODEL, LocalEmbedder
-from docsrag.search.usage import Usage
+from docsrag.search.vectors.embedders import DEFAULT_MODEL, LocalEmbedder
+from docsrag.search.vectors.usage import Usage
 
 _BATCH = 16
 

@@ -5,9 +5,9 @@ import uuid
 import pytest
 from hypothesis import settings
 
-from docsrag.search.embedders import DEFAULT_MODEL, LocalEmbedder, models_folder
 from docsrag.search.rerank import make_reranker
-from docsrag.search.usage import Usage
+from docsrag.search.vectors.embedders import DEFAULT_MODEL, LocalEmbedder, models_folder
+from docsrag.search.vectors.usage import Usage
 from tests.crawling import BIN, Crawls, wait_until
 from tests.servers import Site, free_port, is_listening
 from tests.services import Models, PineconeIndex

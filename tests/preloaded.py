@@ -14,7 +14,7 @@ import docsrag
 import tests.sandbox.sitecustomize  # noqa: F401
 from docsrag import api
 from docsrag.cli import app
-from docsrag.corpus import report
+from docsrag.corpus.files import report
 from tests.servers import page
 
 COMMANDS = {"docsrag": app, "scrapy": scrapy.cmdline.execute}

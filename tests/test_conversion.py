@@ -11,8 +11,8 @@ from markdown_it import MarkdownIt
 
 from docsrag import api
 from docsrag.convert import CONVERSION_VERSION
+from docsrag.convert.checking.twins import better_of
 from docsrag.convert.platforms import PLATFORMS
-from docsrag.convert.twins import better_of
 from docsrag.core.errors import Code
 from tests import fixtures
 

@@ -9,10 +9,10 @@ import pytest
 from docsrag.chunking import estimate_tokens
 from docsrag.core.errors import ServiceProblem, UsageProblem
 from docsrag.search.chat import Chat
-from docsrag.search.collection import Collection, Manifest
-from docsrag.search.embedders import RemoteEmbedder, makers_usage
 from docsrag.search.rerank import DEFAULT_RERANKER, LocalReranker
-from docsrag.search.usage import Usage, repository_usage
+from docsrag.search.vectors.collection import Collection, Manifest
+from docsrag.search.vectors.embedders import RemoteEmbedder, makers_usage
+from docsrag.search.vectors.usage import Usage, repository_usage
 from tests.servers import Reply, page
 from tests.services import Models, read, reply, toy_vector
 

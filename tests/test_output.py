@@ -13,7 +13,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docsrag.corpus.files import file_names
+from docsrag.corpus.files.writing import file_names
 from docsrag.settings import ITEM_PIPELINES
 from tests.crawling import BIN, children, json_lines, wait_until
 from tests.servers import Reply, page, sitemap

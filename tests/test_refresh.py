@@ -8,7 +8,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 from sqlalchemy import NullPool, create_engine
 
 from docsrag.core import compression
-from docsrag.corpus.schema import metadata
+from docsrag.corpus.state.schema import metadata
 from tests.crawling import Crawls, path_of, replayed, wait_until
 from tests.servers import Reply, Site, page, redirect, sitemap
 

@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from docsrag.corpus.database import StateLocation
-from docsrag.corpus.state import Corpus
+from docsrag.corpus.state.corpus import Corpus
+from docsrag.corpus.state.database import StateLocation
 from tests.crawling import replayed
 from tests.servers import Reply, page
 

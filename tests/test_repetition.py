@@ -5,8 +5,8 @@ from string import ascii_lowercase
 import pytest
 
 from docsrag import api
-from docsrag.corpus.database import StateLocation
-from docsrag.corpus.state import Corpus
+from docsrag.corpus.state.corpus import Corpus
+from docsrag.corpus.state.database import StateLocation
 from tests.crawling import replayed
 from tests.servers import page, redirect, sitemap
 

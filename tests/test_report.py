@@ -4,11 +4,11 @@ from hashlib import md5
 import lxml.html
 import pytest
 
-from docsrag.corpus import files
-from docsrag.corpus.database import StateLocation
-from docsrag.corpus.history import History
-from docsrag.corpus.report import write_report
-from docsrag.corpus.state import Corpus
+from docsrag.corpus.files import writing
+from docsrag.corpus.files.report import write_report
+from docsrag.corpus.state.corpus import Corpus
+from docsrag.corpus.state.database import StateLocation
+from docsrag.corpus.state.history import History
 from tests.servers import page
 
 HOSTILE = "&lt;img src=x onerror=alert(1)&gt;&lt;/script&gt;{{ 7*7 }}"
@@ -28,7 +28,7 @@ def test_the_report_in_a_browser_at_twenty_thousand_pages(serve, crawl, chromium
             for n in range(20_000):
                 url = f"{site.origin}/reference/{md5(bytes(n % 500)).hexdigest()[:12]}/p{n}"
                 corpus.save(run, replace(record, key=url, url=url, title=f"Title {n}"), None)
-        files.write_corpus(corpus)
+        writing.write_corpus(corpus)
         write_report(corpus, run)
     assert (crawl.folder / "report.html").stat().st_size < 2_000_000
     tab, events = chromium.new_page(), []

@@ -46,8 +46,8 @@ def crawl(
     Scrapy's, whose components must be importable. A run that starts gives its summary,
     however it ends, so look at `status`. Its log goes to the logger `docsrag.api`.
     """
-    from docsrag.corpus.database import StateLocation
     from docsrag.corpus.definitions import spider_of
+    from docsrag.corpus.state.database import StateLocation
     from docsrag.options.file_arguments import model_for
 
     settings, spider = settings or {}, model_for(arguments).spider
@@ -68,7 +68,7 @@ def reprocess(
     **arguments: Any,
 ) -> Summary:
     """Convert and chunk a corpus again from its stored bodies, with no network."""
-    from docsrag.corpus.database import StateLocation
+    from docsrag.corpus.state.database import StateLocation
 
     if "DOCSRAG_STATE_URL" not in (settings or {}):
         StateLocation(folder_of(output_dir)).check(name)

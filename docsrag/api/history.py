@@ -30,9 +30,9 @@ class CorpusInfo:
 
 def corpora(*, output_dir: Folder = None) -> list[CorpusInfo]:
     """Every corpus, with its size and its last run. A first crawl that failed makes none."""
-    from docsrag.corpus.database import StateLocation
-    from docsrag.corpus.history import History
-    from docsrag.corpus.state import Corpus
+    from docsrag.corpus.state.corpus import Corpus
+    from docsrag.corpus.state.database import StateLocation
+    from docsrag.corpus.state.history import History
     from docsrag.options.file_arguments import place_in
 
     location = StateLocation(folder_of(output_dir))
@@ -69,9 +69,9 @@ def changes(
 
     Each change is a line of `changes.jsonl`. With `since=""` they begin at the first run.
     """
-    from docsrag.corpus.database import StateLocation
-    from docsrag.corpus.history import History
-    from docsrag.corpus.state import Corpus
+    from docsrag.corpus.state.corpus import Corpus
+    from docsrag.corpus.state.database import StateLocation
+    from docsrag.corpus.state.history import History
 
     with Corpus.open(StateLocation(folder_of(output_dir)), name) as corpus:
         history = History(corpus)
@@ -87,10 +87,10 @@ def diff(
     name: str, *, run: str = "", output_dir: Folder = None
 ) -> tuple[str, Iterator["PageChange"]]:
     """The id of a run, by default the last, and what it changed, by page and section."""
-    from docsrag.corpus.database import StateLocation
     from docsrag.corpus.diff import page_changes
-    from docsrag.corpus.history import History
-    from docsrag.corpus.state import Corpus
+    from docsrag.corpus.state.corpus import Corpus
+    from docsrag.corpus.state.database import StateLocation
+    from docsrag.corpus.state.history import History
 
     location = StateLocation(folder_of(output_dir))
     with Corpus.open(location, name) as corpus:

@@ -73,8 +73,8 @@ def _index_keywords(corpus: IndexedCorpus) -> IndexResult:
 def _embed(
     indexed: IndexedCorpus, result: IndexResult, model: str, progress: "Progress", *, rebuild: bool
 ) -> None:
-    from docsrag.corpus.database import StateLocation
-    from docsrag.corpus.state import Corpus
+    from docsrag.corpus.state.corpus import Corpus
+    from docsrag.corpus.state.database import StateLocation
     from docsrag.search.indexing import index_vectors, language_advice
 
     with Corpus.open(StateLocation(indexed.folder.parent), indexed.name, write=True) as corpus:

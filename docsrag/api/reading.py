@@ -12,7 +12,13 @@ from docsrag.core.pages import InnerAnchors
 from docsrag.core.urls import at_anchor
 from docsrag.core.versions import highest_of_each
 from docsrag.search.library import Library
-from docsrag.search.pages import Place, find_place, headings_of, inner_anchors, starts_section
+from docsrag.search.reading.pages import (
+    Place,
+    find_place,
+    headings_of,
+    inner_anchors,
+    starts_section,
+)
 
 _TOKENS_FOR_NOTES = 45
 

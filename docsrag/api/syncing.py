@@ -48,7 +48,7 @@ def sync(
     A mistake in the file raises `UsageProblem` before anything is done. A corpus that fails has
     that as its status, and does not stop the others.
     """
-    from docsrag.corpus.database import StateLocation
+    from docsrag.corpus.state.database import StateLocation
     from docsrag.options.config import Config
     from docsrag.options.project import read_project
 
@@ -80,8 +80,8 @@ def sync(
 
 
 def _crawled(name: str, arguments: dict[str, Any], output_dir: Folder) -> SyncResult:
-    from docsrag.corpus.database import StateLocation
     from docsrag.corpus.definitions import check_pipelines, stored_definition
+    from docsrag.corpus.state.database import StateLocation
 
     started = time.monotonic()
     try:

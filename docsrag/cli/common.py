@@ -54,7 +54,7 @@ def as_table(rows: Sequence[Sequence[str]]) -> str:
 def chosen(output_dir: Path, names: list[str], everything: bool) -> list[str]:
     """The corpora that a command is to work on."""
     from docsrag import api
-    from docsrag.corpus.database import StateLocation
+    from docsrag.corpus.state.database import StateLocation
 
     if not names and not everything:
         raise UsageProblem("Name a corpus, or give --all.")

@@ -10,7 +10,7 @@ import typer
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, as_table, emit
 from docsrag.core.counts import counted
 from docsrag.core.errors import DamagedFile, UsageProblem
-from docsrag.corpus.layout import INDEX_FILE
+from docsrag.corpus.files.layout import INDEX_FILE
 
 Name = Annotated[str, typer.Argument(help="The corpus.")]
 
@@ -81,8 +81,8 @@ def prune(
       docsrag prune scrapy --days 14
     """
     from docsrag.corpus import upkeep
-    from docsrag.corpus.database import StateLocation
-    from docsrag.corpus.state import Corpus
+    from docsrag.corpus.state.corpus import Corpus
+    from docsrag.corpus.state.database import StateLocation
 
     with Corpus.open(StateLocation(output_dir), name, write=True) as corpus:
         summary = upkeep.prune(corpus, days, allow_shrink=allow_shrink)
@@ -99,9 +99,9 @@ def export(name: Name, output_dir: OutputDir = OUTPUT, as_json: AsJson = False) 
       docsrag export scrapy
     """
     from docsrag.corpus import upkeep
-    from docsrag.corpus.database import StateLocation
-    from docsrag.corpus.files import check_folder
-    from docsrag.corpus.state import Corpus
+    from docsrag.corpus.files.writing import check_folder
+    from docsrag.corpus.state.corpus import Corpus
+    from docsrag.corpus.state.database import StateLocation
 
     check_folder(output_dir / name)
     with Corpus.open(StateLocation(output_dir), name, write=True) as corpus:
@@ -124,9 +124,9 @@ def remove(
       docsrag remove scrapy --store chroma+http://localhost:8000
     """
     from docsrag.corpus import upkeep
-    from docsrag.corpus.database import StateLocation
-    from docsrag.search.collection import Collection
-    from docsrag.search.keyword_file import KeywordFile
+    from docsrag.corpus.state.database import StateLocation
+    from docsrag.search.keywords.file import KeywordFile
+    from docsrag.search.vectors.collection import Collection
 
     def confirm(what: str) -> None:
         if not yes and sys.stdin.isatty():

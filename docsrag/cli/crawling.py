@@ -97,8 +97,8 @@ def _place_options(places: list[str]) -> list[str]:
 
 
 def _spider_of(name: str, output_dir: Path) -> str:
-    from docsrag.corpus.database import StateLocation
     from docsrag.corpus.definitions import spider_of
+    from docsrag.corpus.state.database import StateLocation
 
     with suppress(StorageProblem):  # the crawl itself will tell of that
         return spider_of(StateLocation(output_dir), name)
@@ -166,7 +166,7 @@ def _refresh_on_nodes(
     urls: str, names: list[str], options: list[str], output_dir: Path, as_json: bool
 ) -> int:
     from docsrag.cli.scrapyd import Node, refresh_on
-    from docsrag.corpus.database import StateLocation
+    from docsrag.corpus.state.database import StateLocation
 
     if not (location := StateLocation(output_dir)).state_url:
         raise UsageProblem("--scrapyd needs the state that the nodes share: set DOCSRAG_STATE_URL.")

@@ -45,8 +45,8 @@ def evaluate(
     Example:
       docsrag eval golden.jsonl --baseline --fail-under 0.8
     """
-    from docsrag.corpus.database import StateLocation
-    from docsrag.corpus.state import Corpus
+    from docsrag.corpus.state.corpus import Corpus
+    from docsrag.corpus.state.database import StateLocation
     from docsrag.search.baseline import baseline_corpus
     from docsrag.search.chat import Chat
     from docsrag.search.evaluation import Evaluation, is_page, read_questions, totals
@@ -89,8 +89,8 @@ def evaluate(
 
 def _gate_scores(indexed: "IndexedCorpus") -> dict[str, Any]:
     from docsrag.core.pages import LIVE
-    from docsrag.corpus.database import StateLocation
-    from docsrag.corpus.state import Corpus
+    from docsrag.corpus.state.corpus import Corpus
+    from docsrag.corpus.state.database import StateLocation
 
     if not indexed.is_local:
         with indexed.keywords() as index:

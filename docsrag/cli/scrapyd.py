@@ -12,10 +12,10 @@ import httpx
 from docsrag.core.errors import ServiceProblem, UsageProblem
 from docsrag.core.services import service_client
 from docsrag.core.urls import web_url
-from docsrag.corpus.database import StateLocation
 from docsrag.corpus.definitions import spider_of
-from docsrag.corpus.history import History
-from docsrag.corpus.state import Corpus
+from docsrag.corpus.state.corpus import Corpus
+from docsrag.corpus.state.database import StateLocation
+from docsrag.corpus.state.history import History
 
 logger = logging.getLogger(__name__)
 

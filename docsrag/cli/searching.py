@@ -145,7 +145,7 @@ def _show(query: str, hits: list[Hit], *, is_fitted: bool) -> None:
     from rich.syntax import Syntax
     from rich.text import Text
 
-    from docsrag.search.phrases import Phrases
+    from docsrag.search.keywords.phrases import Phrases
 
     console = Console(highlight=False)
     words = [part for word in Phrases(query).words for part in word.parts if len(part) > 1]

@@ -10,10 +10,10 @@ from urllib.parse import unquote
 from lxml import etree
 
 from docsrag.convert import dom, roles
-from docsrag.convert.account import Account, Removal
-from docsrag.convert.blocks import read_blocks, sentences_among
+from docsrag.convert.checking.account import Account, Removal
+from docsrag.convert.checking.blocks import read_blocks, sentences_among
+from docsrag.convert.checking.ownership import is_authors
 from docsrag.convert.dom import Element
-from docsrag.convert.ownership import is_authors
 from docsrag.convert.platforms import GENERIC, Platform
 from docsrag.core.addresses import Addresses
 from docsrag.core.urls import page_key, resolve

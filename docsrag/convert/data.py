@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from docsrag.convert.parsing import without_controls
+from docsrag.convert.html.parsing import without_controls
 from docsrag.core.errors import Code, PageError
 
 MAX_DEPTH = 100

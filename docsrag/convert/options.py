@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from docsrag.convert.explanation import Explanation
+from docsrag.convert.checking.explanation import Explanation
 from docsrag.core.addresses import Addresses
 
 

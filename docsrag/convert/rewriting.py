@@ -3,15 +3,17 @@
 from collections import Counter
 from dataclasses import replace
 
-from docsrag.convert import dom, gate, rules, sections
-from docsrag.convert.account import Account
+from docsrag.convert import dom, rules
+from docsrag.convert.checking import gate
+from docsrag.convert.checking.account import Account
+from docsrag.convert.checking.explanation import Attempt
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
-from docsrag.convert.explanation import Attempt
-from docsrag.convert.inner_anchors import InnerAnchors
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.platforms import Platform, slugs
-from docsrag.convert.render import Renderer
+from docsrag.convert.writing import sections
+from docsrag.convert.writing.inner_anchors import InnerAnchors
+from docsrag.convert.writing.render import Renderer
 from docsrag.core.document import About, Document
 from docsrag.core.urls import path_of
 

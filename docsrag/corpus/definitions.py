@@ -5,8 +5,8 @@ from typing import Any
 
 from docsrag.core.errors import UsageProblem
 from docsrag.corpus import recovery
-from docsrag.corpus.database import StateLocation
-from docsrag.corpus.state import Corpus
+from docsrag.corpus.state.corpus import Corpus
+from docsrag.corpus.state.database import StateLocation
 from docsrag.options.file_arguments import model_for
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from difflib import unified_diff
 from typing import TypedDict
 
-from docsrag.convert.escaping import escape, settle
+from docsrag.convert.writing.escaping import escape, settle
 from docsrag.core.syntax import fenced, without_section_line
-from docsrag.corpus.history import History
-from docsrag.corpus.state import Corpus
+from docsrag.corpus.state.corpus import Corpus
+from docsrag.corpus.state.history import History
 
 
 class SectionChange(TypedDict):

@@ -10,10 +10,10 @@ from docsrag.core.errors import StorageProblem
 from docsrag.core.pages import LIVE, StoredPage
 from docsrag.core.syntax import without_section_line
 from docsrag.core.urls import page_key
-from docsrag.corpus.files import file_names
-from docsrag.corpus.layout import CHUNKS_FILE, has_own_rows, pages_in
+from docsrag.corpus.files.layout import CHUNKS_FILE, has_own_rows, pages_in
+from docsrag.corpus.files.writing import file_names
 from docsrag.corpus.rows import json_line
-from docsrag.corpus.state import Corpus
+from docsrag.corpus.state.corpus import Corpus
 from docsrag.items import Row
 
 

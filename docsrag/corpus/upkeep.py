@@ -14,14 +14,14 @@ from docsrag.convert.untrusted import redact
 from docsrag.core.counts import counted
 from docsrag.core.errors import DamagedFile, StorageProblem
 from docsrag.core.pages import LIVE
-from docsrag.corpus import files
-from docsrag.corpus.database import StateLocation
-from docsrag.corpus.findings import DROPPED
-from docsrag.corpus.history import History
-from docsrag.corpus.report import write_report
+from docsrag.corpus.files import writing
+from docsrag.corpus.files.findings import DROPPED
+from docsrag.corpus.files.report import write_report
 from docsrag.corpus.rows import json_line, rehashed, timestamp
-from docsrag.corpus.schema import anchors, bodies, changes, facts, outcomes
-from docsrag.corpus.state import Corpus
+from docsrag.corpus.state.corpus import Corpus
+from docsrag.corpus.state.database import StateLocation
+from docsrag.corpus.state.history import History
+from docsrag.corpus.state.schema import anchors, bodies, changes, facts, outcomes
 
 # A state of format 3 may hold these. Nothing reads them, and they quote the pages.
 _OBSOLETE_FACTS = ("frames", "pages converted since the frames were learnt")
@@ -48,7 +48,7 @@ def begin_run(
         corpus.define(definition)
     if scrubs:
         corpus.erase_leftovers()
-        files.remove_indexes(corpus.folder)
+        writing.remove_indexes(corpus.folder)
     _write_runs(corpus, earlier, again=scrubs)
 
 
@@ -58,8 +58,8 @@ def _write_runs(corpus: Corpus, runs: list[str], *, again: bool = False) -> None
     They must be there before a later run's, which a consumer would take for the next.
     """
     for run in runs:
-        if again or not (files.run_folder(corpus, run) / "run.json").exists():
-            files.write_run(corpus, run)
+        if again or not (writing.run_folder(corpus, run) / "run.json").exists():
+            writing.write_run(corpus, run)
 
 
 def end_run(corpus: Corpus, run: str, summary: dict[str, Any], keep_runs: int = 0) -> None:
@@ -70,9 +70,9 @@ def end_run(corpus: Corpus, run: str, summary: dict[str, Any], keep_runs: int = 
         for other in expired:
             history.forget(other)
     for other in expired:
-        shutil.rmtree(files.run_folder(corpus, other), ignore_errors=True)
+        shutil.rmtree(writing.run_folder(corpus, other), ignore_errors=True)
     write_report(corpus, run)
-    files.write_run(corpus, run)
+    writing.write_run(corpus, run)
     _shorten_earlier_runs(corpus, run)
 
 
@@ -82,14 +82,14 @@ def _shorten_earlier_runs(corpus: Corpus, run: str) -> None:
     for earlier in reversed(history.run_ids()[:-1]):
         with corpus.transaction():
             history.drop_repeated(earlier, run)
-        files.write_outcomes(corpus, earlier)
+        writing.write_outcomes(corpus, earlier)
         if history.summary(earlier).get("status") != "interrupted":
             break  # that run has shortened those before it
 
 
 def export(corpus: Corpus) -> None:
     runs = History(corpus).run_ids()
-    files.write_corpus(corpus)
+    writing.write_corpus(corpus)
     _write_runs(corpus, runs, again=True)
     if runs:
         write_report(corpus, runs[-1])
@@ -100,7 +100,7 @@ def remove(location: StateLocation, name: str) -> None:
     location.check(name)
     with suppress(DamagedFile), Corpus.open(location, name, write=True) as corpus:
         corpus.erase()
-    files.remove_folder(location.output_dir / name)
+    writing.remove_folder(location.output_dir / name)
 
 
 def totals(corpus: Corpus) -> dict[str, int]:
@@ -140,7 +140,7 @@ def prune(corpus: Corpus, days: float, *, allow_shrink: bool) -> dict[str, Any]:
             history.put_outcome(run, record.url, "removed", why="unconfirmed")
         counts = {"removed": len(keys), "deletes": deletes} | totals(corpus)
         history.put_summary(run, summary := summary | {"status": "complete", "counts": counts})
-    files.write_corpus(corpus)
+    writing.write_corpus(corpus)
     end_run(corpus, run, summary)
     return summary
 

@@ -21,11 +21,11 @@ from docsrag.core.outcomes import (
 )
 from docsrag.core.pages import COMPILATION, DUPLICATE, LIVE, SKIPPED, StoredPage, original_of
 from docsrag.core.urls import page_key, path_of
-from docsrag.corpus.confirmations import Confirmations
-from docsrag.corpus.history import OutcomeLog
-from docsrag.corpus.removals import Removal, Removals
+from docsrag.corpus.judging.removals import Removal, Removals
 from docsrag.corpus.rows import error_row, json_line, success_mark, timestamp
-from docsrag.corpus.state import Corpus
+from docsrag.corpus.state.confirmations import Confirmations
+from docsrag.corpus.state.corpus import Corpus
+from docsrag.corpus.state.history import OutcomeLog
 from docsrag.items import Move, Page
 
 # For a page that was never stored, these do not count as failed fetches.

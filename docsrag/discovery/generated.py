@@ -6,8 +6,8 @@ from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 from docsrag.convert import dom
-from docsrag.convert.about import meta_tags
 from docsrag.convert.dom import Element
+from docsrag.convert.html.about import meta_tags
 from docsrag.core.bodies import Body
 from docsrag.core.document import Document
 from docsrag.core.outcomes import INDEX

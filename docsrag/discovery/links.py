@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from html import unescape
 
 from docsrag.convert import dom
-from docsrag.convert.about import DOCS_VERSION_TAGS, meta_tags, read_about
 from docsrag.convert.dom import Element
-from docsrag.convert.parsing import base_of
+from docsrag.convert.html.about import DOCS_VERSION_TAGS, meta_tags, read_about
+from docsrag.convert.html.parsing import base_of
 from docsrag.core.pages import Relations
 from docsrag.core.syntax import CODE_SPAN, prose_lines
 from docsrag.core.urls import origin, page_key, resolve, route_of, web_url

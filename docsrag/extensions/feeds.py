@@ -13,7 +13,7 @@ from scrapy.settings import BaseSettings
 from w3lib.url import file_uri_to_path
 
 from docsrag.core.errors import StorageProblem, UsageProblem
-from docsrag.corpus.database import storing
+from docsrag.corpus.state.database import storing
 from docsrag.run import run_of
 
 

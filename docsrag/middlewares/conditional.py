@@ -6,7 +6,7 @@ from scrapy.http import Response
 
 from docsrag.core.bodies import robots_in
 from docsrag.core.urls import web_url
-from docsrag.corpus.state import Validators
+from docsrag.corpus.state.corpus import Validators
 from docsrag.middlewares.fetching import REUSABLE, STORED, robots_of
 from docsrag.run import Component, Run
 

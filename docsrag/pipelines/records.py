@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from docsrag.core.document import Document
 from docsrag.core.pages import LIVE, SKIPPED, StoredPage
-from docsrag.corpus.files import page_text
+from docsrag.corpus.files.writing import page_text
 from docsrag.corpus.rows import from_json_lines, json_line, to_rows
 from docsrag.items import Page, Row
 

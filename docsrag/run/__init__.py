@@ -11,14 +11,15 @@ from scrapy.exceptions import NotConfigured
 from docsrag.core.counts import RunCounts, counted
 from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.core.pages import StoredPage
-from docsrag.corpus import files, recovery, upkeep
-from docsrag.corpus.database import StateLocation
-from docsrag.corpus.doubts import Doubts
-from docsrag.corpus.findings import DroppedBlocks
-from docsrag.corpus.held import HeldPages
-from docsrag.corpus.history import History
-from docsrag.corpus.layout import INDEX_FILE, VECTORS_FOLDER
-from docsrag.corpus.state import Corpus
+from docsrag.corpus import recovery, upkeep
+from docsrag.corpus.files import writing
+from docsrag.corpus.files.findings import DroppedBlocks
+from docsrag.corpus.files.layout import INDEX_FILE, VECTORS_FOLDER
+from docsrag.corpus.judging.doubts import Doubts
+from docsrag.corpus.judging.held import HeldPages
+from docsrag.corpus.state.corpus import Corpus
+from docsrag.corpus.state.database import StateLocation
+from docsrag.corpus.state.history import History
 from docsrag.corpus.writer import CorpusWriter
 from docsrag.feeds.limits import FeedLimits
 from docsrag.run.options import RunOptions
@@ -28,7 +29,7 @@ from docsrag.run.summary import status_of, summarise
 from docsrag.workers.pool import Workers
 
 if TYPE_CHECKING:
-    from docsrag.search.crawl_sync import CrawlSync
+    from docsrag.search.vectors.crawl_sync import CrawlSync
 
 
 class Run:
@@ -65,7 +66,7 @@ class Run:
         if arguments.dry_run:
             self.corpus = self._resources.enter_context(Corpus.in_memory(folder))
         else:
-            files.check_folder(folder)
+            writing.check_folder(folder)
             self._begin()
         self.writer = CorpusWriter(
             self.corpus,
@@ -129,7 +130,7 @@ class Run:
                 "chunks.jsonl. Raw bodies and the history of runs are lost."
             )
         if config.store:
-            from docsrag.search.crawl_sync import CrawlSync
+            from docsrag.search.vectors.crawl_sync import CrawlSync
 
             self.store = CrawlSync(corpus, config)
             self._resources.callback(self.store.close)
@@ -142,7 +143,7 @@ class Run:
     def _write_files(self) -> None:
         try:
             if not self.arguments.dry_run:
-                files.write_corpus(self.corpus)
+                writing.write_corpus(self.corpus)
         except StorageProblem as problem:
             self.stop.fail(problem)
 

@@ -17,8 +17,8 @@ from docsrag.convert.options import ConvertOptions
 from docsrag.core.errors import UsageProblem
 from docsrag.core.urls import origin, web_url
 from docsrag.core.versions import version_of
-from docsrag.corpus.database import StateLocation
 from docsrag.corpus.definitions import check_pipelines, stored_definition
+from docsrag.corpus.state.database import StateLocation
 from docsrag.discovery.scope import site_of
 from docsrag.options.apify import ApifyInput, proxies_of
 from docsrag.options.arguments import Arguments

@@ -6,17 +6,17 @@ from pathlib import Path
 from lxml import etree
 
 from docsrag.chunking import BYTES_PER_TOKEN
+from docsrag.convert.html.parsing import parse
 from docsrag.convert.options import ConvertOptions
-from docsrag.convert.parsing import parse
 from docsrag.core.bodies import kind_of, text_of
 from docsrag.core.errors import UsageProblem
 from docsrag.core.pages import LIVE
-from docsrag.corpus.layout import CHUNKS_FILE, pages_in
+from docsrag.corpus.files.layout import CHUNKS_FILE, pages_in
 from docsrag.corpus.rows import json_line
-from docsrag.corpus.state import Corpus
+from docsrag.corpus.state.corpus import Corpus
 from docsrag.search.indexed import IndexedCorpus
-from docsrag.search.keyword_writer import row_digest
-from docsrag.search.sync import Sync
+from docsrag.search.keywords.writer import row_digest
+from docsrag.search.vectors.sync import Sync
 
 
 def baseline_corpus(corpus: Corpus, scratch: Path, model: str) -> IndexedCorpus:

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from docsrag.core.errors import ServiceProblem, UsageProblem
-from docsrag.search.definitions import likeness_of_style, lookup_key, name_in
 from docsrag.search.indexed import IndexedCorpus
-from docsrag.search.keywords import Entry, KeywordIndex
-from docsrag.search.phrases import CORRECTION, Phrases
+from docsrag.search.keywords.definitions import likeness_of_style, lookup_key, name_in
+from docsrag.search.keywords.phrases import CORRECTION, Phrases
+from docsrag.search.keywords.reader import Entry, KeywordIndex
 from docsrag.search.query import Query
 
 if TYPE_CHECKING:
-    from docsrag.search.meaning import Meaning, Model
+    from docsrag.search.vectors.meaning import Meaning, Model
 
 _DEPTH, _GREATEST_DEPTH = 100, 1_000_000
 # More chunks than are candidates get their keyword score, for those that only meaning finds.
@@ -44,7 +44,7 @@ class Candidates:
             for corpus, index in indexes.items():
                 self.found += self._in_corpus(corpus, index, {})
             return
-        from docsrag.search.meaning import Meaning
+        from docsrag.search.vectors.meaning import Meaning
 
         meaning = Meaning(self.phrases.text)
         for corpus, index in indexes.items():
@@ -89,7 +89,7 @@ class Candidates:
     def _add_with_meaning(
         self, corpus: IndexedCorpus, index: KeywordIndex, meaning: "Meaning"
     ) -> None:
-        from docsrag.search.meaning import calibrate, local_model
+        from docsrag.search.vectors.meaning import calibrate, local_model
 
         near: dict[str, float] = {}
         lacking: frozenset[str] = frozenset()

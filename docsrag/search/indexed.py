@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from docsrag.core.errors import DamagedFile, ServiceProblem
-from docsrag.corpus.layout import CHUNKS_FILE, INDEX_FILE, VECTORS_FOLDER, store_folder
-from docsrag.search.keyword_file import CONTENTS, KeywordFile
-from docsrag.search.keywords import KeywordIndex
+from docsrag.corpus.files.layout import CHUNKS_FILE, INDEX_FILE, VECTORS_FOLDER, store_folder
+from docsrag.search.keywords.file import CONTENTS, KeywordFile
+from docsrag.search.keywords.reader import KeywordIndex
 
 if TYPE_CHECKING:
-    from docsrag.corpus.state import Corpus
-    from docsrag.search.collection import Collection, Manifest
+    from docsrag.corpus.state.corpus import Corpus
+    from docsrag.search.vectors.collection import Collection, Manifest
 
 logger = logging.getLogger(__name__)
 
@@ -47,8 +47,8 @@ class IndexedCorpus:
 
     def state(self) -> AbstractContextManager["Corpus"]:
         """To read. A corpus that only a store holds has none."""
-        from docsrag.corpus.database import StateLocation
-        from docsrag.corpus.state import Corpus
+        from docsrag.corpus.state.corpus import Corpus
+        from docsrag.corpus.state.database import StateLocation
 
         return Corpus.open(StateLocation(self.folder.parent), self.name)
 
@@ -58,7 +58,7 @@ class IndexedCorpus:
 
     def mend_keywords(self) -> None:
         """Throw the keyword index away if it is damaged, for `catch_up` to make it again."""
-        from docsrag.corpus.files import remove_keyword_index
+        from docsrag.corpus.files.writing import remove_keyword_index
 
         try:
             if self.index_file.path.exists():
@@ -73,7 +73,7 @@ class IndexedCorpus:
 
         Gives the name of the model that made them, if that is known.
         """
-        from docsrag.corpus.files import remove_vectors
+        from docsrag.corpus.files.writing import remove_vectors
 
         if not self.has_own_vectors:
             return ""
@@ -102,7 +102,7 @@ class IndexedCorpus:
 
     @property
     def collection(self) -> "Collection":
-        from docsrag.search.collection import Collection
+        from docsrag.search.vectors.collection import Collection
 
         url, opened = self.store_url, self._opened
         if not opened or opened.url != url:

@@ -4,11 +4,11 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from docsrag.corpus.layout import CHUNKS_FILE, pages_in, store_folder
-from docsrag.search.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL
+from docsrag.corpus.files.layout import CHUNKS_FILE, pages_in, store_folder
 from docsrag.search.indexed import IndexedCorpus
 from docsrag.search.stores import without_secrets
-from docsrag.search.sync import Passage, Sync
+from docsrag.search.vectors.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL
+from docsrag.search.vectors.sync import Passage, Sync
 
 # Called with the total length of the text to embed. What it returns is called after each batch.
 Progress = Callable[[int], Callable[[int], object]]

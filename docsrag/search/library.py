@@ -5,7 +5,7 @@ from pathlib import Path
 
 from docsrag.core.errors import UsageProblem
 from docsrag.core.versions import corpus_meant, highest_of_each, in_order
-from docsrag.corpus.layout import CHUNKS_FILE, has_own_rows
+from docsrag.corpus.files.layout import CHUNKS_FILE, has_own_rows
 from docsrag.search.indexed import IndexedCorpus
 
 
@@ -23,7 +23,7 @@ class Library:
         )
 
     def names(self) -> list[str]:
-        from docsrag.search.collection import stored_corpora
+        from docsrag.search.vectors.collection import stored_corpora
 
         return sorted(
             {*self.local_names(), *(stored_corpora(self._store_url) if self._store_url else ())}

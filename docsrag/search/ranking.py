@@ -12,12 +12,12 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
-from docsrag.search.budget import fitted, text_of
 from docsrag.search.candidates import Candidate, Candidates
 from docsrag.search.indexed import IndexedCorpus
-from docsrag.search.pages import is_part_of_section
-from docsrag.search.phrases import Phrases
+from docsrag.search.keywords.phrases import Phrases
 from docsrag.search.query import Hit, Hits, Query
+from docsrag.search.reading.budget import fitted, text_of
+from docsrag.search.reading.pages import is_part_of_section
 from docsrag.search.text import RowFields
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ def keep_indexes_current(folder: Path, removed: list[str]) -> dict[str, int]:
     indexed.catch_up()
     if not indexed.has_own_vectors or indexed.is_noted_as_in_step():
         return {}
-    from docsrag.search.embedders import is_hosted
     from docsrag.search.indexing import index_vectors
+    from docsrag.search.vectors.embedders import is_hosted
 
     manifest = indexed.manifest()
     if not manifest or is_hosted(manifest.model):

@@ -21,7 +21,7 @@ from starlette.routing import Route
 from docsrag.core.counts import counted
 from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.core.syntax import HEADING_LINE, without_section_line
-from docsrag.corpus.layout import REPORT_FILE
+from docsrag.corpus.files.layout import REPORT_FILE
 from docsrag.options.validation import is_plain_file_in
 from docsrag.server.access import COOKIE, MAX_BODY_BYTES, Access
 from docsrag.server.json_api import Parameters, status_of

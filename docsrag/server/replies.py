@@ -10,9 +10,9 @@ from docsrag.chunking import estimate_tokens
 from docsrag.core.errors import UsageProblem
 from docsrag.core.urls import route_of
 from docsrag.core.versions import version_of
-from docsrag.search.budget import fitted
 from docsrag.search.query import Hits
 from docsrag.search.ranking import WEAK
+from docsrag.search.reading.budget import fitted
 from docsrag.server.tools import Fields, Tools
 
 Item = TypeVar("Item")

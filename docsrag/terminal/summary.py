@@ -8,7 +8,7 @@ from typing import Any
 from docsrag.core.counts import RunCounts, counted
 from docsrag.core.errors import Code
 from docsrag.core.urls import page_key
-from docsrag.corpus.layout import CHUNKS_FILE
+from docsrag.corpus.files.layout import CHUNKS_FILE
 from docsrag.discovery.scope import Scope
 from docsrag.terminal import printable
 

@@ -146,7 +146,7 @@ def _serve() -> None:
     replies = os.fdopen(sys.stdout.fileno(), "wb", closefd=False)
     jobs, sys.stdout = sys.stdin.buffer, sys.stderr
     gc.set_threshold(50_000)
-    for module in ("docsrag.workers.reading", "docsrag.convert.html"):
+    for module in ("docsrag.workers.reading", "docsrag.convert.html.document"):
         import_module(module)  # what the first job will need
     gc.freeze()
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):

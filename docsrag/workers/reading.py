@@ -9,12 +9,12 @@ from hashlib import sha256
 from typing import Any
 
 from docsrag.chunking import chunk
-from docsrag.convert.agreement import Differences, compare
-from docsrag.convert.explanation import Explanation
+from docsrag.convert.checking.agreement import Differences, compare
+from docsrag.convert.checking.explanation import Explanation
+from docsrag.convert.checking.twins import better_of
+from docsrag.convert.html.parsing import parse
 from docsrag.convert.openapi.bundle import Bundle
 from docsrag.convert.options import ConvertOptions
-from docsrag.convert.parsing import parse
-from docsrag.convert.twins import better_of
 from docsrag.convert.untrusted import redact, redacted
 from docsrag.core.bodies import Body, is_binary, kind_of, text_of
 from docsrag.core.document import Chunk, Document
@@ -140,7 +140,7 @@ def _read(url: str, body: Body, options: ConvertOptions, named: bool) -> Reading
 def _read_html(
     reading: Reading, url: str, body: Body, options: ConvertOptions, named: bool
 ) -> None:
-    from docsrag.convert.html import convert_html
+    from docsrag.convert.html.document import convert_html
 
     text = _text(body)
     tree = parse(text, options)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from docsrag.convert import anchors, dom, phrases
-from docsrag.convert.blocks import read_blocks
+from docsrag.convert.checking.blocks import read_blocks
+from docsrag.convert.checking.ownership import is_authors
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
-from docsrag.convert.ownership import is_authors
 from docsrag.convert.roles import all_roles
 from docsrag.convert.sentences import word_count
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import islice
 
 from docsrag.convert import anchors, dom, phrases
-from docsrag.convert.blocks import read_blocks
+from docsrag.convert.checking.blocks import read_blocks
+from docsrag.convert.checking.ownership import NAMED_CONTENT, is_authors, is_marked_as_furniture
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
-from docsrag.convert.ownership import NAMED_CONTENT, is_authors, is_marked_as_furniture
 from docsrag.convert.roles import FURNITURE_ARIA_ROLES, all_roles
 from docsrag.convert.sentences import is_sentence, word_count
 

@@ -5,9 +5,9 @@ import re
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
 from docsrag.convert.fields import as_item
-from docsrag.convert.render import SCOPE
 from docsrag.convert.roles import KINDS
 from docsrag.convert.sentences import FULL_STOPS, is_sentence
+from docsrag.convert.writing.render import SCOPE
 
 _CALLOUTS = {"callout", "aside", "admonition", "alert", "hint", "banner", "notice"}
 _FIELD_NAMES = ("name", "body", "path", "query", "header", "param")

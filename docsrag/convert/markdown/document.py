@@ -4,12 +4,12 @@ import re
 from collections import Counter
 
 from docsrag.convert import dom
-from docsrag.convert.account import Account
+from docsrag.convert.checking.account import Account
 from docsrag.convert.dom import Element
+from docsrag.convert.html.parsing import parse, without_controls
 from docsrag.convert.markdown import components, notes_to_models, parser
 from docsrag.convert.markdown.front_matter import split_front_matter
 from docsrag.convert.options import ConvertOptions
-from docsrag.convert.parsing import parse, without_controls
 from docsrag.convert.platforms import PLATFORMS, Platform, detect_markdown
 from docsrag.convert.rewriting import convert_tree, git_host_anchors
 from docsrag.core.document import About, Document

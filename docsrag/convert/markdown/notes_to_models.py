@@ -3,7 +3,7 @@
 import re
 
 from docsrag.convert import dom
-from docsrag.convert.account import Account
+from docsrag.convert.checking.account import Account
 from docsrag.convert.dom import Element
 
 REASON = "a publisher's note"

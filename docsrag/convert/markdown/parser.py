@@ -12,7 +12,7 @@ from markdown_it.token import Token
 from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
-from docsrag.convert.account import Account
+from docsrag.convert.checking.account import Account
 from docsrag.convert.markdown.block_rules import MAX_NESTING, State, dialects, paragraph
 from docsrag.convert.markdown.tags import JSX_STRING, Tags
 from docsrag.core.syntax import CODE_SPAN

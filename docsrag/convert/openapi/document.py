@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from docsrag.convert import gate
-from docsrag.convert.account import Account
+from docsrag.convert.checking import gate
+from docsrag.convert.checking.account import Account
 from docsrag.convert.data import Fields, as_fields, as_list, as_text
 from docsrag.convert.openapi import access
 from docsrag.convert.openapi.anchors import Anchors

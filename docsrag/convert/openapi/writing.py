@@ -6,9 +6,9 @@ from textwrap import indent
 from typing import Any
 
 from docsrag.convert.data import Fields, as_fields, as_text
-from docsrag.convert.escaping import escape, settle
 from docsrag.convert.markdown.document import convert_markdown
 from docsrag.convert.options import ConvertOptions
+from docsrag.convert.writing.escaping import escape, settle
 from docsrag.core.document import Section
 from docsrag.core.errors import Code, NeedsReview, PageError
 from docsrag.core.syntax import HEADING_LINE, fenced

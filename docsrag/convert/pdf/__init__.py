@@ -7,12 +7,12 @@ from io import BytesIO
 import pdfplumber
 import pypdfium2
 
-from docsrag.convert import gate
-from docsrag.convert.account import Account
-from docsrag.convert.blocks import Block
+from docsrag.convert.checking import gate
+from docsrag.convert.checking.account import Account
+from docsrag.convert.checking.blocks import Block
 from docsrag.convert.content import Content
+from docsrag.convert.html.parsing import without_controls
 from docsrag.convert.options import ConvertOptions
-from docsrag.convert.parsing import without_controls
 from docsrag.convert.pdf.headings import Bookmark, mark_headings
 from docsrag.convert.pdf.lines import Line, without_margins
 from docsrag.convert.pdf.pages import is_unread, read_lines

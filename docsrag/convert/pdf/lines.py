@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from docsrag.convert.account import Account
+from docsrag.convert.checking.account import Account
 from docsrag.convert.pdf import direction
 
 _NUMBER = re.compile(r"\d+|\b[ivxlc]+\b")

@@ -9,8 +9,8 @@ from pdfplumber.page import Page
 from pdfplumber.table import Table
 from pdfplumber.utils.text import extract_words
 
-from docsrag.convert.account import Account
-from docsrag.convert.parsing import without_controls
+from docsrag.convert.checking.account import Account
+from docsrag.convert.html.parsing import without_controls
 from docsrag.convert.pdf import direction
 from docsrag.convert.pdf.lines import HUGE, Line, Word
 

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
 from docsrag.convert.pdf.lines import Line, Word
-from docsrag.convert.render import PLACE
+from docsrag.convert.writing.render import PLACE
 
 _BULLET = re.compile(r"[•◦▪‣●■·∙*–-]|(\d{1,2})[.)]")
 _SENTENCE_END = (".", ":", "!", "?", "。")

@@ -6,8 +6,8 @@ from typing import Any
 
 from docutils.core import publish_doctree
 
+from docsrag.convert.html.parsing import parse, without_controls
 from docsrag.convert.options import ConvertOptions
-from docsrag.convert.parsing import parse, without_controls
 from docsrag.convert.rewriting import convert_tree, git_host_anchors
 from docsrag.convert.rst.directives import register_directives
 from docsrag.convert.rst.html import HtmlWriter

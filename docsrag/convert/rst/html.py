@@ -5,10 +5,10 @@ from html import escape
 
 from docutils import nodes
 
-from docsrag.convert.render import SCOPE
 from docsrag.convert.rst.directives import api_object, setting
 from docsrag.convert.rst.roles import Roles
-from docsrag.convert.rules.objects import OBJECT
+from docsrag.convert.rules.api_objects.objects import OBJECT
+from docsrag.convert.writing.render import SCOPE
 
 _TAGS = {
     "paragraph": "p", "emphasis": "em", "strong": "strong", "literal": "code",

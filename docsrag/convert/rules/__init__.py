@@ -5,8 +5,6 @@ from collections.abc import Callable
 from docsrag.convert import dom, furniture
 from docsrag.convert.content import Content
 from docsrag.convert.rules import (
-    anchored_items,
-    anchored_lines,
     callouts,
     code,
     code_boxes,
@@ -19,13 +17,12 @@ from docsrag.convert.rules import (
     lists,
     maths,
     outline,
-    signatures,
     tables,
     tabs,
-    terms,
     text_manuals,
     unseen,
 )
+from docsrag.convert.rules.api_objects import anchored_items, anchored_lines, signatures, terms
 
 Rule = Callable[[Content], None]
 

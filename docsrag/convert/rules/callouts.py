@@ -6,8 +6,8 @@ from docsrag.convert import anchors, dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.phrases import CONTROL
-from docsrag.convert.render import SCOPE
 from docsrag.convert.roles import KINDS, is_hidden, names, roles_of
+from docsrag.convert.writing.render import SCOPE
 
 _ALERT = re.compile(r"\s*\[!(\w+)\][+-]?[ \t]*(?:([^\n]*)\n)?")
 _ALARMS = ("warning", "caution", "danger")

@@ -6,8 +6,8 @@ from docsrag.convert import anchors, declarations, dom, grid
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.roles import roles_of
-from docsrag.convert.rules import objects, signatures
-from docsrag.convert.rules.signatures import NAME, PUNCTUATION, SIGNATURE
+from docsrag.convert.rules.api_objects import objects, signatures
+from docsrag.convert.rules.api_objects.signatures import NAME, PUNCTUATION, SIGNATURE
 from docsrag.convert.sentences import word_count
 
 _SHORT_NOTE = 40

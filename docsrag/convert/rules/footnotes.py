@@ -7,8 +7,8 @@ from lxml import etree
 from docsrag.convert import anchors, dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
+from docsrag.convert.html.parsing import parse
 from docsrag.convert.options import ConvertOptions
-from docsrag.convert.parsing import parse
 from docsrag.convert.roles import roles_of
 from docsrag.convert.sentences import is_sentence, word_count
 

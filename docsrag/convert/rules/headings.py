@@ -7,8 +7,8 @@ from urllib.parse import unquote
 from docsrag.convert import anchors, dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
-from docsrag.convert.render import BADGE
 from docsrag.convert.roles import roles_of
+from docsrag.convert.writing.render import BADGE
 from docsrag.core.text import letters_in
 from docsrag.core.urls import resolve
 

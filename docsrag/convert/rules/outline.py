@@ -6,8 +6,8 @@ from docsrag.convert import anchors, dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.roles import roles_of
-from docsrag.convert.rules.objects import OBJECT
-from docsrag.convert.rules.signatures import SIGNATURE
+from docsrag.convert.rules.api_objects.objects import OBJECT
+from docsrag.convert.rules.api_objects.signatures import SIGNATURE
 
 _DEEPEST = 6
 

@@ -8,7 +8,7 @@ from docsrag.convert import dom, grid
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.roles import names, roles_of
-from docsrag.convert.rules.signatures import SIGNATURE
+from docsrag.convert.rules.api_objects.signatures import SIGNATURE
 
 _CELLS = {"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"}
 _LONGEST_ROW = 3000

@@ -9,8 +9,8 @@ from docsrag.convert import dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.phrases import CONTROL
-from docsrag.convert.render import SCOPE
 from docsrag.convert.roles import is_hidden, roles_of
+from docsrag.convert.writing.render import SCOPE
 
 _REFERENCES = ("aria-controls", "data-bs-target", "data-target", "data-tab", "href")
 _LABELS = ("data-label", "data-title", "data-tab-title", "data-tab-name", "label", "title", "name")

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from itertools import groupby, islice
 from textwrap import dedent
 
-from docsrag.convert import anchors, dom, plain_text
+from docsrag.convert import anchors, dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
-from docsrag.convert.plain_text import Block, Kind, Line
+from docsrag.convert.rules import plain_text
+from docsrag.convert.rules.plain_text import Block, Kind, Line
 
 _Mark = tuple[int, int, str]  # where a link starts and ends, and its target
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-(\w+)")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple, Protocol, TypeVar
 
-from docsrag.search.embedders import Vector
+from docsrag.search.vectors.embedders import Vector
 
 Item = TypeVar("Item")
 

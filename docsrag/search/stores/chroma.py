@@ -7,9 +7,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from docsrag.core.extras import require
-from docsrag.search.embedders import Vector
 from docsrag.search.stores.base import Record, RecordDigest, Store, batched, in_parts, part_ids
 from docsrag.search.stores.folders import folder_store
+from docsrag.search.vectors.embedders import Vector
 
 # Chroma Cloud's limits, which every Chroma is kept to: 300 records to a request, and 16,384 bytes
 # to a document. A longer row goes on in further records.

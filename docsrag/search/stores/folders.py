@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from docsrag.search.embedders import Vector
 from docsrag.search.stores.base import Record, RecordDigest, Store
+from docsrag.search.vectors.embedders import Vector
 
 _SHORTEST_IDLE_SECONDS = 0.5
 # Opening may read every vector. Closing no sooner than this many times that keeps its cost small.

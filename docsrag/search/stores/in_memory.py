@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from weakref import WeakSet
 
 from docsrag.core.extras import require
-from docsrag.search.embedders import Vector
+from docsrag.search.vectors.embedders import Vector
 
 _MOST_BYTES = 300_000_000  # of all the copies in a process
 

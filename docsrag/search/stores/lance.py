@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from docsrag.core.extras import require
-from docsrag.search.embedders import Vector
 from docsrag.search.stores.base import APPROXIMATE_FROM, Record, RecordDigest, Store
 from docsrag.search.stores.in_memory import VectorCopy
+from docsrag.search.vectors.embedders import Vector
 
 _PARTITIONS_SEARCHED = 20
 _SECONDS_FOR_READERS = 2

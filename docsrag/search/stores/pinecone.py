@@ -14,8 +14,8 @@ from typing import Any
 
 from docsrag.core.errors import UsageProblem
 from docsrag.core.extras import require
-from docsrag.search.embedders import Vector
 from docsrag.search.stores.base import Record, RecordDigest, Store, batched, in_parts, part_ids
+from docsrag.search.vectors.embedders import Vector
 
 # Pinecone takes 40 KB of metadata a record and 2 MB a request. JSON may spend six bytes on a
 # character, so a longer row goes on in further records, which have no URL and match no query.

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from docsrag.core.extras import require
-from docsrag.search.embedders import Vector
 from docsrag.search.stores.base import APPROXIMATE_FROM, Record, RecordDigest, Store
+from docsrag.search.vectors.embedders import Vector
 
 _MOST_FROM_INDEX, _MOST_INDEXED_DIMENSIONS = 400, 2000
 

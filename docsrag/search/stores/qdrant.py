@@ -9,9 +9,9 @@ from uuid import NAMESPACE_OID, uuid5
 
 from docsrag.core.extras import require
 from docsrag.core.tls import tls_context
-from docsrag.search.embedders import Vector
 from docsrag.search.stores.base import Record, RecordDigest, Store
 from docsrag.search.stores.folders import folder_store
+from docsrag.search.vectors.embedders import Vector
 
 _TIMEOUT = 120  # the client's own is 5 s, which a large write exceeds
 _LONGEST_WAIT = 120  # for another process to let go of a folder

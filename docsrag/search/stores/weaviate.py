@@ -9,8 +9,8 @@ from uuid import NAMESPACE_OID, uuid5
 from docsrag.core.counts import counted
 from docsrag.core.errors import ServiceProblem, UsageProblem
 from docsrag.core.services import service_client
-from docsrag.search.embedders import Vector
 from docsrag.search.stores.base import Record, RecordDigest, Store
+from docsrag.search.vectors.embedders import Vector
 
 _PAGE = 500
 _MOST_RESULTS = 10_000

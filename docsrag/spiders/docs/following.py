@@ -1,6 +1,6 @@
 """What each page, in its turn, tells the frontier: where it led, what it is, what it links to."""
 
-from docsrag.convert.twins import TWIN_UNRELATED
+from docsrag.convert.checking.twins import TWIN_UNRELATED
 from docsrag.core.outcomes import (
     EXCLUDED,
     LANGUAGE,

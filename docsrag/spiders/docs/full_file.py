@@ -10,7 +10,7 @@ from docsrag.core.counts import some_of
 from docsrag.core.errors import PageError
 from docsrag.core.pages import LIVE
 from docsrag.core.urls import page_key, page_of_twin, web_url
-from docsrag.corpus.history import History
+from docsrag.corpus.state.history import History
 from docsrag.run import Run
 from docsrag.spiders.docs.listings import Listings
 from docsrag.workers.reading import Comparison, compare_with_entry

@@ -11,8 +11,8 @@ from pathspec import GitIgnoreSpec
 
 from docsrag.core.addresses import Addresses
 from docsrag.core.errors import StorageProblem, UsageProblem
-from docsrag.corpus.database import STATE_FILE
-from docsrag.corpus.layout import has_own_rows
+from docsrag.corpus.files.layout import has_own_rows
+from docsrag.corpus.state.database import STATE_FILE
 from docsrag.options.file_arguments import FolderArguments
 from docsrag.options.validation import is_plain_file_in, read_text
 from docsrag.spiders.files.base import Tree, TreeSpider, is_passed_over

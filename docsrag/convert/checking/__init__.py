@@ -1,0 +1,1 @@
+"""Whether the Markdown has all that the page had."""

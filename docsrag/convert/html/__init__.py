@@ -1,0 +1,1 @@
+"""An HTML page: its tree, what it declares, and where its title and its content are."""

@@ -1,0 +1,1 @@
+"""Plain semantic HTML to sections of Markdown."""

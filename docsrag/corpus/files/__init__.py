@@ -1,0 +1,1 @@
+"""A corpus's folder: its rows, its pages, its runs and its report."""

@@ -1,0 +1,1 @@
+"""What can be decided of a page only once the other pages of the run are known."""

@@ -1,0 +1,1 @@
+"""The database from which all else of a corpus is written."""

@@ -1,0 +1,1 @@
+"""Search by words: the index, and how a text and a query become its terms."""

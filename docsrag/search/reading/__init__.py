@@ -1,0 +1,1 @@
+"""The text that a hit or an address leads to, within a budget."""

@@ -1,0 +1,1 @@
+"""Search by meaning: the models, their vectors, and keeping a store in step."""
