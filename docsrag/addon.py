@@ -64,7 +64,7 @@ _COMPONENTS: dict[str, dict[str, int | None]] = {
     "SPIDER_MIDDLEWARES": {
         # Nearest to the engine, so that it sees what the others let through.
         "docsrag.middlewares.rows.RowsMiddleware": -100,
-        # These would cost each page time for nothing: every status reaches the spider anyway.
+        # Every status reaches the spider anyway, so two middlewares would cost time for nothing.
         "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,
         "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,
         # The frontier limits the length and the depth of links, and counts those that it refuses.

@@ -23,14 +23,14 @@ class Page:
     """One page, from any source. A pipeline of your own reads `url`, and may change `chunks`."""
 
     # From the spider.
-    number: int  # its place in the order in which pages are committed
+    number: int  # the place in the order in which pages are committed
     key: str  # what the corpus knows it by
     url: str  # the address that a person opens
     body: Body | None = None
     twin: Body | None = None  # the same page as Markdown
-    revision: str = ""  # its source's word for this version of it, such as a sitemap's date
+    revision: str = ""  # the source's word for this version of the page, such as a sitemap's date
     named: bool = False  # the user asked for this very page
-    confirmed: bool = True  # its source was asked about it in this run
+    confirmed: bool = True  # the source was asked about the page in this run
     needs_browser: bool = False
     addresses: Addresses | None = None  # of its folder, if it is a file
     moved: Move | None = None
@@ -47,7 +47,7 @@ class Page:
 
     # From whichever of them knows it first.
     outcome: Outcome | None = None
-    was_held: bool = False  # it passes the pipelines a second time, with its outcome
+    was_held: bool = False  # the page passes the pipelines a second time, with its outcome
 
     @property
     def bodies(self) -> list[Body]:

@@ -5,7 +5,7 @@ from docsrag import __version__
 BOT_NAME = "docsrag"
 SPIDER_MODULES = ["docsrag.spiders"]
 COMMANDS_MODULE = "docsrag.commands"
-# It adds the components that docsrag's spiders need, and leaves any other spider alone.
+# The add-on adds the components that docsrag's spiders need, and leaves other spiders alone.
 ADDONS = {"docsrag.addon.Addon": 0}
 
 USER_AGENT = f"docsrag/{__version__} (documentation crawler, built on Scrapy)"

@@ -20,7 +20,7 @@ class CorpusInfo:
     pages: int = 0
     chunks: int = 0
     last_run: str = ""  # when it started
-    urls: list[str] = field(default_factory=list)  # its start URLs, its folder or its repository
+    urls: list[str] = field(default_factory=list)  # the start URLs, the folder or the repository
     status: str = ""  # of the last run, or why the corpus cannot be opened
     description: str = ""
     example_url: str = ""  # of its first page

@@ -20,7 +20,7 @@ def as_list(names: Names) -> list[str]:
 
 
 def library_of(output_dir: Folder, store: str | None, read_only: bool = False) -> Library:
-    """Its stores stay open from call to call, and threads may share it.
+    """The library's stores stay open from call to call, and threads may share it.
 
     With `read_only`, a keyword index that is missing or behind is made in a temporary folder.
     """

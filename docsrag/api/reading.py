@@ -149,7 +149,7 @@ def _place_at(url: str, library: Library, names: list[str]) -> Place:
 
 
 def _sections(place: Place, anchors: InnerAnchors) -> list[OutlineEntry]:
-    # Those of the headings that have no text of their own, and so no row.
+    # The anchors of the headings that have no text of their own, and so no row.
     bare = {(chunk, depth): name for name, (chunk, depth) in reversed(anchors.items())}
     entries: list[OutlineEntry] = []
     opened: list[tuple[str, int]] = []  # each heading above the last row, with its entry's number

@@ -21,8 +21,8 @@ UNLISTED = "not in the file"
 @dataclass
 class SyncResult:
     name: str
-    status: str  # its run's, or "not in the file" for a corpus that was left as it is
-    counts: dict[str, int] = field(default_factory=dict)  # its run's, with `embedded`
+    status: str  # the run's, or "not in the file" for a corpus that was left as it is
+    counts: dict[str, int] = field(default_factory=dict)  # the run's, with `embedded`
     seconds: float = 0
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

@@ -51,7 +51,7 @@ class Block:
 class _Line(NamedTuple):
     text: str  # without the marks of its containers
     containers: tuple[Container, ...]
-    in_code: bool  # it comes after the line that opens a fence
+    in_code: bool  # the line comes after the one that opens a fence
     start: int
 
 

@@ -26,7 +26,7 @@ _SCRAPY_LONG = ("output", "overwrite_output", "set", "loglevel", "logfile")
 
 
 class SpiderCommand(TyperCommand):
-    """Its help lists the spider's arguments, which are all options too."""
+    """A command whose help lists the spider's arguments, which are all options too."""
 
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
         from docsrag.options.file_arguments import FolderArguments, GitArguments

@@ -96,7 +96,7 @@ def refresh_on(
 
 
 def _least_busy(nodes: list[Node]) -> Node | None:
-    """Of those with no job waiting, so that a slow site holds up no other."""
+    """Only a node with no job waiting is chosen, so that a slow site holds up no other."""
     loads = {}
     for node in list(nodes):
         try:

@@ -31,7 +31,7 @@ class Content:
     keep_links: bool = True
     # Markdown has no furniture, and hides nothing.
     authored: bool = False
-    typesets: bool = False  # its scripts look for formulas in the text
+    typesets: bool = False  # the page's scripts look for formulas in the text
     guessed: bool = False  # the root may have side columns and footers around the text
     platform: Platform = GENERIC
     addresses: Addresses | None = None  # of its folder, if the page is a file
@@ -139,7 +139,7 @@ class Content:
 
 
 def _strip_separators(link: Element) -> None:
-    """Those that parted a link from the rest of its line, or enclosed it."""
+    """Take out the signs that parted a link from the rest of its line, or enclosed it."""
     before, after = dom.text_before(link), link.tail or ""
     if before.endswith(("[", "(")) and after.startswith(("]", ")")):
         before, after = before[:-1], after[1:]

@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"-?(0|[1-9]\d{0,99})(\.\d+)?([eE][-+]?\d{1,2})?")
 
 
 class _Decimal(float):
-    """It prints as it was written, since version 1.10 is not version 1.1."""
+    """A number that prints as it was written, since version 1.10 is not version 1.1."""
 
     def __init__(self, written: str) -> None:
         self._written = written
@@ -83,7 +83,7 @@ class _Open:
 
     anchor: str | None = None
     parts: list[Any] = field(default_factory=list)
-    size: int = 1  # its values, with those that its aliases stand for
+    size: int = 1  # the number of values, counting what aliases stand for
 
 
 def _load_yaml(text: str) -> Any:

@@ -65,7 +65,7 @@ def _header_depth(source: list[Element]) -> int:
 
 
 def _is_header(row: Element, others: list[Element]) -> bool:
-    """It is marked as one, or is all in bold where the next row is not."""
+    """The row is marked as a header, or is all in bold where the next row is not."""
     if next(row.iterancestors()).tag == "thead":
         return True
     worded = [cell for cell in cells(row) if dom.has_text(cell)]

@@ -174,7 +174,7 @@ def all_roles(element: Element) -> frozenset[str]:
 
 
 def _is_section(element: Element, name: str) -> bool:
-    """It has a heading and text, as a chapter about comments has, and no form or dates."""
+    """The element has a heading and text, as a chapter on comments has, and no form or dates."""
     heading = dom.first(element, *dom.HEADINGS[1:])
     if heading is None or not dom.has(element, "p", "pre") or dom.has(element, "form", "time"):
         return False

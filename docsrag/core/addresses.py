@@ -23,7 +23,7 @@ class Addresses:
 
     @cached_property
     def digest(self) -> str:
-        """It changes when a link may lead elsewhere."""
+        """The digest changes when a link may lead elsewhere."""
         return sha256(repr(self).encode()).hexdigest()
 
     def for_paths(self, paths: Iterable[str]) -> Self:
@@ -34,7 +34,7 @@ class Addresses:
         return replace(self, colliding=tuple(sorted(colliding)))
 
     def of_file(self, path: str) -> str:
-        """Its extension stays, so relative links start from here."""
+        """The file's extension stays, so relative links start from this address."""
         return self.root + quote(path, safe="/@+,=~", errors="surrogateescape")
 
     def of_page(self, path: str) -> str:

@@ -39,7 +39,7 @@ class Body:
     etag: str = ""
     last_modified: str = ""
     cut: PageError | None = None  # why the bytes stop early
-    stored: bool = False  # they came from the corpus, not from the site
+    stored: bool = False  # the bytes came from the corpus, not from the site
 
     @property
     def is_rendered(self) -> bool:

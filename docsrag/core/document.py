@@ -10,7 +10,7 @@ INCOMPLETE = (LITTLE_OF_PAGE, TEXT_DROPPED, PAGES_UNREAD)
 
 @dataclass(frozen=True)
 class Heading:
-    """It unpacks like a pair. A named tuple would too, but `ItemAdapter.asdict` fails on one."""
+    """A heading unpacks like a pair. A named tuple would too, but fails in `ItemAdapter.asdict`."""
 
     level: int
     text: str

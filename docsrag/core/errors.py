@@ -81,8 +81,8 @@ class Code(Enum):
 class PageError(Exception):
     """One page or file cannot be had. `detail` is our own wording, never a site's or library's."""
 
-    is_gone = False  # its source says that there is no such page
-    is_empty_shell = False  # it has no text until its scripts have run
+    is_gone = False  # the source says that there is no such page
+    is_empty_shell = False  # the page has no text until its scripts have run
 
     def __init__(self, code: Code, detail: str = "") -> None:
         super().__init__(code, detail)

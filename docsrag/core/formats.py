@@ -11,7 +11,7 @@ _MEDIA_TYPES = {
     ".pdf": "application/pdf",
     ".ipynb": NOTEBOOK,
     ".rst": RST,
-    # These are read only if they hold an API description.
+    # JSON and YAML files are read only if they hold an API description.
     ".json": "application/json",
     **dict.fromkeys([".yaml", ".yml"], "application/yaml"),
 }

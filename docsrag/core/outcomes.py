@@ -8,7 +8,7 @@ from docsrag.core.pages import COMPILATION, StoredPage
 
 @dataclass(frozen=True)
 class Changed:
-    """It is new, or was converted again."""
+    """The page is new, or was converted again."""
 
     record: StoredPage
 
@@ -22,21 +22,21 @@ class Unchanged:
 
 @dataclass(frozen=True)
 class Gone:
-    """Its source says that there is no such page, so it leaves the corpus."""
+    """The source says that there is no such page, so the page leaves the corpus."""
 
     error: PageError
 
 
 @dataclass(frozen=True)
 class Failed:
-    """It could not be had, so it keeps its last good rows."""
+    """The page could not be had, so it keeps its last good rows."""
 
     error: PageError
 
 
 @dataclass(frozen=True)
 class Skipped:
-    """It is not wanted, and makes no row."""
+    """The page is not wanted, and makes no row."""
 
     reason: str
     record: StoredPage | None = None  # kept for its links, so that it need not be read again
@@ -44,12 +44,12 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Alias:
-    """Its address leads to another page of this run."""
+    """The page's address leads to another page of this run."""
 
 
 @dataclass(frozen=True)
 class Held:
-    """Only the run's other pages can tell whether to take it. It comes again after them."""
+    """Only the other pages can tell whether to take the page, so it comes again after them."""
 
 
 Outcome = Changed | Unchanged | Gone | Failed | Skipped | Alias | Held
@@ -63,7 +63,7 @@ NOINDEX = "marked noindex"
 INDEX = "generated index"
 EMPTY_FILE = "empty file"
 REMOVING = (EXCLUDED, DROPPED, LANGUAGE, OTHER_VERSION, NOINDEX, INDEX, COMPILATION, EMPTY_FILE)
-# This one does not, since the page was not seen.
+# A filtered page is not removed, since it was not seen.
 FILTERED = "filtered by a Scrapy component"
 
 

@@ -68,7 +68,7 @@ class StoredPage:
     sizes: list[int] = field(default_factory=list)  # of its chunks, in tokens
     relations: Relations = field(default_factory=Relations, repr=False)
     rows: bytes = field(default=b"", repr=False)  # JSON lines
-    markdown: str = field(default="", repr=False)  # its file under pages/
+    markdown: str = field(default="", repr=False)  # the page's file under pages/
 
     @property
     def text(self) -> str:

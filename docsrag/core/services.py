@@ -7,12 +7,12 @@ import httpx
 
 from docsrag.core.tls import tls_context
 
-# It would log each request's URL.
+# httpx would log each request's URL.
 logging.getLogger("httpx").setLevel(logging.WARNING)
 
 
 def service_client(timeout: float, **options: Any) -> httpx.Client:
-    """It takes the machine's proxy, and trusts the authorities that a crawl does."""
+    """The client takes the machine's proxy, and trusts the authorities that a crawl does."""
     client = httpx.Client(verify=tls_context(), timeout=timeout, follow_redirects=True, **options)
     client.headers["User-Agent"] = "docsrag"
     return client

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-# It opens with a plain backtick, which is found far more quickly than a group or a lookbehind.
+# The pattern opens with a plain backtick, which is found far sooner than a group or a lookbehind.
 CODE_SPAN = r"`(?<![`\\]`)(?P<ticks>`*+)(?:[^\n`]++|`|\n(?!\s*\n))+?(?<!`)`(?P=ticks)(?!`)"
 # Conversion percent-encodes spaces and parentheses in targets.
 LINK_TARGET = re.compile(r"\((?<=\]\()([a-z][a-z0-9+.-]*:[^\s()]*)\)")

@@ -25,7 +25,7 @@ def masked_words(text: str) -> list[str]:
 
 
 def letters_in(text: str) -> str:
-    """Its letters and digits, which no markup or line break changes."""
+    """The text's letters and digits, which no markup or line break changes."""
     return _NOT_LETTERS.sub("", text.lower())
 
 

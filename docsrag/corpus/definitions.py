@@ -11,7 +11,7 @@ from docsrag.options.file_arguments import model_for
 
 
 def stored_definition(location: StateLocation, name: str) -> dict[str, Any]:
-    """Its arguments; nothing if there is no such corpus."""
+    """A corpus's arguments; nothing if there is no such corpus."""
     if name not in location.names():
         return {}
     with location.connect(name, write=False) as connection:

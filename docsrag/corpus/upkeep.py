@@ -84,7 +84,7 @@ def _shorten_earlier_runs(corpus: Corpus, run: str) -> None:
             history.drop_repeated(earlier, run)
         writing.write_outcomes(corpus, earlier)
         if history.summary(earlier).get("status") != "interrupted":
-            break  # that run has shortened those before it
+            break  # a run that ended has shortened the runs before it
 
 
 def export(corpus: Corpus) -> None:
@@ -165,7 +165,7 @@ def _scrub(corpus: Corpus, run: str, earlier: list[str], kinds: tuple[str, ...])
                 update(changes).where(changes.c.id == entry.id).values(cleaned)
             )
     corpus.delete(anchors)
-    corpus.delete(facts, facts.c.name == DROPPED)  # it quotes the pages
+    corpus.delete(facts, facts.c.name == DROPPED)  # the fact quotes the pages
     corpus.connection.execute(
         update(outcomes).where(outcomes.c.corpus == corpus.name).values(quarantined="")
     )

@@ -28,9 +28,9 @@ from docsrag.corpus.state.corpus import Corpus
 from docsrag.corpus.state.history import OutcomeLog
 from docsrag.items import Move, Page
 
-# For a page that was never stored, these do not count as failed fetches.
+# For a page that was never stored, these errors do not count as failed fetches.
 _NO_PAGE = (Code.REDIRECT_OUT_OF_SCOPE, Code.NOT_A_DOCUMENT, Code.REQUEST_CANCELLED)
-# These do for a stored page, since the site has shown something else in its place.
+# For a stored page these errors are failed fetches, since the site has shown something else.
 _NOT_ITSELF = (Code.NO_CONTENT, Code.NEEDS_JAVASCRIPT)
 _NOT_FROM_HTML = ("markdown", "rst", "notebook", "openapi", "pdf")
 _SIGN_IN_PAGE = re.compile(r"log.?(in|on)|sign.?(in|on|up)|register|account|auth|sso", re.I)
@@ -99,7 +99,7 @@ class CorpusWriter:
             return rows
 
     def _is_as_stored(self, page: Page) -> bool:
-        """Then only its date and its outcome are to be written."""
+        """If so, only the page's date and its outcome are to be written."""
         stored = page.stored
         if not stored or not isinstance(page.outcome, Unchanged):
             return False

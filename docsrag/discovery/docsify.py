@@ -66,7 +66,7 @@ class Docsify:
         folder = resolve(url, "./")
         files = resolve(folder, option("basePath", ".").rstrip("/") + "/")
         if origin(files) != origin(folder):
-            return None  # its files are out of the scope, and only a browser may fetch them
+            return None  # the site's files are out of the scope, and only a browser may fetch them
         app = folder if option("routerMode") == "history" else folder + "#/"
         menus = option("loadSidebar", "_sidebar.md"), option("loadNavbar", "_navbar.md")
         home, relative_links = option("homepage", "README.md"), bool(option("relativePath"))

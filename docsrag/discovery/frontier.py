@@ -24,7 +24,7 @@ class Target:
     found_in: str  # where it was found, as the summary tells it
     spellings: list[str] = field(default_factory=list)  # to try if `url` is not found
     twin: str = ""  # the address of its Markdown
-    entry: Body | None = None  # its Markdown, where a listing holds that
+    entry: Body | None = None  # the page's Markdown, where a listing holds it
     needs_fetch: bool = True
     follow_links: bool = True
     lastmod: str = ""
@@ -79,7 +79,7 @@ class Frontier:
         return any(scope.holds(key) for key in self._seen for scope in scopes)
 
     def new_links(self, links: list[str]) -> list[str]:
-        """Those that lead to pages of the site that have not been found."""
+        """The links to pages of the site that have not been found yet."""
         # Most links are the same menu again, or lead to other sites.
         unread = (link for link in links if link not in self._linked)
         own = (self.rules.at_home(link) for link in unread if self.rules.is_on_site(link))
@@ -177,7 +177,7 @@ class Frontier:
         return is_new
 
     def discount(self, target: Target) -> None:
-        """It turned out to be no page, so it does not count against the cap."""
+        """The target turned out to be no page, so it does not count against the cap."""
         self.attempted -= 1
         self.sources[target.found_in] -= 1
 

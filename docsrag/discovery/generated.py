@@ -66,7 +66,7 @@ def by_url(url: str) -> str:
     return found[0] if found else ""
 
 
-# These names also belong to real pages, about searching or printing, so the page has to be seen.
+# Real pages about searching or printing have such names too, so the page has to be seen.
 
 
 def by_markup(url: str, tree: Element) -> str:

@@ -35,7 +35,7 @@ class FullFilePage:
 @dataclass
 class _Boundary:
     start: int  # the page's first line
-    body: int  # its first line after the marker
+    body: int  # the number of the first line after the marker
     head: list[str]  # what of the lines between belongs to the page
     url: str
     shape: str

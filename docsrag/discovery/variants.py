@@ -112,7 +112,7 @@ class Variants:
 
 
 def _release(version: str) -> list[str]:
-    """Its first two numbers, or else its name."""
+    """A version's first two numbers, or else its name."""
     return re.findall(r"\d+", version)[:2] or [version.lower()]
 
 

@@ -25,7 +25,7 @@ _FIRST_WAIT, _LONGEST_WAIT = 0.25, 8.0
 _FIRST_GAP, _WIDEST_GAP = 0.1, 5.0
 _WARY_GAP = 0.2  # for a host that has done nothing but refuse
 _READ_THE_DOCS = (".readthedocs.io", ".readthedocs.org", ".readthedocs-hosted.com", ".rtfd.io")
-_READ_THE_DOCS_GAP = 0.3  # it asks for under four requests a second
+_READ_THE_DOCS_GAP = 0.3  # Read the Docs asks for under four requests a second
 _RECOVERY = 0.97  # of the gap, with each success
 _LONGEST_RETRY_AFTER = 120
 _THROTTLED_RETRIES = 10
@@ -117,7 +117,7 @@ class BackoffMiddleware(Component):
         return self._retry(request, min(self._retries, 1) if slow else self._retries)
 
     async def _keep_pace_of_read_the_docs(self) -> None:
-        """Its limit is for a crawler, whichever of its hosts that asks."""
+        """The limit is for a whole crawler, over all of Read the Docs' hosts."""
         if not self._has_contact:
             self._counts.warn(
                 "Read the Docs asks crawlers for a contact in their user agent; set "

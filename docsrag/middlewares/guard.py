@@ -132,7 +132,7 @@ class AddressGuard:
 
 
 class AddressGuardMiddleware:
-    """It checks any spider's requests. Only `PinningHandler` keeps to the addresses checked."""
+    """Checks any spider's requests. Only `PinningHandler` keeps to the addresses checked."""
 
     def __init__(self, crawler: Crawler) -> None:
         settings = crawler.settings

@@ -16,7 +16,7 @@ from docsrag.core.tls import tls_context
 from docsrag.core.urls import DEFAULT_PORTS, host_of, web_url
 from docsrag.middlewares.fetching import FetchError
 
-# They choose a route by the site's name, and cannot reach this machine's network.
+# Such services choose a route by the site's name, and cannot reach this machine's network.
 _SCRAPING_SERVICES = (".zyte.com", ".crawlera.com", ".apify.com")
 
 
@@ -108,4 +108,4 @@ class TunnelConnector(aiohttp.BaseConnector):
 
 
 class _TunnelProtocol(ResponseHandler):
-    writer: asyncio.StreamWriter  # it would close the connection if it were let go of
+    writer: asyncio.StreamWriter  # kept, as a writer that is let go of closes the connection

@@ -109,7 +109,7 @@ AnyCase = BeforeValidator(_lower)
 
 
 class Arguments(BaseModel):
-    """Those of the docs spider. The other spiders' are in `file_arguments.py`."""
+    """The docs spider's arguments. The other spiders' are in `file_arguments.py`."""
 
     model_config = ConfigDict(extra="forbid")
 

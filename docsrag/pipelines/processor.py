@@ -49,7 +49,7 @@ class PageProcessor(ItemPipelineManager):
                 self._order.row_passed()
 
     async def _process_page(self, page: Page) -> Any:
-        """Gives its first row, and hands the others to `RowsMiddleware`."""
+        """Gives the page's first row, and hands the others to `RowsMiddleware`."""
         rows = []
         try:
             raised = await self._run_steps(page, self._concurrent_steps)
@@ -78,7 +78,7 @@ class PageProcessor(ItemPipelineManager):
                 result = await step.process(page)
                 if not isinstance(result, Page):
                     raise TypeError(f"A pipeline got a page, and returned {type(result).__name__}")
-                vars(page).update(vars(result))  # it may be a copy
+                vars(page).update(vars(result))  # the result may be a copy
             except PageError as error:
                 page.outcome = outcome_of(error)
             except (StorageProblem, UsageProblem) as problem:

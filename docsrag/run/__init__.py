@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 
 class Run:
-    # These are there once `open` has been called, which is before any component is made.
+    # `open` sets the next four, before any middleware or pipeline is made.
     corpus: Corpus
     writer: CorpusWriter
     held: HeldPages

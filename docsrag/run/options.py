@@ -48,7 +48,7 @@ class RunOptions:
 
     @cached_property
     def settings_hash(self) -> str:
-        """It changes when the same bodies would give other rows."""
+        """The hash changes when the same bodies would give other rows."""
         arguments = self.arguments
         rest = arguments.max_tokens, arguments.overlap_tokens, arguments.source, self.version
         return sha256(repr((CONVERSION_VERSION, self.convert_options, rest)).encode()).hexdigest()

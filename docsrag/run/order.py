@@ -77,7 +77,7 @@ class PageOrder:
             place.in_callback = False
 
     def enter_pipelines(self, page: Page) -> asyncio.Future[list[Row]] | None:
-        """A future for its rows after the first; None if it was abandoned, or entered before."""
+        """A future for the page's later rows; None if the page was abandoned, or entered before."""
         place = self._places.get(page.number)
         if not place or place.in_pipelines:
             return None

@@ -59,7 +59,7 @@ class Candidates:
     def _in_corpus(
         self, corpus: IndexedCorpus, index: KeywordIndex, near: Mapping[str, float | None]
     ) -> list[Candidate]:
-        """Those that keywords or a name find, and those that are given."""
+        """The chunks that keywords or a name find, and the chunks that are given."""
         prefix = index.full_prefix(self.query.url_prefix)
         scores: dict[str, float] = {}
         defining, sole = {}, ""

@@ -110,7 +110,7 @@ class IndexedCorpus:
         return opened
 
     def manifest(self) -> "Manifest | None":
-        """That of the vectors, once they are all there."""
+        """The manifest of the vectors, once they are all there."""
         folder = store_folder(self.store_url)
         manifest = None if folder and not folder.exists() else self.collection.manifest()
         return manifest if manifest and manifest.stamp else None

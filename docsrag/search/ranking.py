@@ -93,7 +93,7 @@ def scores_of(candidates: Candidates) -> dict[Candidate, float]:
     best = {found.corpus: scores[found] for found in sorted(scores, key=scores.__getitem__)}
     for found, score in scores.items():
         definition = found.definition / 2 if found.entry.is_news else found.definition
-        if definition:  # it has the name once, where a mention may do so often
+        if definition:  # a definition has the name once, where a mention may have it often
             score = _OWN_SHARE * score + (1 - _OWN_SHARE) * best[found.corpus]
         if candidates.phrases.is_unknown_name_in(found.index):
             score *= _UNKNOWN_NAME

@@ -33,7 +33,7 @@ class CorpusSpider(Args[Arguments], Spider):
     run: Run
     rules: Rules
     _open_pages: dict[int, Page]  # by number, until each one's turn
-    _lost: set[int]  # those of them that a middleware filtered, or failed on
+    _lost: set[int]  # the open pages that a middleware filtered, or failed on
     _is_yielding = False  # `start` is waiting for the spider middlewares to take a request
 
     @classmethod

@@ -7,7 +7,7 @@ from rich.console import Console
 
 
 def progress_bar(*, counts: bool = True) -> progress.Progress:
-    """It shows on a terminal only. Each task has a `note`."""
+    """The bar shows on a terminal only. Each task has a `note`."""
     return progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),

@@ -210,9 +210,10 @@ _READERS = {
 
 
 def content_hash(document: Document, bodies: list[Body]) -> str:
-    """A copy in another folder resolves its relative links to pages differently, and is the same.
+    """The hash by which one page under two URLs is known for the same.
 
-    Pages whose links are written differently, or lead to different downloads, are not.
+    A copy in another folder resolves its relative links differently, and is still the same. Pages
+    whose links are written differently, or lead to different downloads, are not.
     """
     absolute = {
         path for body in bodies for link in _ABSOLUTE_LINKS for path in link.findall(body.data)

@@ -24,7 +24,7 @@ class Differences:
     surplus: list[str]  # the copy's that are nowhere in the page, hidden or shown
     lacks_code_or_tables: bool
     has_other_numbers: bool  # a line of the page, of any kind, has other numbers in the copy
-    is_unrelated: bool  # it is no version of the page, but another document
+    is_unrelated: bool  # the copy is no version of the page, but another document
 
 
 def compare(page: Document, html: str, copy: Document, markdown: str) -> Differences:

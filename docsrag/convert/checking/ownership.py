@@ -13,7 +13,7 @@ NAMED_CONTENT = "data-docsrag-content"
 
 
 def is_authors(element: Element) -> bool:
-    """It has code, a table or a sentence, and the page does not mark those as furniture."""
+    """The element has code, a table or a sentence that the page does not mark as furniture."""
     if dom.inside(element, "pre"):
         return False  # a line number, a button or a popup
     if any(map(dom.has_text, element.iter("pre"))):

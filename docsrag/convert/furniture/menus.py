@@ -57,7 +57,7 @@ def _is_menu(content: Content, element: Element) -> bool:
 
 
 def _stands_in_text(content: Content, element: Element) -> bool:
-    """It has the title or an author's paragraph beside it, where a side column has not."""
+    """The element has the title or an author's paragraph beside it; a side column has not."""
     beside = next(element.iterancestors())
     return any(other in content.sentences or other is content.title for other in beside)
 
@@ -84,7 +84,7 @@ def _is_authors_list(content: Content, menu: Element) -> bool:
 
 
 def _is_whole_page(content: Content, menu: Element) -> bool:
-    """It stands under the title, and the page has little else."""
+    """The menu stands under the title, and the page has little else."""
     if content.title is None or menu.tag == "nav" or len(content.sentences) > 2:
         return False
     under_title = (

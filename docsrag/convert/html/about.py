@@ -10,7 +10,7 @@ from docsrag.core.document import About
 
 _AUTHORS = etree.XPath("//@itemprop[. = 'author']/..")
 _MARKS_AUTHOR = re.compile(r"""itemprop=["']?author""")
-# These name a version of all the docs. The other tags may name a page's revision, or a build.
+# Tags that name a version of all the docs. Other tags may name a page's revision, or a build.
 DOCS_VERSION_TAGS = ("docsearch:version", "docusaurus_version", "readthedocs-version-slug")
 _META = {
     "version": (

@@ -40,7 +40,7 @@ def with_title(parts: list[Element], title: Element | None) -> list[Element]:
     if title is None or any(dom.contains(part, title) for part in parts):
         return parts
     if parts[0].tag == "article":
-        return []  # it is one entry of the page, or the page is more than the article
+        return []  # the article is one entry of the page, or only a part of the page
     if not dom.comes_before(title, parts[0]):
         return parts
     lead = [other for other in title.itersiblings("p") if dom.comes_before(other, parts[0])]

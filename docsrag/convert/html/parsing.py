@@ -62,7 +62,7 @@ def _for_libxml2(html: str, options: ConvertOptions) -> bytes:
         start_tags = sum(1 for _ in re.finditer(b"<[A-Za-z]", data))
         if start_tags > options.max_html_elements:
             raise PageError(Code.TOO_MANY_ELEMENTS, f"over {options.max_html_elements}")
-    has_selectors = options.remove_css or options.content_css  # they may name those spans
+    has_selectors = options.remove_css or options.content_css  # a selector may name the spans
     if not has_selectors and (b'<span class="pre">' in data or b'class="highlight' in data):
         data = b"".join(filter(None, _COLOURED_WORD.split(data)))
     data = _PARAGRAPH_IN_HEADING.sub(rb"\1\2", data)
@@ -172,7 +172,7 @@ def prepared_body(tree: Element, options: ConvertOptions) -> Element:
 
 
 def apply_style_sheets(tree: Element) -> None:
-    """Copy those rules to the `style` of the elements that they name by one class."""
+    """Copy the few rules that change what text means to the elements that they name by a class."""
     by_class: dict[str, str] = {}
     for sheet in tree.iter("style"):
         if _MEANINGFUL.search(sheet.text or ""):

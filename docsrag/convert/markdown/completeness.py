@@ -19,7 +19,7 @@ _SPANS = re.compile(CODE_SPAN)
 
 
 def is_stub(markdown: str) -> bool:
-    """It has no body, names text that it does not hold, or stops where its text should begin."""
+    """The copy has no body, names text that it lacks, or stops where its text should begin."""
     fences = FenceTracker()
     lines = split_front_matter(without_preamble(markdown))[1].strip().split("\n")
     body = [line.strip() for line in lines[lines[0].startswith("# ") :] if line.strip()]

@@ -115,7 +115,7 @@ def _field(field: Element, data: dict[str, str]) -> None:
 
 
 def _type_table(table: Element, literal: str) -> None:
-    """Its parameters are a JavaScript object, each an object of plain values."""
+    """The table's parameters are a JavaScript object, each an object of plain values."""
     for name, body in _PARAMETER.findall(literal):
         data = {key: quoted or word for key, _, quoted, word in _PROPERTY.findall(body)}
         table.append(

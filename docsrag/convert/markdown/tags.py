@@ -37,7 +37,7 @@ class Tag:
     start: int = 0
     end: int = 0
     closes: bool = False
-    is_empty: bool = False  # it closes itself
+    is_empty: bool = False  # the tag closes itself
 
     @property
     def is_component(self) -> bool:
@@ -91,9 +91,9 @@ class Tags:
         name = tag.name.lower()
         if tag.closes or tag.is_empty or tag.start in self.ends or name in _BREAKS:
             return True
-        if self._is_html and name in dom.BLOCKS:  # its end may be in a later block
+        if self._is_html and name in dom.BLOCKS:  # the end tag may be in a later block
             return True
-        if "=" in self._text[tag.start : tag.end]:  # its end may be in another paragraph
+        if "=" in self._text[tag.start : tag.end]:  # the end tag may be in another paragraph
             return tag.is_component or name in _VOID or name in dom.BLOCKS or name == "a"
         before, after = self._text[tag.start - 1 : tag.start], self._text[tag.end : tag.end + 1]
         is_spaced_like_a_word = not before.strip() and after in tuple(" .,;:)")
@@ -103,7 +103,7 @@ class Tags:
         name = _GITBOOK_NAMES.get(start[2])
         if not name or not (tag := self._read(start, name, _GITBOOK_END)):
             return None
-        tag.is_empty = name == "Embed"  # its end tag is optional
+        tag.is_empty = name == "Embed"  # Embed's end tag is optional
         return tag
 
     def _read(self, start: re.Match[str], name: str, ending: re.Pattern[str]) -> Tag | None:

@@ -27,7 +27,7 @@ def refers_to_files(body: Body) -> bool:
 
 @dataclass
 class Bundle:
-    descriptions: list[str] = field(default_factory=list)  # their URLs
+    descriptions: list[str] = field(default_factory=list)  # by URL
     viewer: str = ""  # the program that shows them to people, if there is one
     texts: dict[str, str] = field(default_factory=dict)  # by URL; empty if it cannot be had
 

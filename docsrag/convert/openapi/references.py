@@ -20,7 +20,7 @@ class Target:
     written: str
     name: str
     fields: Fields | None  # nothing, if it is in a file that was not read, or nowhere
-    is_definition: bool  # it has a name of its own, and is not a part of something else
+    is_definition: bool  # the target has a name of its own, and is no part of something else
 
 
 class References:

@@ -24,7 +24,7 @@ class Schema:
     required: list[Any] = field(default_factory=list)
     choices: list[tuple[str, list[Any]]] = field(default_factory=list)  # oneOf or anyOf, each
     definition: Definition | None = None  # the one that it only stands for
-    included: list[Definition] = field(default_factory=list)  # those that it adds to
+    included: list[Definition] = field(default_factory=list)  # the definitions that it adds to
     unread: str = ""  # a reference that leads nowhere
 
 
@@ -32,7 +32,7 @@ class Schemas:
     def __init__(self, references: References, anchors: Anchors) -> None:
         self._references, self._anchors = references, anchors
         self._by_node: dict[int, Definition] = {}
-        self.definitions: list[Definition] = []  # it grows as references reach other files
+        self.definitions: list[Definition] = []  # grows as references reach other files
         root = references.root
         own = as_fields(as_fields(root.get("components")).get("schemas") or root.get("definitions"))
         for name, node in own.items():

@@ -28,8 +28,8 @@ class Line:
     page: int
     top: float
     words: list[Word]
-    margin: bool = False  # it is near the top or the bottom of its page
-    table: list[list[str]] = field(default_factory=list)  # it stands for a whole table
+    margin: bool = False  # the line is near the top or the bottom of its page
+    table: list[list[str]] = field(default_factory=list)  # where the line stands for a whole table
     level: int = 0  # of the heading that it is
 
     @cached_property

@@ -42,7 +42,7 @@ def read_lines(page: Page, account: Account) -> list[Line]:
 
 
 def is_unread(page: Page, lines: list[Line]) -> bool:
-    """It shows something, as a scan or text without a usable font does, and gave no text."""
+    """The page shows something, as a scan or text without a usable font does, and gave no text."""
     if sum(len(line.text) for line in lines if not line.margin) >= _FEWEST_CHARACTERS:
         return False
     pictured = sum(image["width"] * image["height"] for image in page.images)
@@ -105,7 +105,7 @@ def _without_overprints(chars: list[_Object]) -> list[_Object]:
 
 
 def _is_watermark(char: _Object) -> bool:
-    """It is very large, and a light grey."""
+    """The character is very large, and a light grey."""
     match char["non_stroking_color"] if char["size"] > HUGE else None:
         case (float(shade), *others) if len(others) < 3:
             return 0.6 < shade < 1 and all(other == shade for other in others)

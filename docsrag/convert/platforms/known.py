@@ -12,7 +12,7 @@ from docsrag.convert.platforms import quirks, slugs
 @dataclass(frozen=True)
 class Platform:
     name: str
-    # It is recognised by the start of a generator meta tag, or else by any of these in its HTML.
+    # A page is recognised by the start of its generator meta tag, or else by a mark in its HTML.
     generators: tuple[str, ...] = ()
     marks: tuple[str, ...] = ()
     # CSS selectors. The first of `content` that matches is used, with all that it matches.
@@ -22,7 +22,7 @@ class Platform:
     signatures: str = ""  # each becomes a code block
     # Rewrites markup that no shared rule could know by its shape.
     prepare: Callable[[Element], None] | None = None
-    # Its Markdown is recognised by any of these regular expressions, which search a text that
+    # Markdown is recognised by any of these regular expressions, which search a text that
     # has a line break before it. One that begins with plain characters is the quickest.
     markdown_marks: tuple[str, ...] = ()
     # The anchor that it gives a heading.

@@ -18,7 +18,7 @@ _OF_DOCUTILS = {
     "highlights", "pull-quote", "compound", "container", "table", "csv-table", "list-table",
     "replace", "unicode", "title", "line-block",
 }  # fmt: skip
-# They only instruct the generator, or would change docutils for the next document too.
+# Directives that only instruct the generator, or would change docutils for the next document too.
 _UNSEEN = {
     "raw", "index", "meta", "contents", "sectnum", "section-numbering", "header", "footer", "date",
     "role", "default-role", "default-domain", "tabularcolumns", "rst-class", "cssclass",
@@ -43,7 +43,7 @@ _CHANGES = {
 }
 _MARKS = ("abstractmethod", "final", "async", "classmethod", "staticmethod")
 _CALLOUTS = {"seealso": "See also", "todo": "To do"}
-# Their argument is for the generator, and no title.
+# Directives whose argument is for the generator, and is no title.
 _WRAPPERS = {"only", "ifconfig", "grid", "grid-item", "hlist", "tabs", "tab-set", "glossary"}
 
 
@@ -52,7 +52,7 @@ class api_object(nodes.General, nodes.Element):
 
 
 class setting(nodes.General, nodes.Element):
-    """It sets the `language` of literal blocks, or the `module` of objects, from here on."""
+    """A node that sets the `language` of literal blocks, or the `module` of later objects."""
 
 
 def register_directives(text: str) -> None:
@@ -62,7 +62,7 @@ def register_directives(text: str) -> None:
 
 
 class _AnyDirective(Directive):
-    """It declares no arguments or options, so none can be wrong: all comes as its content."""
+    """A directive with no arguments or options, so that none can be wrong: all is its content."""
 
     has_content = True
 
@@ -72,7 +72,7 @@ class _AnyDirective(Directive):
         arguments, options, body = self._parts(has_many_arguments=is_object)
         argument = " ".join(arguments)
         if isinstance(self.state, SubstitutionDef):
-            # It must give something. Raw HTML is most often there for a line break.
+            # A substitution must give some node. Raw HTML is most often there for a line break.
             return [nodes.inline(text=" ", is_break="<br" in self.block_text)]
         if not domain and kind in _UNSEEN:
             return []
@@ -141,7 +141,7 @@ class _AnyDirective(Directive):
         return [*self._label(caption), block] if text.strip() else []
 
     def _field_list(self, options: dict[str, str]) -> list[nodes.Node]:
-        """Those options of an object that Sphinx shows."""
+        """The options of an object that Sphinx shows."""
         shown = (name for name in ("type", "value", "default", "synopsis") if options.get(name))
         return self._parsed(StringList([f":{name}: {options[name]}" for name in shown]))
 

@@ -30,7 +30,7 @@ class HtmlWriter:
         """`root` is the address of the documents' folder, if that is known."""
         self._roles = Roles(document, root)
         self._language = self._module = ""
-        self._classes: list[str] = []  # those that hold the object being written
+        self._classes: list[str] = []  # the classes around the object being written
         self._level = 0
 
     def write(self, node: nodes.Node) -> str:
@@ -87,7 +87,7 @@ class HtmlWriter:
         return f'<div class="math">$${escape(node.astext())}$$</div>'
 
     def _write_system_message(self, node: nodes.system_message) -> str:
-        """It quotes any block that docutils could not read."""
+        """The message quotes any block that docutils could not read."""
         blocks = node.findall(nodes.literal_block) if node["level"] > 1 else ()
         is_repeat = "underline too short" in node.astext() or "overline too short" in node.astext()
         return "" if is_repeat else "".join(_code(block.astext(), "rst") for block in blocks)

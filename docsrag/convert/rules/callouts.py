@@ -69,7 +69,7 @@ def open_folds(content: Content) -> None:
 
 
 def _continues_headings(fold: Element, summary: Element) -> bool:
-    """Its summary is a heading like that of the section before it, which is not folded."""
+    """The fold's summary is a heading like that of the unfolded section before it."""
     heading = dom.first(summary, *dom.HEADINGS)
     if heading is None or not heading.get("id"):
         return False

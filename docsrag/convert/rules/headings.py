@@ -35,7 +35,7 @@ def restore_tags(content: Content) -> None:
             dom.wrap_loose_text(outer)
         label = anchors.block_before(content.title)
         if label is not None and label.tag in dom.HEADINGS:
-            label.tag = "p"  # it heads nothing, and says what kind of page this is
+            label.tag = "p"  # the label heads nothing, and says what kind of page this is
 
 
 def mark_badges(content: Content) -> None:

@@ -73,7 +73,7 @@ def _pad_children(row: Element) -> None:
 
 
 def _stands_between_words(separator: Element) -> bool:
-    """It is empty, as a style sheet draws it."""
+    """The separator is empty, as a style sheet draws it."""
     if separator.text or len(separator) or separator.tag not in _INLINE:
         return False
     return not dom.is_first(separator) and not dom.inside(separator, *_LITERAL)

@@ -35,7 +35,7 @@ def unwrap_cards(content: Content) -> None:
 
 
 def drop_permalinks(content: Content) -> None:
-    """Those that are left beside lines that are no headings."""
+    """The permalinks that are left beside lines that are no headings."""
     marks = (link for link in content.root.iter("a") if link.text in _MARKS and not len(link))
     if not content.authored:
         content.remove_all(filter(content.fragment, marks), "a permalink")

@@ -84,13 +84,13 @@ def adopt_strays(content: Content) -> None:
     """What stands in a list but in no item belongs to the item before it."""
     for stray in content.tags("li"):
         if next(stray.iterancestors("ul", "ol", "menu", "li"), stray).tag == "li":
-            stray.tag = "div"  # it is in no list
+            stray.tag = "div"  # the item is in no list
     for holder in content.tags("ul", "ol", "menu"):
         if (holder.text or "").strip():
             text, holder.text = holder.text, None
             holder.insert(0, dom.make("li", text or ""))
         if not dom.has(holder, "li") or all(child.tag == "div" for child in holder):
-            # Its items are other elements, such as the fields of a schema.
+            # The list's items are other elements, such as the fields of a schema.
             for child in holder.iterchildren("div", "details"):
                 child.tag = "li"
         item = None

@@ -50,7 +50,7 @@ def rewrite(content: Content) -> None:
 
 
 def _is_marked_as_code(pre: Element) -> bool:
-    """It has a language. One that says "text" is the author's choice too, up to a length."""
+    """The `pre` has a language. The language "text" is the author's choice too, up to a length."""
     near = [pre, *pre.iterchildren("code"), *islice(pre.iterancestors(), 2)]
     names = [element.get("data-lang") or element.get("data-language") for element in near]
     names += _LANGUAGE.findall(" ".join(element.get("class", "") for element in near))

@@ -10,7 +10,7 @@ from docsrag.convert.writing.escaping import escape
 
 Tags = frozenset[str]  # of the elements around the one that is being written
 
-MARKDOWNIFY = MarkdownConverter()  # its converters take lxml's elements as well as a soup's
+MARKDOWNIFY = MarkdownConverter()  # takes lxml's elements as well as a soup's
 _CODE = ("code", "kbd", "samp", "tt")
 _SPACE = re.compile(r"[ \t\r\n]+")
 _PLAIN_PUNCTUATION = ".,:;?-=/'\"：，。、；！？「」『』（）【】《》“”‘’"

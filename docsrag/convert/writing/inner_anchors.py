@@ -15,7 +15,7 @@ _MOST_STEPS = 8
 
 
 class InnerAnchors:
-    """It is made before the rules run, since they drop most anchors, and some of their holders."""
+    """Made before the rules run, since the rules drop most anchors and some of their holders."""
 
     def __init__(self, content: Content) -> None:
         self._holders: dict[str, list[Element]] = {}
@@ -50,6 +50,6 @@ def _stand_ins(anchor: Element, holder: Element) -> Iterator[Element]:
     block = holder if holder.tag in dom.BLOCKS else dom.block_around(holder)
     yield holder
     yield block
-    if block.tag == "dt":  # its section goes on with its definition
+    if block.tag == "dt":  # a term's section goes on with the definition
         yield from islice(block.itersiblings("dd"), 1)
     yield from islice(block.iterancestors(), _MOST_STEPS)

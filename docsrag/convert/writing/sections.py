@@ -69,7 +69,7 @@ def _is_code(section: Section) -> bool:
 
 
 def _is_declared(section: Section) -> bool:
-    """Its heading is a call, or names what the code right under it declares."""
+    """The section's heading is a call, or names what the code right under it declares."""
     name = section.path[-1].text
     call = _RETURNED.sub("", name[: declarations.MAX_LINE])
     # With a space before the bracket, it could be a name and a note.
@@ -98,6 +98,6 @@ def _after(earlier: Section, section: Section) -> Section:
 
 
 def _anchors_in(*sections: Section) -> tuple[tuple[str, str], ...]:
-    """Their own too, for sections that become parts of another."""
+    """With each section's own anchor, for sections that become parts of another."""
     own = ((section.anchor, section.path[-1].text) for section in sections if section.anchor)
     return (*own, *(anchor for section in sections for anchor in section.inner_anchors))

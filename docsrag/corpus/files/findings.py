@@ -130,7 +130,7 @@ def parsed(body: Body | None) -> Element | None:
 
 
 def selector_for(examples: list[tuple[str, Element]]) -> str:
-    """Of a line as some pages have it. It finds that line on each of them, and little else."""
+    """A `remove_css` that finds a line on each of these pages, and little else."""
     letters = letters_in(examples[0][0]) if examples else ""
     blocks = examples[0][1].iterdescendants(*dom.BLOCKS) if letters else ()
     small = (block for block in blocks if not dom.is_longer(block, _LONGEST_BOX))
@@ -149,7 +149,7 @@ def _is_only(line: str, found: list[Element]) -> bool:
 
 
 def _selectors(element: Element) -> list[str]:
-    """By its own name, or else by its place in its parent."""
+    """By the element's own name, or else by its place in its parent."""
     parent, tag = next(element.iterancestors()), str(element.tag)
     places = [f"{tag}:first-of-type"] if element is parent.find(tag) else []
     places += [f"{tag}:last-of-type"] if element is parent.findall(tag)[-1] else []

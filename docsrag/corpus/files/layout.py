@@ -27,7 +27,7 @@ def can_write(folder: Path) -> bool:
 
 
 def store_folder(url: str) -> Path | None:
-    """That of a store that is a folder, and no server."""
+    """The folder of a store that is no server."""
     kind, _, place = url.partition("://")
     return Path(place).expanduser().resolve() if kind in ("lancedb", "chroma", "qdrant") else None
 

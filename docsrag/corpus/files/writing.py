@@ -172,7 +172,7 @@ def remove_keyword_index(path: Path) -> None:
 
 
 def remove_vectors(folder: Path) -> None:
-    """Those in the corpus's own folder, where a user may keep others."""
+    """Only docsrag's tables in the corpus's own folder, where a user may keep others."""
     with storing(folder):
         for table in (folder / VECTORS_FOLDER).glob(f"{COLLECTION_PREFIX}*"):
             shutil.rmtree(table) if table.is_dir() else table.unlink()
@@ -181,7 +181,7 @@ def remove_vectors(folder: Path) -> None:
 
 
 def remove_indexes(folder: Path) -> None:
-    """They are made again from chunks.jsonl."""
+    """The indexes are made again from chunks.jsonl."""
     remove_keyword_index(folder / INDEX_FILE)
     remove_vectors(folder)
 

@@ -49,7 +49,7 @@ class Compilations:
         self._corpus, self._to_be_removed, self._text_of = corpus, to_be_removed, text_of
         self._moved: set[str] = set()
         self._titles = {page.title for page in corpus.listing("title", state=LIVE)}
-        self._suspects: dict[str, int] = {}  # their sizes, by key
+        self._suspects: dict[str, int] = {}  # the size of each, by key
         self._sizes: dict[str, int] = {}  # of the other pages that nobody named
         self._found: set[str] = set()
         self._has_changes = False
@@ -170,7 +170,7 @@ def _pieces(markdown: str) -> list[str]:
 
 
 def _sentences(markdown: str) -> set[int]:
-    """Their hashes, which are the same from HTML and from a PDF."""
+    """The sentences' hashes, which are the same from HTML and from a PDF."""
     pieces = map(letters_in, _pieces(markdown))
     return {hash(piece) for piece in pieces if len(piece) >= _SHORTEST_SENTENCE}
 

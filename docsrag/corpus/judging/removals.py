@@ -15,7 +15,7 @@ from docsrag.corpus.state.history import OutcomeLog
 class Removal:
     reason: str
     moved_to: str = ""  # the key of a page that has to be stored first
-    # What is stored in its place. If it now equals another page, it is published if that one goes.
+    # The record to store in the page's place. A duplicate is published if its equal goes.
     pending: StoredPage | None = None
 
 
@@ -41,7 +41,7 @@ class Removals:
         self.by_key[record.key] = Removal(record.reasons[-1], pending=record)
 
     def settle(self, *, capped: bool) -> list[StoredPage]:
-        """Apply them, and publish the duplicates whose equals have gone.
+        """Apply the removals, and publish the duplicates whose equals have gone.
 
         Gives the pages that this has published, and those that stay after all.
         """
@@ -67,7 +67,7 @@ class Removals:
         return not capped or removal.reason in (EXCLUDED, DROPPED)
 
     def _apply(self, due: set[str]) -> list[_Change]:
-        """Those with a pending record come last, when it is known whether their equals stay."""
+        """Removals with a pending record come last, when it is known whether their equals stay."""
         changes = []
         for key, removal in sorted(self.by_key.items(), key=lambda item: bool(item[1].pending)):
             if key not in due or not (old := self._corpus.record(key)):
@@ -90,7 +90,7 @@ class Removals:
         return _Change(new, outcome, self._corpus.save(self._run, new, old))
 
     def _publish_duplicates(self) -> list[_Change]:
-        """Those that this run has confirmed and that now have no equal, in its order."""
+        """The duplicates that this run has confirmed and that now have no equal, in its order."""
         keys = {page.url: page.key for page in self._corpus.listing("key", state=DUPLICATE)}
         changes = []
         for url, outcome in self._log.by_url.items():

@@ -180,7 +180,7 @@ class Corpus:
                     self.insert(facts, name=name, value=value)
 
     def addresses(self) -> Addresses | None:
-        """Those of its pages, if they are files."""
+        """The addresses of the pages, if they are files."""
         fields = self.fact(_ADDRESSES)
         return Addresses(**fields | {"colliding": tuple(fields["colliding"])}) if fields else None
 

@@ -112,7 +112,7 @@ class StateLocation:
                 if embedded and write:
                     _check_whole(connection, folder)
                 if embedded and (write or not version):
-                    # These make a commit for each page cheap, and a crash still cuts no page.
+                    # So set, a commit for each page is cheap, and a crash still cuts no page.
                     connection.exec_driver_sql("PRAGMA journal_mode = WAL")
                     connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
                 elif write:

@@ -34,7 +34,7 @@ class KeywordFile:
 
     @contextmanager
     def open(self) -> Iterator[KeywordIndex]:
-        """It is kept for the next query, since opening it again would add a fifth to the time."""
+        """The index is kept for the next query, since opening it would add a fifth to the time."""
         path, version = self.path, self._version()
         if version != self._idle[0]:
             self._idle = version, []
@@ -61,7 +61,7 @@ class KeywordFile:
         return ()
 
     def facts(self) -> dict[str, str]:
-        """Those of an older format too, but for what it says of its contents."""
+        """The facts, also of an older format, but for what that says of its contents."""
         version, (known_at, facts) = self._version(), self._facts
         if version and version != known_at:
             with self.open() as index:

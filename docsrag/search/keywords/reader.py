@@ -75,7 +75,7 @@ class KeywordIndex:
         self._counts.clear()
 
     def __del__(self) -> None:
-        with suppress(AttributeError):  # it could not be opened
+        with suppress(AttributeError):  # the file could not be opened
             self.close()
 
     def _select(self, query: str, *values: Any) -> list[Any]:

@@ -37,9 +37,7 @@ _LINK_TARGET = re.compile(r"\]\([a-z][a-z0-9+.-]*:[^\s()]*\)")
 
 
 class Word(NamedTuple):
-    parts: list[
-        str
-    ]  # those of an identifier, or the pairs of characters in a script without spaces
+    parts: list[str]  # an identifier's parts, or the pairs of characters in a script without spaces
     is_unspaced: bool
 
     @property
@@ -79,7 +77,7 @@ def symbols_of(token: str) -> list[str]:
 
 
 def indexed_text(markdown: str) -> str:
-    """Its terms, with spaces between them."""
+    """The text's terms, with spaces between them."""
     return " ".join(map(_terms_of_token, _LINK_TARGET.sub("]", markdown).split()))
 
 

@@ -69,7 +69,7 @@ def _beginning(text: str, room: int) -> str:
 
 
 def _by_relevance(pieces: list[str], query: str) -> list[int]:
-    """Their numbers. A word of the query counts for more the fewer pieces have it."""
+    """The pieces' numbers. A word of the query counts for more the fewer pieces have it."""
     asked = _stems(query)
     shared = [asked & _stems(piece) for piece in pieces]
     counts = Counter(stem for stems in shared for stem in stems)

@@ -37,7 +37,7 @@ class Store(Protocol):
         """All that the collection holds."""
 
     def fetch(self, collection: str, ids: Sequence[str]) -> list[Record]:
-        """Those of the records that exist, in any order."""
+        """The records that exist, in any order."""
 
     def upsert(self, collection: str, records: Sequence[Record]) -> None: ...
 
@@ -67,7 +67,7 @@ def in_parts(row: str, characters: int) -> list[str]:
 
 
 def part_ids(id: str, count: int) -> list[str]:
-    """Those of the records that hold a row's parts after the first."""
+    """The ids of the records that hold a row's parts after the first."""
     return [f"{id}~{number}" for number in range(1, count)]
 
 

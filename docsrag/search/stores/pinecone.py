@@ -40,8 +40,8 @@ class Pinecone(Store):
     def __init__(self, index: Any) -> None:
         self._index = index
         self._digests: dict[str, dict[str, RecordDigest]] = {}  # of the collections scanned
-        self._unledgered: set[str] = set()  # those that need a new ledger
-        self._cleared: set[str] = set()  # those whose old one has been deleted
+        self._unledgered: set[str] = set()  # the collections that need a new ledger
+        self._cleared: set[str] = set()  # the collections whose old ledger has been deleted
 
     def collections(self) -> list[str]:
         return list(self._index.describe_index_stats().namespaces)

@@ -125,7 +125,7 @@ class LocalEmbedder:
                 additional_files=[self.usage.weights] if self.usage.weights else [],
             )
         options = {"cache_dir": str(models_folder()), "threads": 1}
-        # It would log each failure, and try for over half a minute where there is no network.
+        # fastembed would log each failure, and try for over half a minute with no network.
         require("loguru", "vectors").logger.disable("fastembed")
         with suppress(Exception):
             return models(name, local_files_only=True, **options)

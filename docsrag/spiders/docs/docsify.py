@@ -47,7 +47,7 @@ class DocsifyReader:
             target := self._frontier.add(url, "docsify", as_written=True)
         ):
             return []
-        target.follow_links = False  # they are routes, which are followed here
+        target.follow_links = False  # the links are routes, which are followed here
         text = await self._text(site.file_of(route))
         if isinstance(text, PageError):
             self.failures[page_key(url)] = text

@@ -169,7 +169,7 @@ class Explorer:
                 if any(scope.holds(key) for scope in self._visitor.former_scopes):
                     self._writer.removals.add(key, _LEFT_BEHIND)
                     continue
-                # It was named, or a redirect led to it, so it is checked here or never.
+                # The page was named, or a redirect led to it, so it is checked here or never.
                 self._rules.strays.add(key)
                 reason = self._rules.refusal(url)
             if reason in REMOVING and not self._frontier.is_known(key):

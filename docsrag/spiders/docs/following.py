@@ -64,7 +64,7 @@ class LinkFollower:
         if isinstance(outcome, Skipped | Alias):
             return outcome
         if isinstance(outcome, Gone) and target.temporary_redirect:
-            outcome = Failed(outcome.error)  # it is the other address that is gone
+            outcome = Failed(outcome.error)  # what is gone is the redirect's target, not the page
         reason = "" if target.named else self._why_left_out(page, target)
         return Skipped(reason, page.record) if reason else outcome
 

@@ -75,7 +75,7 @@ class FullFileCheck:
         return start + list(dict.fromkeys([*suspects, *spread, *others]))[:_OTHER_PAGES]
 
     def _changing(self, entries: dict[str, Body], keys: list[str]) -> list[str]:
-        """Those whose entry would change a page or bring one back, and then the new ones."""
+        """The keys whose entry would change a page or bring one back, and then the new keys."""
         stored = {page.key: page.twin_url for page in self._corpus.listing("key", "twin_url")}
         removed = set(map(page_key, self._corpus.removed_urls()))
 

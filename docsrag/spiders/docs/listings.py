@@ -128,7 +128,7 @@ class Listings:
                     yield body
 
     async def llms_files(self, urls: Iterable[str]) -> AsyncIterator[LlmsFile]:
-        """These files, and the others that they link to."""
+        """The files at `urls`, and the others that they link to."""
         queue = deque(urls)
         async for body in self._bodies(
             queue, "llms", _MAX_LLMS_FILES * len(self._options.arguments.urls)
@@ -204,7 +204,7 @@ class Listings:
         urls = at_home(home, (entry.url for entry in sitemap.entries))
         if sitemap.is_index:
             own = [web_url(url) for url in urls if same_site(url, home) and web_url(url)]
-            # Those in the scope's own folder are the likeliest to list its pages.
+            # Sitemaps in the scope's own folder are the likeliest to list its pages.
             queue += sorted(own, key=lambda url: not self._frontier.rules.scope_of(page_key(url)))
             return True
         for url, entry in zip(urls, sitemap.entries, strict=True):

@@ -41,7 +41,7 @@ def may_be_a_file(page: Page, target: Target) -> bool:
 
 
 def skip_file(page: Page, body: Body, settings_hash: str) -> Skipped:
-    """Its validators are kept, so that it is not downloaded again."""
+    """The file's validators are kept, so that it is not downloaded again."""
     page.body = replace(body, data=b"")
     record = bare_record(page, settings_hash)
     return Skipped(NOT_A_DOCUMENT, replace(record, reasons=[NOT_A_DOCUMENT]))

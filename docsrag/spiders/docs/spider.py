@@ -162,7 +162,7 @@ class DocsSpider(CorpusSpider):
             return self._fetched(page, error)
 
     def failed(self, failure: Failure) -> Request | None:
-        """Its page comes from a local request, as an errback's items pass no spider middleware."""
+        """The page goes on by a local request, as an errback's items pass no spider middleware."""
         request: Request = failure.request  # type: ignore[attr-defined]
         page, cause = self.page_of(request), failure.value
         assert cause
@@ -244,7 +244,7 @@ class DocsSpider(CorpusSpider):
                 target.twin = target.twin or declared_twin(body)
 
     def _waits_for_full_file(self, page: Page, target: Target) -> bool:
-        """Its rows came from that file; its HTML would change them all until the file is back."""
+        """The page's rows came from llms-full.txt; its HTML would change them for one night."""
         stored = page.stored
         if not stored or not self._listings.missed_full_file or target.entry:
             return False

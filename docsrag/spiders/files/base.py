@@ -22,7 +22,7 @@ _LONGEST_BLANK_FILE = 1000
 
 
 class Tree(Protocol):
-    """Its paths are relative, and have slashes."""
+    """The paths are relative, and have slashes."""
 
     addresses: Addresses
     paths: list[str]  # of the files that may be pages

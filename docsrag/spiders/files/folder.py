@@ -104,7 +104,7 @@ def _ignores_in(folder: Path) -> Ignores:
 
 
 def _ignores_above(root: Path) -> Ignores:
-    """Those of its repository, unless they ignore the folder itself, as they do a built site."""
+    """The repository's rules, unless they ignore the folder itself, as they do a built site."""
     top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
     folders = (folder for folder in reversed(root.parents) if folder.is_relative_to(top))
     ignores = tuple(ignore for folder in folders for ignore in _ignores_in(folder))

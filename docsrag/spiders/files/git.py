@@ -69,7 +69,7 @@ class Repository:
         self.paths: list[str] = []
         self.links: list[str] = []
         self.unreadable: list[str] = []
-        self._blobs: dict[str, str] = {}  # their ids, by path
+        self._blobs: dict[str, str] = {}  # git's ids, by path
         self._resources = ExitStack()
         self._environment = {
             **{k: v for k, v in os.environ.items() if not _OF_ANOTHER_REPOSITORY.fullmatch(k)},

@@ -129,7 +129,7 @@ def _main_heading(candidates: list[Candidate], *, is_site_wide: bool) -> Candida
     if mains:
         main = mains[0]
         if main is not candidates[0] and _gap(candidates[0].element, main.element).paragraphs > 1:
-            return None  # it is a later section
+            return None  # the h1 is a later section
         return main if len(mains) == 1 or main.in_address or is_site_wide else None
     if not candidates or not candidates[0].is_heading:
         return None

@@ -28,8 +28,8 @@ class Candidate:
     element: Element
     tag: str
     part: str  # the part of `<title>` that it agrees with, if any
-    in_address: bool  # it agrees with the page's file name
-    in_frame: bool  # it stands where sites put their name
+    in_address: bool  # the text agrees with the page's file name
+    in_frame: bool  # the element stands where sites put their name
 
     @property
     def is_heading(self) -> bool:
@@ -74,7 +74,7 @@ class Finder:
             yield Candidate(element, tag, part, in_address, self._is_in_frame(element))
 
     def _says_title(self, element: Element) -> bool:
-        """It is no heading, but a line of its own that says a part of `<title>`."""
+        """The element is no heading, but a line of its own that says a part of `<title>`."""
         if element.tag not in _LOOK_ALIKE_TAGS or len(element) > 8:
             return False
         if dom.has(element, *dom.HEADINGS):

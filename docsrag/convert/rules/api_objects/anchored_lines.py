@@ -27,7 +27,7 @@ class _Line:
     head: Element  # the outermost element that holds nothing but the line
     anchor: str
     text: str
-    is_marked: bool  # it links to itself, or is otherwise plainly an object's
+    is_marked: bool  # the line links to itself, or is otherwise plainly an object's
 
     @property
     def shape(self) -> tuple[object, ...]:
@@ -143,13 +143,13 @@ def _head(line: Element) -> Element | None:
             break
         head = outer
     if any(outer.get(SCOPE) == "closed" for outer in head.iterancestors("div")):
-        return None  # it is within a tab
+        return None  # the line is within a tab
     item = next(head.iterancestors("li"), None)
     return head if item is None or item in anchors.opened_by(head) else None
 
 
 def _declares(line: Element, text: str, anchor: str) -> bool:
-    """It is code or a name, and not a paragraph that happens to have an anchor."""
+    """The line is code or a name, and not a paragraph that happens to have an anchor."""
     plain = [piece for piece in (line.text, *(part.tail for part in line)) if piece]
     if any(map(declarations.has_plain_words, plain)):
         return "code" in roles_of(line)
@@ -157,7 +157,7 @@ def _declares(line: Element, text: str, anchor: str) -> bool:
 
 
 def _is_entry_of_contents(content: Content, line: _Line) -> bool:
-    """It is nothing but a link to another page, and no text of its own follows it."""
+    """The line is only a link to another page, and no text of its own follows."""
     links = (a for a in line.element.iter("a") if a.get("href") and not content.fragment(a))
     if not any(dom.text(link) == line.text for link in links):
         return False

@@ -26,7 +26,7 @@ def from_platform(content: Content) -> None:
 
 
 def fence(signature: Element) -> None:
-    """Its badges, such as "inline", follow it."""
+    """A signature's badges, such as "inline", follow the fence."""
     badges = [part for part in signature.iter("span") if "badge" in roles_of(part)]
     signature.addnext(dom.make("p", "", *badges))
     for cell in signature.iter("td"):

@@ -64,7 +64,7 @@ def _entries(holder: Element) -> list[_Definition]:
 
 
 def _is_defined(content: Content, entry: _Definition) -> bool:
-    """It has text to define it, or needs none, as an anchored declaration."""
+    """The term has text to define it, or needs none, as an anchored declaration."""
     if not any(map(dom.has_text, entry.terms)):
         return False
     return bool(entry.bodies or (dom.has(entry.terms[0], "code") and _anchor(content, entry)))
@@ -86,7 +86,7 @@ def _are_sections(content: Content, holder: Element, entries: list[_Definition])
     if 2 * len(anchored) >= len(entries) and not all(name.endswith(":") for name in names):
         return long or not in_object or any(map(declarations.is_signature, names))
     if any(anchors.within(term) for body in holder.iterchildren("dd") for term in body.iter("dt")):
-        return not in_object  # it groups other objects
+        return not in_object  # the term groups other objects
     if len(entries) < _FEWEST_OPTIONS or dom.inside(holder, "dd"):
         return False
     options = sum(name.startswith("-") for name in names)
