@@ -27,7 +27,8 @@ class Page:
     key: str  # what the corpus knows it by
     url: str  # the address that a person opens
     body: Body | None = None
-    twin: Body | None = None  # the same page as Markdown
+    # A second body: the page's twin in Markdown, or the API description that the page shows.
+    companion: Body | None = None
     revision: str = ""  # the source's word for this version of the page, such as a sitemap's date
     named: bool = False  # the user asked for this very page
     confirmed: bool = True  # the source was asked about the page in this run
@@ -51,7 +52,7 @@ class Page:
 
     @property
     def bodies(self) -> list[Body]:
-        return [body for body in (self.body, self.twin) if body]
+        return [body for body in (self.body, self.companion) if body]
 
     @property
     def record(self) -> StoredPage | None:

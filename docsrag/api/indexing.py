@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from docsrag.api.places import Folder, Names, as_list, folder_of, library_of
+from docsrag.api.places import Folder, Names, as_list, folder_of, open_library
 from docsrag.search.indexed import IndexedCorpus
 from docsrag.search.library import Library
 
@@ -51,7 +51,7 @@ def index(
     here = Library(folder_of(output_dir))
     local = here.choose(as_list(corpora)) if corpora else here.every_version()
     embedder = os.environ.get("DOCSRAG_EMBEDDER", "") if embedder is None else embedder
-    library = library_of(output_dir, store)
+    library = open_library(output_dir, store)
     chosen = library.choose([corpus.name for corpus in local])
     for corpus in chosen:
         corpus.mend_keywords()

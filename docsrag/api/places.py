@@ -19,7 +19,7 @@ def as_list(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else list(names or ())
 
 
-def library_of(output_dir: Folder, store: str | None, read_only: bool = False) -> Library:
+def open_library(output_dir: Folder, store: str | None, read_only: bool = False) -> Library:
     """The library's stores stay open from call to call, and threads may share it.
 
     With `read_only`, a keyword index that is missing or behind is made in a temporary folder.

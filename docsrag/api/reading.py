@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
 
-from docsrag.api.places import Folder, Names, as_list, library_of
+from docsrag.api.places import Folder, Names, as_list, open_library
 from docsrag.chunking import breadcrumb_of, estimate_tokens
 from docsrag.chunking.excerpts import part_from
 from docsrag.core.errors import NotFound, UsageProblem
@@ -80,7 +80,7 @@ def passage(
     read_only: bool = False,
 ) -> Passage:
     """What `read` gives, in its parts. `start` counts characters."""
-    place = _place_at(url, library_of(output_dir, store, read_only), as_list(corpora))
+    place = _place_at(url, open_library(output_dir, store, read_only), as_list(corpora))
     parts, first = place.parts(), place.rows[0]
     markdown, notice = "".join(parts), ""
     room = budget - _TOKENS_FOR_NOTES if budget else len(markdown)
@@ -114,7 +114,7 @@ def outline(
 
     `depth` keeps to so many levels of sections below the page, or below the section at `url`.
     """
-    library, names = library_of(output_dir, store, read_only), as_list(corpus)
+    library, names = open_library(output_dir, store, read_only), as_list(corpus)
     window = slice(max(start, 0), None if count is None else max(start, 0) + count)
     if url:
         place = _place_at(url, library, names)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from docsrag.api.places import Folder, Names, as_list, library_of
+from docsrag.api.places import Folder, Names, as_list, open_library
 from docsrag.search import ranking
 from docsrag.search.query import ANSWER_BUDGET, Hits, Query
 
@@ -36,7 +36,7 @@ def search(
     keyword index is not written even if it is missing or behind.
     """
     asked = Query(query, top_k, mode, url_prefix, rerank, budget)
-    library = library_of(output_dir, store, read_only)
+    library = open_library(output_dir, store, read_only)
     return ranking.search(library.choose(as_list(corpora), everything=True), asked)
 
 

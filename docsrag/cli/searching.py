@@ -131,9 +131,9 @@ def ask(
 
 def _chosen(names: list[str] | None, everything: bool, store: str, output_dir: Path) -> list[str]:
     """A command never mixes several corpora unasked."""
-    from docsrag.api.places import library_of
+    from docsrag.api.places import open_library
 
-    library = library_of(output_dir, store)
+    library = open_library(output_dir, store)
     if names == ["*"]:
         names, everything = [], True
     return [corpus.name for corpus in library.choose(names or [], everything=everything)]

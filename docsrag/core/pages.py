@@ -62,7 +62,7 @@ class StoredPage:
     lastmod: str = ""
     confirmed_at: str = ""
     body_url: str = ""
-    twin_url: str = ""
+    companion_url: str = ""
     scores: dict[str, float] = field(default_factory=dict)
     reasons: list[str] = field(default_factory=list)
     sizes: list[int] = field(default_factory=list)  # of its chunks, in tokens

@@ -15,7 +15,7 @@ from docsrag.core.counts import counted
 from docsrag.core.errors import DamagedFile, StorageProblem
 from docsrag.core.pages import LIVE
 from docsrag.corpus.files import writing
-from docsrag.corpus.files.findings import DROPPED
+from docsrag.corpus.files.findings import DROPPED_BLOCKS
 from docsrag.corpus.files.report import write_report
 from docsrag.corpus.rows import json_line, rehashed, timestamp
 from docsrag.corpus.state.corpus import Corpus
@@ -165,7 +165,7 @@ def _scrub(corpus: Corpus, run: str, earlier: list[str], kinds: tuple[str, ...])
                 update(changes).where(changes.c.id == entry.id).values(cleaned)
             )
     corpus.delete(anchors)
-    corpus.delete(facts, facts.c.name == DROPPED)  # the fact quotes the pages
+    corpus.delete(facts, facts.c.name == DROPPED_BLOCKS)  # the fact quotes the pages
     corpus.connection.execute(
         update(outcomes).where(outcomes.c.corpus == corpus.name).values(quarantined="")
     )

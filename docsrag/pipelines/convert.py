@@ -38,7 +38,7 @@ class ConvertPipeline(PagePipeline):
         cut = next((body.cut for body in page.bodies if body.cut), None)
         if cut and stored.state == LIVE and not stored.truncated:
             # The whole version that is stored is better than a part of the new one.
-            page.body = page.twin = None
+            page.body = page.companion = None
             return Failed(cut)
         # A page that was left out has to be converted once the user asks for it by name.
         is_usable = not page.needs_browser and (stored.is_whole or not page.named)
@@ -83,7 +83,7 @@ class ConvertPipeline(PagePipeline):
         run = self._run
         timeouts = _TIMEOUTS_FOR_LONG_KINDS if _LONG_KINDS & set(map(kind_of, page.bodies)) else 1
         options = replace(run.options.convert_options, addresses=page.addresses)
-        arguments = page.url, page.body, page.twin, options, page.named
+        arguments = page.url, page.body, page.companion, options, page.named
         if run.options.pipelines:  # one of the user's may come before the chunks are made
             return await run.workers.run(read_page, *arguments, timeouts=timeouts)
         sizes = run.arguments.max_tokens, run.arguments.overlap_tokens

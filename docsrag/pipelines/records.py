@@ -18,7 +18,7 @@ def bare_record(page: Page, settings_hash: str) -> StoredPage:
         page.fingerprint(settings_hash),
         settings_hash,
         body_url=page.body.url if page.body else "",
-        twin_url=page.twin.url if page.twin else "",
+        companion_url=page.companion.url if page.companion else "",
         truncated=any(body.cut for body in page.bodies),
         relations=page.relations,
     )

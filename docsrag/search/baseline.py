@@ -39,8 +39,8 @@ def _windows(corpus: Corpus) -> Iterator[dict[str, object]]:
     size, overlap = (
         definition[name] * BYTES_PER_TOKEN for name in ("max_tokens", "overlap_tokens")
     )
-    for page in corpus.listing("body_url", "twin_url", "truncated", state=LIVE):
-        body = corpus.body(page.body_url or page.twin_url)
+    for page in corpus.listing("body_url", "companion_url", "truncated", state=LIVE):
+        body = corpus.body(page.body_url or page.companion_url)
         if page.truncated or (body and kind_of(body) not in ("html", "markdown")):
             continue
         if not body:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from docsrag import api
-from docsrag.api.places import library_of
+from docsrag.api.places import open_library
 from docsrag.chunking import estimate_tokens
 from docsrag.core import versions
 from docsrag.core.errors import UsageProblem
@@ -43,7 +43,7 @@ class Tools:
         return {"store": self.store, "output_dir": self.output_dir, "read_only": self.read_only}
 
     def visible(self) -> list[str]:
-        names = library_of(**self._where).names()
+        names = open_library(**self._where).names()
         return versions.in_order(
             name
             for name in names
@@ -105,7 +105,7 @@ class Tools:
         others = (versions.version_of(n) for n in names if versions.library_of(n) == library)
         urls = [info.example_url]
         if not info.status:  # only a store has it
-            (indexed,) = library_of(**self._where).choose([info.name])
+            (indexed,) = open_library(**self._where).choose([info.name])
             with indexed.keywords() as index:
                 urls = index.urls()
             info.pages = len(urls)

@@ -224,7 +224,7 @@ class CorpusSpider(Args[Arguments], Spider):
             return
         self._lost.add(number)
         page = self._open_pages[number]
-        page.body = page.twin = None
+        page.body = page.companion = None
         request = self.local_request(page, outcome)
         request.meta[engine.LOST_PAGE] = page
         self.crawler.engine.crawl(request)

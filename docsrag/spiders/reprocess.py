@@ -42,9 +42,9 @@ class ReprocessSpider(CorpusSpider):
     def _load(self, page: Page, stored: StoredPage) -> Unchanged | Failed | None:
         """Gives the page its stored bodies, or else gives its outcome."""
         corpus, options = self.run.corpus, self.run.options
-        body, twin = corpus.body(stored.body_url), corpus.body(stored.twin_url)
-        has_bodies = bool(body) == bool(stored.body_url) and bool(twin) == bool(stored.twin_url)
-        has_bodies = has_bodies and bool(body or twin)
+        body, companion = corpus.body(stored.body_url), corpus.body(stored.companion_url)
+        is_missing = (stored.body_url and not body) or (stored.companion_url and not companion)
+        has_bodies = bool(body or companion) and not is_missing
         if (
             not has_bodies
             and stored.settings_hash == options.settings_hash
@@ -57,5 +57,5 @@ class ReprocessSpider(CorpusSpider):
             corpus.save("", page.stored, stored)
         if not has_bodies:
             return Failed(PageError(Code.NO_STORED_BODY))
-        page.body, page.twin = body, twin
+        page.body, page.companion = body, companion
         return None

@@ -49,11 +49,11 @@ class Comparison:
 
 
 def read_page(
-    url: str, body: Body | None, twin: Body | None, options: ConvertOptions, named: bool = True
+    url: str, body: Body | None, companion: Body | None, options: ConvertOptions, named: bool = True
 ) -> Reading:
-    page = _read(url, body, options, named) if body else None
-    if page and twin and kind_of(twin) == "openapi":
-        page, twin = _with_description(page, _read(url, twin, options, named)), None
+    page, twin = _read(url, body, options, named) if body else None, companion
+    if page and companion and kind_of(companion) == "openapi":
+        page, twin = _with_description(page, _read(url, companion, options, named)), None
     other = _read(url, twin, options, named) if twin and not (page and page.left_out) else None
     if body and twin and page and other and other.document:
         if page.document:

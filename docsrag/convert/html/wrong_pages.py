@@ -1,4 +1,4 @@
-"""Pages that stand in for the one that was asked for."""
+"""Wrong pages: not-found pages, login walls, bot challenges and empty shells."""
 
 import re
 
@@ -72,7 +72,7 @@ _ASKS_TO_LOG_IN = re.compile(
 _EXPLANATION = re.compile(
     r"`|\b(API|return(s|ed)|status code|endpoint|response|means|because)\b", re.I
 )
-# An impostor has little to say; a page about errors or logins has more, or has code or sections.
+# A wrong page has little to say; a page about errors or logins has more, or has code or sections.
 _LONGEST_NAME = 200
 _MOST_WORDS = 70
 _FEW_WORDS = 25
@@ -87,7 +87,7 @@ def has_login_form(body: Element) -> bool:
 
 
 def recognise(document: Document, title: str, html: str, *, has_login_form: bool) -> str:
-    """The reason code of an impostor, or nothing."""
+    """The reason code of a wrong page, or nothing."""
     markdown = document.markdown
     if len(markdown) > 4000 or "```" in markdown or len(document.sections) > 3:
         return ""

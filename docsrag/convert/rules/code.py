@@ -18,7 +18,7 @@ _CELL_NUMBER = re.compile(r"\s*+(In|Out)?\s?\[[\d *]*+\]:")
 _BLOCK_STYLE = re.compile(r"display: ?block")
 _ANCHORS = etree.XPath(".//@id | .//a[not(@href)]/@name")
 DECORATION = "a decoration of code"
-_CHROME = {"title", "code"}
+_LABELS = {"title", "code"}
 
 
 def remove_decorations(content: Content) -> None:
@@ -45,7 +45,7 @@ def flatten(content: Content) -> None:
         _move_anchor_out(pre)
         blocks = list(pre.iter("code"))
         if len(blocks) == 1 and dom.has_text(blocks[0]):
-            _move_chrome_out(content, pre, blocks[0])
+            _move_labels_out(content, pre, blocks[0])
         inner = dom.first(pre, "code")
         source = _source(pre, lines)
         attributes = dict(pre.items())
@@ -117,7 +117,7 @@ def _is_output(popup: Element) -> bool:
     return between_lines and not dom.has(popup, "a") and popup.find("div") is None
 
 
-def _move_chrome_out(content: Content, pre: Element, code: Element) -> None:
+def _move_labels_out(content: Content, pre: Element, code: Element) -> None:
     """What a theme puts in the `pre` beside the `code` is a title, a label or a link."""
     for inner in (code, *takewhile(lambda outer: outer is not pre, code.iterancestors())):
         holder = next(inner.iterancestors())
@@ -125,7 +125,7 @@ def _move_chrome_out(content: Content, pre: Element, code: Element) -> None:
             return
         for other in [child for child in holder if child is not inner]:
             roles, words = roles_of(other), dom.text(other)
-            if words and (len(words) > 160 or not (other.tag in ("div", "a") or roles & _CHROME)):
+            if words and (len(words) > 160 or not (other.tag in ("div", "a") or roles & _LABELS)):
                 return
             if words and roles & {"title", "code"}:
                 pre.set("data-title" if "title" in roles else "data-language", words)

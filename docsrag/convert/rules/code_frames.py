@@ -1,4 +1,4 @@
-"""The frame around a code block: its language and title are kept, and its chrome is not."""
+"""The frame around a code block: its language and title are kept, and its furniture is not."""
 
 import re
 from collections import Counter
@@ -24,7 +24,7 @@ _WELL_KNOWN = {
     "powershell", "py", "python", "r", "ruby", "rust", "scala", "scss", "sh", "shell", "sql",
     "swift", "toml", "ts", "tsx", "typescript", "xml", "yaml", "yml", "zsh",
 }  # fmt: skip
-_CHROME = re.compile(r"(copy|copied|copy code|copy to clipboard|code|run|wrap|[\d\s]*+)\W*+", re.I)
+_CONTROL = re.compile(r"(copy|copied|copy code|copy to clipboard|code|run|wrap|[\d\s]*+)\W*+", re.I)
 _MAX_TITLE = 160
 
 
@@ -40,7 +40,7 @@ def unwrap(content: Content) -> None:
             pre.text = None
             titles += _texts(content, outermost)
             titles += [f.get("data-title") or f.get("data-filename") or "" for f in frames]
-        names = list(dict.fromkeys(t for t in titles if not _CHROME.fullmatch(t)))
+        names = list(dict.fromkeys(t for t in titles if not _CONTROL.fullmatch(t)))
         tab = next(filter(None, (outer.get("data-panel") for outer in pre.iterancestors())), "")
         for name in list(names):
             if _is_language_label(name.lower(), language, outermost):
@@ -58,7 +58,7 @@ def unwrap(content: Content) -> None:
 
 
 def _frames(content: Content, pre: Element) -> list[Element]:
-    """The ancestors, innermost first, that hold this block and nothing else but chrome."""
+    """The ancestors, innermost first, that hold this block and nothing else but furniture."""
     frames: list[Element] = []
     framed = 0
     inner = pre
@@ -70,7 +70,7 @@ def _frames(content: Content, pre: Element) -> list[Element]:
         if any(_is_content(other) for other in outer if other is not inner):
             break
         loose = "".join([outer.text or "", *(other.tail or "" for other in outer)]).strip()
-        if loose and not _CHROME.fullmatch(loose):
+        if loose and not _CONTROL.fullmatch(loose):
             break
         frames.append(outer)
         below, inner = inner, outer
@@ -84,7 +84,7 @@ def _is_content(element: Element) -> bool:
     roles = roles_of(element)
     if dom.has(element, "pre", "table", "ul", "ol", "blockquote", "verbatim", *dom.HEADINGS):
         return True
-    if roles & {"gutter", "copy", "popup"} or _CHROME.fullmatch(dom.text(element)):
+    if roles & {"gutter", "copy", "popup"} or _CONTROL.fullmatch(dom.text(element)):
         return False
     titled = "title" in roles or element.tag == "figcaption"
     return dom.length(element) > _MAX_TITLE or (dom.has(element, "p", "img") and not titled)
@@ -94,9 +94,9 @@ def _texts(content: Content, frame: Element) -> list[str]:
     """The separate pieces of text that a frame shows."""
     for part in list(frame.iterdescendants()):
         roles = roles_of(part)
-        chrome = part.tag in ("button", "select") and "title" not in roles
-        chrome |= bool(roles & {"gutter", "copy", "unseen", "popup", "icon", "permalink"})
-        if chrome and not dom.has(part, "pre"):
+        is_furniture = part.tag in ("button", "select") and "title" not in roles
+        is_furniture |= bool(roles & {"gutter", "copy", "unseen", "popup", "icon", "permalink"})
+        if is_furniture and not dom.has(part, "pre"):
             content.remove(part, DECORATION, is_certain=True)
     return _leaves(frame)
 

@@ -25,7 +25,7 @@ class InnerAnchors:
             holder = element if holder is None else holder
             for name in (element.get("id"), element.tag == "a" and element.get("name")):
                 if name and name not in self._words:
-                    self._holders[name] = list(_stand_ins(element, holder))
+                    self._holders[name] = list(_places_of(element, holder))
                     self._words[name] = (holder.text or "").strip()[:_FIRST_WORDS]
 
     def add_to(self, sections: list[Section], places: dict[Element, int]) -> list[Section]:
@@ -43,7 +43,7 @@ class InnerAnchors:
         ]
 
 
-def _stand_ins(anchor: Element, holder: Element) -> Iterator[Element]:
+def _places_of(anchor: Element, holder: Element) -> Iterator[Element]:
     """The elements that tell where an anchor is, best first. Any of them may be replaced."""
     if holder is not anchor and dom.contains(holder, anchor):  # the text is loose, after it
         yield anchor

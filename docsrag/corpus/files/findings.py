@@ -20,7 +20,7 @@ from docsrag.core.syntax import prose_lines, without_section_line
 from docsrag.core.text import letters_in, masked_words, without_targets
 from docsrag.corpus.state.corpus import Corpus
 
-DROPPED = "largest dropped blocks"  # a fact of the corpus: each one's URL, length and opening
+DROPPED_BLOCKS = "largest dropped blocks"  # a fact: each one's URL, length and opening
 _SHOWN, _RANDOM_CHUNKS = 10, 5
 _QUOTED, _QUOTED_OF_A_CHUNK = 300, 2500  # in characters
 _SHORTEST_DROPPED = 40
@@ -37,7 +37,7 @@ class DroppedBlocks:
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
-        self._by_url = {entry["url"]: entry for entry in corpus.fact(DROPPED) or ()}
+        self._by_url = {entry["url"]: entry for entry in corpus.fact(DROPPED_BLOCKS) or ()}
 
     def note(self, url: str, text: str) -> None:
         """Of a page that has been converted again."""
@@ -49,7 +49,7 @@ class DroppedBlocks:
             self._by_url = {entry["url"]: entry for entry in self._largest()}
 
     def save(self) -> None:
-        self._corpus.put_fact(DROPPED, self._largest())
+        self._corpus.put_fact(DROPPED_BLOCKS, self._largest())
 
     def _largest(self) -> list[dict[str, Any]]:
         distinct = {entry["text"]: entry for entry in self._by_url.values()}.values()
@@ -67,7 +67,9 @@ def findings(corpus: Corpus, run: str) -> dict[str, Any]:
     return {
         "searched": len(searched),
         "repeated": _repeated_lines(corpus, searched),
-        "dropped": [entry for entry in corpus.fact(DROPPED) or () if entry["url"] in urls][:_SHOWN],
+        "dropped": [entry for entry in corpus.fact(DROPPED_BLOCKS) or () if entry["url"] in urls][
+            :_SHOWN
+        ],
         "largest": _rows(corpus, heapq.nlargest(_SHOWN, chunks), _QUOTED),
         "random": _rows(corpus, drawn, _QUOTED_OF_A_CHUNK),
         "titles": _shared_titles(live),

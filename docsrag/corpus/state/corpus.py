@@ -230,7 +230,9 @@ class Corpus:
                 self.connection.execute(
                     _UPDATE_PAGE, {"of": self.name, "page": record.key, **values}
                 )
-            self.drop_bodies({old.body_url, old.twin_url} - {record.body_url, record.twin_url})
+            self.drop_bodies(
+                {old.body_url, old.companion_url} - {record.body_url, record.companion_url}
+            )
         else:
             self.insert(pages, **vars(record))
         self._note_removal(old, record)
@@ -238,7 +240,7 @@ class Corpus:
 
     def remove(self, run: str, old: StoredPage) -> tuple[int, int]:
         self.connection.execute(_DELETE_PAGE, {"of": self.name, "page": old.key})
-        self.drop_bodies({old.body_url, old.twin_url})
+        self.drop_bodies({old.body_url, old.companion_url})
         self.put_anchors(old.key, {})
         self._note_removal(old, None)
         return self._log_changes(run, old.url, _published(old), b"")

@@ -104,9 +104,10 @@ pages = Table(
         Column(name, Text, nullable=False)
         for name in (
             *("url", "state", "fingerprint", "content_hash", "title", "platform"),
-            *("strategy", "lastmod", "confirmed_at", "body_url", "twin_url"),
+            *("strategy", "lastmod", "confirmed_at", "body_url"),
         )
     ),
+    Column("twin_url", Text, key="companion_url", nullable=False),
     Column("recipe", Text, key="settings_hash", nullable=False),
     Column("truncated", Boolean, nullable=False),
     Column("scores", JSON, nullable=False),

@@ -36,7 +36,7 @@ class DescriptionFetcher:
             self._listings.keep(page.body)
             page.body = await self._gathered(page, Bundle.of(page.body))
         elif bundle := await self._shown(page, viewer):
-            page.twin, page.needs_browser = await self._gathered(page, bundle), False
+            page.companion, page.needs_browser = await self._gathered(page, bundle), False
 
     async def _shown(self, page: Page, viewer: Viewer) -> Bundle | None:
         for _ in range(_MOST_CONFIGURATIONS):

@@ -53,7 +53,7 @@ class LinkFollower:
         if self._gives_links(page, target, outcome):
             self._add_links(page, target, record)
         if record and TWIN_UNRELATED in record.reasons:
-            self._add_unrelated_twin(page, record.twin_url)
+            self._add_unrelated_twin(page, record.companion_url)
         page.canonical_key = self._canonical_key(page, target)
         return outcome
 
@@ -99,7 +99,7 @@ class LinkFollower:
         has_html = html_key != page_key(url) and self._frontier.is_known(html_key)
         # One that agreed until now may be showing a notice.
         stored = page.stored
-        was_twin = stored and stored.twin_url == url and TWIN_UNRELATED not in stored.reasons
+        was_twin = stored and stored.companion_url == url and TWIN_UNRELATED not in stored.reasons
         if "#" not in url and not has_html and not was_twin:
             self._frontier.add_under_key(url, url, "links")
 

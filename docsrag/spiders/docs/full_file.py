@@ -76,7 +76,9 @@ class FullFileCheck:
 
     def _changing(self, entries: dict[str, Body], keys: list[str]) -> list[str]:
         """The keys whose entry would change a page or bring one back, and then the new keys."""
-        stored = {page.key: page.twin_url for page in self._corpus.listing("key", "twin_url")}
+        stored = {
+            page.key: page.companion_url for page in self._corpus.listing("key", "companion_url")
+        }
         removed = set(map(page_key, self._corpus.removed_urls()))
 
         def is_as_stored(key: str) -> bool:

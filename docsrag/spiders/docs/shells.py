@@ -28,12 +28,12 @@ class ShellFiller:
             raise Stopped
 
     async def _add_twin(self, page: Page) -> bool:
-        if page.twin or self._options.arguments.source == "html":
+        if page.companion or self._options.arguments.source == "html":
             return False
         twin = await self._listings.probe(twin_of_page(page.url), "page")
         if twin and kind_of(twin) == "markdown" and (await self._read(page, twin)).document:
-            page.twin = twin
-        return page.twin is not None
+            page.companion = twin
+        return page.companion is not None
 
     async def _render(self, page: Page) -> None:
         if self._options.arguments.render == "never":
@@ -46,7 +46,7 @@ class ShellFiller:
         # The corpus keeps what was rendered, since an unchanged shell says nothing of its content.
         assert page.body
         url = page.body.url + route_of(page.url)
-        page.body, page.twin = await self._browser.render(url, page.body, has_content), None
+        page.body, page.companion = await self._browser.render(url, page.body, has_content), None
         self._counts.rendered += 1
 
     async def _read(self, page: Page, body: Body) -> Reading:

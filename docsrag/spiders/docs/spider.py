@@ -126,7 +126,7 @@ class DocsSpider(CorpusSpider):
         if self.args.dry_run and target.found_in not in ("start", "links"):
             return page
         if target.entry and not target.needs_fetch:
-            page.twin = target.entry
+            page.companion = target.entry
             return page
         if fetched := self._explorer.fetched.pop(target.key, None):
             return self._fetched(page, fetched)
@@ -139,7 +139,7 @@ class DocsSpider(CorpusSpider):
         if trusts_dates and not is_newer(target.lastmod, stored.lastmod):
             page.outcome = Unchanged(stored)
             return page
-        has_twin = stored.twin_url or target.twin or target.entry
+        has_twin = stored.companion_url or target.twin or target.entry
         reusable = not has_twin and self.args.render != "always" and stored.body_url == target.url
         return self._request(page, target.url, reusable=reusable)
 
@@ -249,7 +249,7 @@ class DocsSpider(CorpusSpider):
         if not stored or not self._listings.missed_full_file or target.entry:
             return False
         is_current = stored.settings_hash == self.run.options.settings_hash
-        return is_current and stored.url == page.url and stored.twin_url.endswith(llms.ENTRY)
+        return is_current and stored.url == page.url and stored.companion_url.endswith(llms.ENTRY)
 
     async def _fetch_description(self, response: Response, page: Page) -> AsyncIterator[Page]:
         try:
@@ -280,7 +280,7 @@ class DocsSpider(CorpusSpider):
             if twin is self._targets[page.number].entry:
                 return page
             self._arrive_at(page, twin.url)  # the HTML page is gone, so use the twin's URL
-        page.twin, page.outcome = twin, None
+        page.companion, page.outcome = twin, None
         return page
 
     def _without_twin(self, page: Page, error: PageError) -> Page:
