@@ -230,7 +230,7 @@ class CorpusWriter:
             )
         self._counts.add_changes(*self._corpus.save(self._run, record, page.stored))
         for body in page.bodies:
-            self._corpus.keep_body(body, with_data=self._keeps_bodies)
+            self._corpus.bodies.keep(body, with_data=self._keeps_bodies)
 
 
 def _is_unfetched(url: str, error: PageError, *, has_body: bool, is_stored: bool) -> bool:

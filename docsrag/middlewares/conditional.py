@@ -6,7 +6,7 @@ from scrapy.http import Response
 
 from docsrag.core.bodies import robots_in
 from docsrag.core.urls import web_url
-from docsrag.corpus.state.corpus import Validators
+from docsrag.corpus.state.bodies import Validators
 from docsrag.middlewares.fetching import REUSABLE, STORED, robots_of
 from docsrag.run import Component, Run
 
@@ -20,7 +20,8 @@ class ConditionalGetMiddleware(Component):
         if run.arguments.refresh == "all" or run.crawler.settings.getbool("HTTPCACHE_ENABLED"):
             raise NotConfigured
         self._corpus = run.corpus
-        self._at_start = self._corpus.all_validators()  # one query, in place of one for each page
+        # One query, in place of one for each page.
+        self._at_start = self._corpus.bodies.all_validators()
         if not self._at_start:
             raise NotConfigured
 
@@ -28,7 +29,7 @@ class ConditionalGetMiddleware(Component):
         need_body = not request.meta.get(REUSABLE)
         url = web_url(request.url)
         known = None if need_body else self._at_start.pop(url, None)
-        stored = known or self._corpus.validators(url, need_body=need_body)
+        stored = known or self._corpus.bodies.validators(url, need_body=need_body)
         if request.meta.get(_UNCONDITIONAL):
             stored = Validators()
         request.meta[_STORED_ROBOTS] = robots_in(stored.content_type)
@@ -45,7 +46,7 @@ class ConditionalGetMiddleware(Component):
             return request.replace(meta=request.meta | {_UNCONDITIONAL: True}, dont_filter=True)
         if request.meta.get(REUSABLE):
             return response
-        if not (body := self._corpus.body(web_url(request.url))):
+        if not (body := self._corpus.bodies.get(web_url(request.url))):
             return response
         headers = {"Content-Type": body.content_type}
         return Response(response.url, headers=headers, body=body.data, flags=[STORED])

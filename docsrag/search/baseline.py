@@ -40,7 +40,7 @@ def _windows(corpus: Corpus) -> Iterator[dict[str, object]]:
         definition[name] * BYTES_PER_TOKEN for name in ("max_tokens", "overlap_tokens")
     )
     for page in corpus.listing("body_url", "companion_url", "truncated", state=LIVE):
-        body = corpus.body(page.body_url or page.companion_url)
+        body = corpus.bodies.get(page.body_url or page.companion_url)
         if page.truncated or (body and kind_of(body) not in ("html", "markdown")):
             continue
         if not body:

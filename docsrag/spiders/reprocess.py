@@ -42,7 +42,10 @@ class ReprocessSpider(CorpusSpider):
     def _load(self, page: Page, stored: StoredPage) -> Unchanged | Failed | None:
         """Gives the page its stored bodies, or else gives its outcome."""
         corpus, options = self.run.corpus, self.run.options
-        body, companion = corpus.body(stored.body_url), corpus.body(stored.companion_url)
+        body, companion = (
+            corpus.bodies.get(stored.body_url),
+            corpus.bodies.get(stored.companion_url),
+        )
         is_missing = (stored.body_url and not body) or (stored.companion_url and not companion)
         has_bodies = bool(body or companion) and not is_missing
         if (

@@ -93,7 +93,7 @@ def _repeated_lines(corpus: Corpus, pages: list[Any]) -> list[dict[str, Any]]:
     @lru_cache(_EXAMPLES)
     def tree_of(key: str) -> Element | None:
         record = corpus.record(key)
-        return parsed(corpus.body(record.body_url) if record else None)
+        return parsed(corpus.bodies.get(record.body_url) if record else None)
 
     common = [item for item in counts.most_common() if item[0].strip("# ") and item[1] > 2]
     repeated = []

@@ -82,7 +82,7 @@ class Removals:
 
     def _replace(self, old: StoredPage, new: StoredPage) -> _Change:
         if new.fingerprint != old.fingerprint:
-            self._corpus.drop_bodies({old.body_url, old.companion_url})
+            self._corpus.bodies.drop({old.body_url, old.companion_url})
         if new.state == SKIPPED:
             return _Change(old, "removed", self._corpus.save(self._run, new, old))
         new = replace(new, state=DUPLICATE if self._corpus.live_equals(new) else LIVE)

@@ -1,4 +1,4 @@
-"""One corpus in the state database."""
+"""A corpus's pages in the state database, and the changes that storing them makes."""
 
 import json
 from collections.abc import Iterator
@@ -6,67 +6,50 @@ from contextlib import contextmanager
 from dataclasses import asdict, fields
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from sqlalchemy import (
     Connection,
     NullPool,
-    Select,
-    Table,
     bindparam,
     create_engine,
     delete,
     func,
-    insert,
     select,
     update,
 )
 
 from docsrag.core.addresses import Addresses
-from docsrag.core.bodies import Body
 from docsrag.core.errors import DamagedFile
 from docsrag.core.pages import LIVE, InnerAnchors, StoredPage, without_front_matter
 from docsrag.core.versions import version_in_url
 from docsrag.corpus.files.layout import CHUNKS_FILE, has_own_rows
 from docsrag.corpus.rows import json_line
-from docsrag.corpus.state.database import StateLocation, storing
+from docsrag.corpus.state.bodies import StoredBodies
+from docsrag.corpus.state.database import StateLocation
 from docsrag.corpus.state.schema import (
     anchors,
-    bodies,
     changes,
     corpora,
-    facts,
     metadata,
     pages,
     removed,
 )
+from docsrag.corpus.state.tables import Tables
 
 _ADDRESSES = "addresses of its files"  # a fact
 
 
-class Validators(NamedTuple):
-    """By which a site tells whether a stored body is still current."""
-
-    etag: str = ""
-    last_modified: str = ""
-    content_type: str = ""
-
-
 # Statements that run for every page are built once.
 _PAGE = (pages.c.corpus == bindparam("of"), pages.c.key == bindparam("page"))
-_BODY = (bodies.c.corpus == bindparam("of"), bodies.c.url == bindparam("at"))
 _READ_PAGE = select(*(pages.c[field.name] for field in fields(StoredPage))).where(*_PAGE)
 _READ_CONTENT = select(pages.c.url, pages.c.rows, pages.c.markdown).where(*_PAGE)
 _READ_TEXT = select(pages.c.markdown).where(*_PAGE)
 _UPDATE_PAGE = update(pages).where(*_PAGE)
 _DELETE_PAGE = delete(pages).where(*_PAGE)
-_READ_BODY = select(*(c for c in bodies.c if c.name not in ("corpus", "size"))).where(*_BODY)
-_READ_VALIDATORS = select(*(bodies.c[name] for name in (*Validators._fields, "size"))).where(*_BODY)
-_DELETE_BODY = delete(bodies).where(*_BODY)
 _DELETE_ANCHORS = delete(anchors).where(
     anchors.c.corpus == bindparam("of"), anchors.c.key == bindparam("page")
 )
-_INSERTS = {name: insert(table) for name, table in metadata.tables.items()}
 _UNREMOVE = delete(removed).where(
     removed.c.corpus == bindparam("of"), removed.c.url == bindparam("at")
 )
@@ -77,9 +60,10 @@ _EQUALS = select(pages.c.key, pages.c.url, pages.c.relations).where(
 )
 
 
-class Corpus:
+class Corpus(Tables):
     def __init__(self, connection: Connection, folder: Path) -> None:
-        self.connection, self.folder, self.name = connection, folder, folder.name
+        super().__init__(connection, folder)
+        self.bodies = StoredBodies(self)
 
     @classmethod
     @contextmanager
@@ -113,16 +97,6 @@ class Corpus:
             metadata.create_all(connection)
             yield cls(connection, folder)
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        with storing(self.folder):
-            try:
-                yield
-                self.connection.commit()
-            except BaseException:
-                self.connection.rollback()
-                raise
-
     def has_lost_state(self, location: StateLocation) -> bool:
         """The folder of a corpus in a shared state is only a copy, and may be out of date."""
         return not location.state_url and not self.definition() and has_own_rows(self.folder)
@@ -136,48 +110,6 @@ class Corpus:
                 self.select(removed, "url"),
             )
         )
-
-    def erase_leftovers(self) -> None:
-        """SQLite keeps deleted data in its file until it is told to rebuild it."""
-        if self.connection.dialect.name == "sqlite":
-            with storing(self.folder):
-                self.connection.exec_driver_sql("VACUUM")
-                self.connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
-
-    def erase(self) -> None:
-        with self.transaction():
-            for table in metadata.tables.values():
-                if "corpus" in table.c:
-                    self.delete(table)
-
-    def select(self, table: Table, *columns: str) -> Select[Any]:
-        return select(*(table.c[name] for name in columns)).where(table.c.corpus == self.name)
-
-    def insert(self, table: Table, **values: Any) -> None:
-        self.connection.execute(_INSERTS[table.name], {"corpus": self.name, **values})
-
-    def delete(self, table: Table, *conditions: Any) -> None:
-        self.connection.execute(delete(table).where(table.c.corpus == self.name, *conditions))
-
-    def definition(self) -> dict[str, Any]:
-        """The arguments that make this corpus what it is."""
-        return self.connection.scalar(self.select(corpora, "definition")) or {}
-
-    def define(self, definition: dict[str, Any]) -> None:
-        self.delete(corpora)
-        self.insert(corpora, definition=definition)
-
-    def fact(self, name: str) -> Any:
-        """What an earlier run has learnt and stored under this name, or None."""
-        return self.connection.scalar(self.select(facts, "value").where(facts.c.name == name))
-
-    def put_fact(self, name: str, value: Any) -> None:
-        """In a transaction of its own."""
-        if (value or None) != self.fact(name):
-            with self.transaction():
-                self.delete(facts, facts.c.name == name)
-                if value:
-                    self.insert(facts, name=name, value=value)
 
     def addresses(self) -> Addresses | None:
         """The addresses of the pages, if they are files."""
@@ -230,7 +162,7 @@ class Corpus:
                 self.connection.execute(
                     _UPDATE_PAGE, {"of": self.name, "page": record.key, **values}
                 )
-            self.drop_bodies(
+            self.bodies.drop(
                 {old.body_url, old.companion_url} - {record.body_url, record.companion_url}
             )
         else:
@@ -240,7 +172,7 @@ class Corpus:
 
     def remove(self, run: str, old: StoredPage) -> tuple[int, int]:
         self.connection.execute(_DELETE_PAGE, {"of": self.name, "page": old.key})
-        self.drop_bodies({old.body_url, old.companion_url})
+        self.bodies.drop({old.body_url, old.companion_url})
         self.put_anchors(old.key, {})
         self._note_removal(old, None)
         return self._log_changes(run, old.url, _published(old), b"")
@@ -260,33 +192,6 @@ class Corpus:
                 self.connection.execute(_UNREMOVE, {"of": self.name, "at": url})
             if before:
                 self.insert(removed, url=before)
-
-    def body(self, url: str) -> Body | None:
-        found = self.connection.execute(_READ_BODY, {"of": self.name, "at": url}).first()
-        return Body(**found._asdict(), stored=True) if found and found.data else None
-
-    def validators(self, url: str, *, need_body: bool) -> Validators:
-        found = self.connection.execute(_READ_VALIDATORS, {"of": self.name, "at": url}).first()
-        return Validators(*found[:-1]) if found and (found.size or not need_body) else Validators()
-
-    def all_validators(self) -> dict[str, Validators]:
-        found = self.connection.execute(self.select(bodies, "url", *Validators._fields))
-        return {body.url: Validators(*body[1:]) for body in found}
-
-    def keep_body(self, body: Body, *, with_data: bool) -> None:
-        if body.stored:
-            return
-        self.drop_bodies({body.url})
-        if not body.cut:
-            values = {
-                column.name: getattr(body, column.name) for column in _READ_BODY.selected_columns
-            }
-            values["data"] = body.data if with_data else b""
-            self.insert(bodies, **values, size=len(values["data"]))
-
-    def drop_bodies(self, urls: set[str]) -> None:
-        for url in filter(None, urls):
-            self.connection.execute(_DELETE_BODY, {"of": self.name, "at": url})
 
     def _log_changes(self, run: str, url: str, before: bytes, after: bytes) -> tuple[int, int]:
         if before == after:

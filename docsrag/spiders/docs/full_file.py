@@ -82,7 +82,7 @@ class FullFileCheck:
         removed = set(map(page_key, self._corpus.removed_urls()))
 
         def is_as_stored(key: str) -> bool:
-            body = self._corpus.body(stored[key])
+            body = self._corpus.bodies.get(stored[key])
             return body.data == entries[key].data if body else bool(stored[key])
 
         known = [key for key in keys if key in removed or (key in stored and not is_as_stored(key))]

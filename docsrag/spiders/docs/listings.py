@@ -73,7 +73,7 @@ class Listings:
         if self._options.keeps_bodies and (body.etag or body.last_modified):
             try:
                 with self._corpus.transaction():
-                    self._corpus.keep_body(body, with_data=True)
+                    self._corpus.bodies.keep(body, with_data=True)
             except StorageProblem as problem:
                 self._stop.fail(problem)
 
