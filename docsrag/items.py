@@ -23,7 +23,7 @@ class Page:
     """One page, from any source. A pipeline of your own reads `url`, and may change `chunks`."""
 
     # From the spider.
-    number: int  # the place in the order in which pages are committed
+    number: int = 0  # the place in the order in which pages are committed
     key: str  # what the corpus knows it by
     url: str  # the address that a person opens
     body: Body | None = None

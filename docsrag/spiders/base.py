@@ -3,26 +3,22 @@
 import asyncio
 import inspect
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import suppress
 from typing import Any, ClassVar, Self
 
-from scrapy import Request, Spider, signals
+from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy_spider_metadata import Args  # type: ignore[attr-defined]
 
-from docsrag.core.errors import Code, PageError, Stopped, StorageProblem, UsageProblem
-from docsrag.core.outcomes import EXCLUDED, FILTERED, Failed, Outcome, Skipped
+from docsrag.core.errors import Stopped, StorageProblem, UsageProblem
+from docsrag.core.outcomes import EXCLUDED, Outcome, Skipped
 from docsrag.core.pages import COMPILATION, StoredPage
 from docsrag.discovery.rules import Rules
 from docsrag.items import Page, Row
 from docsrag.options.arguments import Arguments
 from docsrag.run import Run, engine
 from docsrag.run.options import read_options
-
-_POLL_SECONDS = 0.05
-# A response takes a few turns of the event loop to get from the downloader to its callback.
-_IDLE_POLLS_BEFORE_LOST = 5
+from docsrag.spiders.open_pages import OpenPages, local_request
 
 
 class CorpusSpider(Args[Arguments], Spider):
@@ -32,9 +28,7 @@ class CorpusSpider(Args[Arguments], Spider):
     model: ClassVar[type[Arguments] | None] = Arguments
     run: Run
     rules: Rules
-    _open_pages: dict[int, Page]  # by number, until each one's turn
-    _lost: set[int]  # the open pages that a middleware filtered, or failed on
-    _is_yielding = False  # `start` is waiting for the spider middlewares to take a request
+    open_pages: OpenPages
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
@@ -48,20 +42,19 @@ class CorpusSpider(Args[Arguments], Spider):
         spider = super().from_crawler(crawler, *args, **own)
         spider.args, spider.run = options.arguments, Run(crawler, options)
         spider.rules = Rules(options.arguments, spider.run.counts.left_out)
-        spider._open_pages, spider._lost = {}, set()
+        spider.open_pages = OpenPages(spider.run)
         # Without its add-on the spider would fetch with no address guard.
         addons = crawler.settings.getdict("ADDONS")
         addons = {key: at for key, at in addons.items() if not _is_our_addon(key)}
         priority = crawler.settings.getpriority("ADDONS") or 0
         crawler.settings.set("ADDONS", addons | {"docsrag.addon.Addon": 0}, priority)
-        crawler.signals.connect(spider._on_spider_error, signals.spider_error)
         return spider
 
     async def discover(self) -> None:
         """Find the first pages."""
 
     def next_request(self) -> Request | None:
-        """The request for a page from `open_page`; nothing if there is none for now."""
+        """The request for a page that it adds to `open_pages`; nothing if there is none for now."""
         raise NotImplementedError
 
     async def fill_shell(self, page: Page) -> bool:
@@ -80,43 +73,16 @@ class CorpusSpider(Args[Arguments], Spider):
 
     def begin_turn(self, page: Page) -> Outcome | None:
         """The page is converted, and every earlier page is committed."""
-        self._open_pages.pop(page.number, None)
-        self._lost.discard(page.number)
+        self.open_pages.remove(page)
         self.run.counts.pages_done += not page.was_held
         outcome = (None if page.was_held else self.follow(page)) or page.outcome
         if isinstance(outcome, Skipped):
             self.rules.leave_out(page.url, outcome.reason)
         return outcome
 
-    def open_page(self, key: str, url: str, **fields: Any) -> Page:
-        page = Page(number=self.run.order.open(), key=key, url=url, **fields)
-        self._open_pages[page.number] = page
-        return page
-
-    def page_of(self, request: Request | None) -> Page | None:
-        """The page that a request is for; None if that has been given up as lost."""
-        number = request.meta.get(engine.PAGE_NUMBER) if request else None
-        if number is None:
-            self.logger.warning("%s is ignored, as a middleware made it anew", request)
-            return None
-        return None if number in self._lost else self._open_pages.get(number)
-
-    def local_request(self, page: Page, outcome: Outcome | None = None) -> Request:
-        """A request that downloads nothing, and whose callback returns the page."""
-        page.outcome = outcome or page.outcome
-        meta = {engine.LOCAL: True, engine.PAGE_NUMBER: page.number}
-        return Request(
-            page.url,
-            self._return_page,
-            meta=meta,
-            cb_kwargs={"page": page},
-            dont_filter=True,
-            priority=2,
-        )
-
     async def start(self) -> AsyncIterator[Request]:
         stop = self.run.stop
-        self._watch = asyncio.ensure_future(self._watch_engine())
+        self._watch = asyncio.ensure_future(self.open_pages.watch())
         try:
             self._remove_excluded()
             async with self.run.in_use:
@@ -144,9 +110,9 @@ class CorpusSpider(Args[Arguments], Spider):
             order.changed.clear()
             may_begin = not stop.is_set() and not engine.is_closing(self.crawler)
             if may_begin and order.has_room(most) and (request := next_request()):
-                self._is_yielding = True
+                self.open_pages.is_yielding = True
                 yield request
-                self._is_yielding = False
+                self.open_pages.is_yielding = False
             elif order.is_empty:
                 return
             else:
@@ -156,9 +122,8 @@ class CorpusSpider(Args[Arguments], Spider):
         """For a page that was held, and now has its outcome."""
         if not page:
             return None
-        page.number, page.was_held = self.run.order.open(), True
-        self._open_pages[page.number] = page
-        return self.local_request(page)
+        page.was_held = True
+        return local_request(self.open_pages.add(page))
 
     def _remove_excluded(self) -> None:
         corpus = self.run.corpus
@@ -181,53 +146,9 @@ class CorpusSpider(Args[Arguments], Spider):
             request = Request(late[0].url, self._yield_late_rows, dont_filter=True, **options)  # type: ignore[arg-type]
             self.crawler.engine.crawl(request)
 
-    def _return_page(self, response: Response, page: Page) -> Page:
-        return page
-
     def _yield_late_rows(self, response: Response, late: list[StoredPage]) -> Iterator[Row]:
         for record in late:
             yield from self.run.limits.admit(record.rows)
-
-    async def _watch_engine(self) -> None:
-        """Scrapy tells no one that it is closing, or that a middleware has filtered a request."""
-        order, stop = self.run.order, self.run.stop
-        idle_polls, missing = 0, set[int]()
-        while not stop.is_set():
-            with suppress(TimeoutError):
-                await asyncio.wait_for(stop.wait(), _POLL_SECONDS)
-            if not stop.is_set() and engine.is_closing(self.crawler):
-                self.logger.info("Stopping. The same command goes on from here.")
-                stop.set()
-            is_busy = self._is_yielding or engine.has_requests(self.crawler)
-            idle_polls = 0 if is_busy else idle_polls + 1
-            if idle_polls == 1:
-                missing = set(order.not_in_pipelines())
-            elif idle_polls >= _IDLE_POLLS_BEFORE_LOST:
-                idle_polls = 0
-                for number in sorted(missing.intersection(order.not_in_pipelines())):
-                    self._give_up(number, Skipped(FILTERED))
-        # Abandon the pages that are still requests, so that those behind them are committed.
-        for number in order.not_in_pipelines(or_in_callback=True):
-            order.close(number)
-
-    def _on_spider_error(self, response: Any) -> None:
-        """After an exception in a callback or in a spider middleware."""
-        request = getattr(response, "request", None)
-        number = request.meta.get(engine.PAGE_NUMBER) if request else None
-        if number in self.run.order.not_in_pipelines(or_in_callback=True):
-            self._give_up(number, Failed(PageError(Code.INTERNAL_ERROR)))
-
-    def _give_up(self, number: int, outcome: Outcome) -> None:
-        """Send a lost page on with this outcome. One that is lost again is only closed."""
-        if number in self._lost:
-            self.run.order.close(number)
-            return
-        self._lost.add(number)
-        page = self._open_pages[number]
-        page.body = page.companion = None
-        request = self.local_request(page, outcome)
-        request.meta[engine.LOST_PAGE] = page
-        self.crawler.engine.crawl(request)
 
 
 def _is_our_addon(key: Any) -> bool:

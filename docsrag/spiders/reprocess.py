@@ -11,6 +11,7 @@ from docsrag.core.outcomes import Failed, Unchanged
 from docsrag.core.pages import DUPLICATE, LIVE, StoredPage
 from docsrag.items import Page
 from docsrag.spiders.base import CorpusSpider
+from docsrag.spiders.open_pages import local_request
 
 
 class ReprocessSpider(CorpusSpider):
@@ -32,12 +33,12 @@ class ReprocessSpider(CorpusSpider):
         if not self._queue:
             return None
         listed = self._queue.popleft()
-        page = self.open_page(listed.key, listed.url, confirmed=False)
+        page = self.open_pages.add(Page(key=listed.key, url=listed.url, confirmed=False))
         page.addresses = self.rules.addresses
         page.stored = self.run.corpus.record(page.key)
         assert page.stored
         page.named = page.stored.is_whole
-        return self.local_request(page, self._load(page, page.stored))
+        return local_request(page, self._load(page, page.stored))
 
     def _load(self, page: Page, stored: StoredPage) -> Unchanged | Failed | None:
         """Gives the page its stored bodies, or else gives its outcome."""

@@ -75,4 +75,4 @@ class HeldPages:
         """The page whose change waits, which is another one if that redirects here."""
         stored = self._corpus.record(key)
         url, outcome = stored.url if stored else page.url, Failed(PageError(Code.NOTICE))
-        return Page(number=page.number, key=key, url=url, stored=stored, outcome=outcome)
+        return Page(key=key, url=url, stored=stored, outcome=outcome)

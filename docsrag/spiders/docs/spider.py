@@ -43,6 +43,7 @@ from docsrag.spiders.docs.following import LinkFollower
 from docsrag.spiders.docs.listings import Listings
 from docsrag.spiders.docs.responses import declared_twin, is_page, may_be_a_file, skip_file
 from docsrag.spiders.docs.shells import ShellFiller
+from docsrag.spiders.open_pages import local_request
 
 # A discovered page that robots.txt or a middleware blocks is skipped, with this reason.
 _LEFT_OUT = {Code.ROBOTS_DISALLOWED: ROBOTS, Code.REQUEST_CANCELLED: FILTERED}
@@ -87,7 +88,7 @@ class DocsSpider(CorpusSpider):
             return None
         found = self.frontier.attempted + self.frontier.waiting
         self.run.counts.pages_found = min(found, self.args.max_pages)
-        page = self.open_page(target.key, target.url, revision=target.lastmod)
+        page = self.open_pages.add(Page(key=target.key, url=target.url, revision=target.lastmod))
         page.stored = self._stored(target.key)
         is_stored = page.stored is not None and bool(page.stored.rows)
         page.named = target.named or (is_stored and target.key in self._once_named)
@@ -115,7 +116,7 @@ class DocsSpider(CorpusSpider):
             counts.warn(advice)
 
     def _as_request(self, step: Request | Page) -> Request:
-        return self.local_request(step) if isinstance(step, Page) else step
+        return local_request(step) if isinstance(step, Page) else step
 
     def _begin(self, page: Page, target: Target) -> Request | Page:
         """The page's request, or the page itself if it needs none."""
@@ -150,7 +151,7 @@ class DocsSpider(CorpusSpider):
 
     def parse(self, response: Response) -> Request | Page | None:
         assert response.request
-        if not (page := self.page_of(response.request)):
+        if not (page := self.open_pages.page_of(response.request)):
             return None
         if response.status == 304 and response.meta[REUSABLE] and page.stored:
             page.url, page.outcome = page.stored.url, Unchanged(page.stored)
@@ -164,14 +165,14 @@ class DocsSpider(CorpusSpider):
     def failed(self, failure: Failure) -> Request | None:
         """The page goes on by a local request, as an errback's items pass no spider middleware."""
         request: Request = failure.request  # type: ignore[attr-defined]
-        page, cause = self.page_of(request), failure.value
+        page, cause = self.open_pages.page_of(request), failure.value
         assert cause
         if isinstance(cause, Stopped) or not page:
             return None
         self._targets[page.number].temporary_redirect = has_temporary_redirect(request)
         if isinstance(cause, Diverted):
             self._arrive_at(page, cause.url)
-            return self.local_request(page, Skipped(cause.left_out) if cause.left_out else Alias())
+            return local_request(page, Skipped(cause.left_out) if cause.left_out else Alias())
         return self._as_request(self._fetched(page, error_of(cause)))
 
     def _arrive_at(self, page: Page, url: str) -> None:
@@ -191,7 +192,7 @@ class DocsSpider(CorpusSpider):
             if page.outcome:
                 return page
             if not self.args.dry_run and self._descriptions.is_needed(result):
-                return self.local_request(page).replace(callback=self._fetch_description)
+                return local_request(page).replace(callback=self._fetch_description)
         elif result.is_gone and target.spellings:
             return self._request(page, target.spellings.pop(0))
         elif may_be_a_file(page, target):
@@ -259,7 +260,7 @@ class DocsSpider(CorpusSpider):
         yield page
 
     def parse_twin(self, response: Response) -> Page | None:
-        if not (page := self.page_of(response.request)):
+        if not (page := self.open_pages.page_of(response.request)):
             return None
         try:
             return self._with_twin(page, body_of(response))
@@ -268,10 +269,10 @@ class DocsSpider(CorpusSpider):
 
     def twin_failed(self, failure: Failure) -> Request | None:
         assert failure.value
-        page = self.page_of(failure.request)  # type: ignore[attr-defined]
+        page = self.open_pages.page_of(failure.request)  # type: ignore[attr-defined]
         if isinstance(failure.value, Stopped) or not page:
             return None
-        return self.local_request(self._without_twin(page, error_of(failure.value)))
+        return local_request(self._without_twin(page, error_of(failure.value)))
 
     def _with_twin(self, page: Page, twin: Body) -> Page:
         if kind_of(twin) != "markdown" or twin.cut:

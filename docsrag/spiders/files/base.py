@@ -16,6 +16,7 @@ from docsrag.discovery import generated
 from docsrag.discovery.rules import NOT_INCLUDED, OVER_CAP
 from docsrag.items import Page
 from docsrag.spiders.base import CorpusSpider
+from docsrag.spiders.open_pages import local_request
 
 _GONE, _IN_LFS = "its file is gone", "file in Git LFS"
 _LONGEST_BLANK_FILE = 1000
@@ -129,15 +130,15 @@ class TreeSpider(CorpusSpider):
         path = self._queue.popleft()
         url = self._addresses.of_page(path)
         named = media_type_of(path) != "text/html"
-        page = self.open_page(url, url, named=named, addresses=self._addresses)
+        page = self.open_pages.add(Page(key=url, url=url, named=named, addresses=self._addresses))
         page.stored = self.run.corpus.record(url) if url in self._stored else None
         if self.args.dry_run:
             self.run.counts.planned.append((url, "files"))
-            return self.local_request(page)
+            return local_request(page)
         try:
-            return self.local_request(page, self._load(page, path))
+            return local_request(page, self._load(page, path))
         except PageError as error:
-            return self.local_request(page, Failed(error))
+            return local_request(page, Failed(error))
 
     def _load(self, page: Page, path: str) -> Skipped | Unchanged | None:
         """Gives the page its body, or else gives the reason why it needs none."""
