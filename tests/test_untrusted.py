@@ -14,7 +14,7 @@ BOTH = ("email", "phone")
         "jo.x+tag@mail.example.co.uk",
         *("jo@bücher.example", "müller@corp.example", "mu\u0308ller@corp.example"),
         *("o'brien@corp.example", "o’brien@corp.example", "иван@почта.рф", "用户@例子.广告"),
-        "jo@xn--bcher-kva.xn--p1ai",
+        *("jo@xn--bcher-kva.xn--p1ai", "jo@3x.example", "jo＠corp.example"),
         "+44 20 7946 0958",
         "+1 (202) 555-0143",
         "(202) 555-0143",
@@ -42,6 +42,7 @@ def test_addresses_and_numbers_are_redacted(secret):
         ("<a href=/team>ann</a>@corp.example", "[[email redacted]](https://a.org/team)"),
         ("<code>f'ann@corp.example'</code>", "`f'[email redacted]'`"),
         ("'o'brien@corp.example'", "'[email redacted]'"),
+        ("jo@corp.example-- jo@corp.example:pw", "[email redacted]-- [email redacted]:pw"),
         ("请联系jo@corp.example获取", "请联系[email redacted]获取"),
     ],
 )
@@ -56,7 +57,8 @@ def test_an_address_goes_whole_and_what_is_around_it_stays(html, markdown):
         "git@github.com:org/repo.git", "ssh deploy@host.example.org", "react@18.2.0 @scope/pkg@latest", "logo@2x.png",
         "3.11.4 10.0.19041.1234 1.0.0+20130313144700", "2026-10-20T12:00:00+02:00 2026-10-20 12:00:00 +0200", "1700000000 4294967295",
         "192.168.100.1000", "postgres://user:pw@db.example.org/x", "550e8400-e29b-41d4-a716-446655440000", "+3.14159265",
-        "使用@app.route装饰器", "`@app.route` and **@ann**.",
+        "pkg@1.0.0-beta.rc", "y = x@self.weight + W@x.transpose()", "a/b.git@main.dev backup@daily.timer",
+        "me@host.example:src/a me@host.example:22", "使用@app.route装饰器", "`@app.route` and **@ann**.",
     ],
 )  # fmt: skip
 def test_what_only_looks_like_them_is_kept(text):

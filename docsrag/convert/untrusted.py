@@ -23,11 +23,13 @@ _NAME = rf"""(?<!{_LETTER}|[_.+%-]) (?!git@) (?:{_LETTER}|[_.+%\\-])
 # Before any other domain, such a word is likelier to introduce a decorator, as in `@app.route`.
 _UNSPACED_NAME = rf"[{_UNSPACED}]{{1,16}}+ (?=@[{_UNSPACED}]|@[\w.-]{{1,99}}\.(?:com|org|cn|jp))"
 _LABEL = rf"{_STYLE}?+ (?!_)\w (?:[\w-]|{_LETTER}|{_STYLE}){{0,62}}+"
-_TOP_LABEL = rf"""{_STYLE}?+ (?!(?:png|jpe?g|gif|svg|webp|service)\b)
+_TOP_LABEL = rf"""{_STYLE}?+ (?!(?:png|jpe?g|gif|svg|webp|avif|ico|service|timer|socket)\b)
     (?: xn--[a-z\d-]{{2,59}} | (?:(?!\d){_LETTER}){{2,24}} | [{_UNSPACED}]{{2,3}}+ )"""
 _EMAIL = re.compile(
-    rf"""(?<!://) (?:{_NAME}|{_UNSPACED_NAME}) (?:@|%40|\ {_STYLE}@{_STYLE}\ ) (?!\dx\.)
-        (?:{_LABEL}\.){{1,8}} {_TOP_LABEL} (?!{_LETTER}|[_-]|:[a-z\d_~/]|\.{_LETTER})""",
+    rf"""(?<!://) (?:{_NAME}|{_UNSPACED_NAME}) (?<!\.git) (?:[@＠]|%40|\ {_STYLE}@{_STYLE}\ )
+        (?!\d+\.\d|self\.)  # a version, or a product of matrices
+        (?:{_LABEL}\.){{1,8}} {_TOP_LABEL}
+        (?![_.-]?{_LETTER}|:\d|:[\w.-]{{0,99}}[~/]|\(\))  # a longer name, port, path or call""",
     re.I | re.X,
 )
 _EMPTY_STYLE = re.compile(r"(\[email redacted\])(\*\*?+|`|~~)\2")
@@ -69,7 +71,7 @@ _TAGS = re.compile(
 def redact(text: str, kinds: tuple[str, ...]) -> str:
     for kind in kinds:
         text = _LINKS[kind].sub(lambda link: _unlinked(link[1], MARKS[kind]), text)  # noqa: B023
-    if "email" in kinds and ("@" in text or "%40" in text):
+    if "email" in kinds and any(sign in text for sign in ("@", "＠", "%40")):
         text = _EMPTY_STYLE.sub(r"\1", _EMAIL.sub(_masked_email, text))
     if "phone" in kinds:
         text = _ANNOUNCED_PHONE.sub(rf"\1{MARKS['phone']}", _PHONE.sub(_masked_phone, text))
@@ -112,7 +114,7 @@ def _unlinked(words: str, mark: str) -> str:
 def _masked_email(found: re.Match[str]) -> str:
     before = found.string[max(found.start() - 80, 0) : found.start()]
     # `scheme://user:password@host` and `ssh user@host` name a host.
-    if re.search(r"://[^\s/@]*$|\b(ssh|scp|sftp|rsync) (-\S+ (\S+ )?)*$", before):
+    if re.search(r"://[^\s/@]*$|\b(ssh|ssh-copy-id|scp|sftp|rsync) (-\S+ (\S+ )?)*$", before):
         return found[0]
     if re.search(r"\]\([^\s()]*$", before):
         return "redacted"
