@@ -77,7 +77,7 @@ def test_a_night_with_no_change_adds_a_few_kb(serve, crawl, state):
 
     sizes = [size_after_a_night() for _ in range(6)]
     assert sizes[-1] - sizes[1] < 4 * 8000
-    assert state("SELECT count(*) FROM docsrag_outcomes") == [(101 + 1 + 201,)]
+    assert state("SELECT count(*) FROM docsrag_outcomes") == [(1 + 201,)]
     assert (crawl.look().runs[-1] / "left_out.jsonl").read_text().count("\n") == 100
     assert diffs == [
         crawl.docsrag("diff", "site", "--run", run).stdout for run in (first.run["id"], edit)

@@ -35,9 +35,8 @@ def page_changes(corpus: Corpus, run: str) -> Iterator[PageChange]:
                 text = "\n".join("…" if line.startswith("@@") else line for line in lines)
                 sections.append(SectionChange(section=name, diff=text))
         if sections:
-            yield PageChange(
-                url=entry.url, outcome=outcomes.get(entry.url, "changed"), sections=sections
-            )
+            outcome = outcomes.get(entry.url, "changed" if entry.before else "new")
+            yield PageChange(url=entry.url, outcome=outcome, sections=sections)
 
 
 def as_markdown(page: PageChange) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -46,6 +47,9 @@ def begin_run(
         if scrubs:
             _scrub(corpus, run, earlier, tuple(definition["redact"]))
         corpus.define(definition)
+        # Now, so that this run's lines take the same room in the database.
+        for other in _not_yet_shortened(history):
+            history.drop_plain_outcomes(other)
     if scrubs:
         corpus.erase_leftovers()
         writing.remove_indexes(corpus.folder)
@@ -73,18 +77,18 @@ def end_run(corpus: Corpus, run: str, summary: dict[str, Any], keep_runs: int = 
         shutil.rmtree(writing.run_folder(corpus, other), ignore_errors=True)
     write_report(corpus, run)
     writing.write_run(corpus, run)
-    _shorten_earlier_runs(corpus, run)
-
-
-def _shorten_earlier_runs(corpus: Corpus, run: str) -> None:
-    """Only the last run has a line for every page, so a night with no change adds a few KB."""
-    history = History(corpus)
-    for earlier in reversed(history.run_ids()[:-1]):
+    for earlier in _not_yet_shortened(history):
         with corpus.transaction():
             history.drop_repeated(earlier, run)
         writing.write_outcomes(corpus, earlier)
+
+
+def _not_yet_shortened(history: History) -> Iterator[str]:
+    """Only the last run has a line for every page, so a night with no change adds a few KB."""
+    for earlier in reversed(history.run_ids()[:-1]):
+        yield earlier
         if history.summary(earlier).get("status") != "interrupted":
-            break  # a run that ended has shortened the runs before it
+            return  # a run that ended has shortened the runs before it
 
 
 def export(corpus: Corpus) -> None:

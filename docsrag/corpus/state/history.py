@@ -112,10 +112,13 @@ class History:
         for number in sorted(self._connection.scalars(query)):
             yield self._connection.execute(_READ_CHANGE, {"id": number}).one()
 
+    def drop_plain_outcomes(self, run: str) -> None:
+        """The lines of unchanged and new pages, as the run's changes tell which those were."""
+        is_plain = outcomes.c.line["outcome"].as_string().in_(["unchanged", "new"])
+        self._corpus.delete(outcomes, outcomes.c.run == run, is_plain)
+
     def drop_repeated(self, run: str, later: str) -> None:
         """Of an earlier run's pages and left-out addresses, keep what a later run does not say."""
-        is_unchanged = outcomes.c.line["outcome"].as_string() == "unchanged"
-        self._corpus.delete(outcomes, outcomes.c.run == run, is_unchanged)
         changed = self._corpus.select(changes, "url").where(changes.c.run == run)
         query = self._corpus.select(outcomes, "url", "line").where(outcomes.c.run == run)
         found = self._connection.execute(query.where(outcomes.c.url.not_in(changed)))
