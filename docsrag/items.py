@@ -1,4 +1,4 @@
-"""The items: a `Page` passes the pipelines up to 500, and its `Row`s pass the rest."""
+"""The items: a `Page` passes the pipelines up to the export, and its `Row`s pass the rest."""
 
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -31,6 +31,7 @@ class Page:
     companion: Body | None = None
     revision: str = ""  # the source's word for this version of the page, such as a sitemap's date
     named: bool = False  # the user asked for this very page
+    is_behind_start: bool = False  # a start URL redirects here
     confirmed: bool = True  # the source was asked about the page in this run
     needs_browser: bool = False
     addresses: Addresses | None = None  # of its folder, if it is a file

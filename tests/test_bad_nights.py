@@ -289,6 +289,59 @@ def test_a_mark_that_changes_no_row_and_a_merger_that_keeps_the_text_do_not_wait
     assert "/both" in result.stored and "/boret" not in result.stored
 
 
+@pytest.mark.parametrize("languages", [("", ""), ("en", "")])
+def test_a_notice_in_another_language_waits_also_where_none_was_declared(serve, crawl, languages):
+    site = serve(large_manual())
+    site.pages |= {
+        f"/{w}": article(w, lang=lang) for w, lang in zip(WORDS, languages, strict=False)
+    }
+    first = crawl(site.origin, variants="all" if languages[0] else "start")
+    site.pages |= dict.fromkeys(["/borax", "/boret"], page("Wartung", "Gleich zurück.", lang="de"))
+    assert crawl().chunks == first.chunks
+
+
+def test_a_notice_that_counts_down_goes_on_waiting_on_its_last_page(serve, crawl):
+    site = serve(large_manual())
+    crawl(site.origin)
+    for minutes, paths in ((5, ["/borax", "/boret"]), (4, ["/borax"])):
+        notice = page("Down", f"<p>Back in {minutes} minutes.</p>")
+        site.pages = large_manual() | dict.fromkeys(paths, notice)
+        assert not crawl().changes
+
+
+@pytest.mark.parametrize(("status", "paths"), [(301, ["/docs/", *PATHS]), (302, ["/docs/"])])
+def test_a_notice_that_the_start_page_redirects_to_is_not_stored(site, crawl, status, paths):
+    site.pages |= dict.fromkeys(paths, redirect("/docs/down.html", status))
+    site.pages["/docs/down.html"] = NOTICES["the same"]
+    assert not crawl().changes and not crawl().changes
+    site.pages |= manual()
+    assert crawl().chunks == site.first.chunks
+
+
+def test_a_hidden_notice_on_the_start_page_lets_no_hidden_page_in(serve, crawl):
+    site = serve(large_manual() | {"/borax": article("borax", head=NOINDEX)})
+    crawl(site.origin)
+    site.pages["/"] = NOTICES["marked noindex"]
+    assert not crawl().changes
+
+
+def test_a_page_that_was_left_out_comes_back_at_once(serve, crawl):
+    site = serve(large_manual() | DOUBTFUL["language"])
+    assert "/borax" not in crawl(site.origin).stored
+    site.pages = large_manual()
+    assert "/borax" in crawl().stored
+
+
+def test_a_date_in_words_does_not_begin_the_wait_again(serve, crawl):
+    site = serve(large_manual())
+    crawl(site.origin)
+    for day in ("Monday", "Tuesday"):
+        for word in WORDS[:3]:
+            site.pages[f"/{word}"] = removed(word).replace("</p>", f" Built on {day}.</p>")
+        result = crawl(**NO_HOLD)
+    assert "was removed" in result.text("/borax")
+
+
 def test_files_never_wait(crawl, tmp_path):
     files = {f"{word}.html": article(word) for word in WORDS[:3]}
     crawl(path=write_files(tmp_path / "docs", files))

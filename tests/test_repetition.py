@@ -117,6 +117,17 @@ def test_of_a_manual_on_one_page_only_what_it_alone_says_is_kept(serve, crawl, c
     assert crawl(f"{site.origin}/all", mode="single").text("/all").count("the wick") == count
 
 
+def test_what_an_edit_leaves_to_the_manual_alone_comes_in(serve, crawl):
+    whole = "".join(f"<h2>{topic}</h2>{chapter(topic)}" for topic in TOPICS)
+    pages = {f"/{topic}": page(topic, chapter(topic)) for topic in TOPICS}
+    site = serve(pages | {"/": page("Home", None, *pages, "/all"), "/all": page("All", whole)})
+    crawl(site.origin)
+    site.pages["/dalax"] = page("dalax", "<p>The part dalax holds the wick.</p>")
+    crawl(site.origin)
+    assert "Clean dalax" in crawl(site.origin).text("/all")
+    assert crawl(site.origin).run["counts"]["converted"] == 0
+
+
 def test_a_manual_does_not_double_chapters_that_have_many_sections(serve, crawl):
     def sections(word):
         return "".join(f"<h2>{topic}</h2>{chapter(word + topic)}" for topic in TOPICS)

@@ -22,6 +22,7 @@ def part_from(markdown: str, start: int, tokens: int) -> tuple[str, int]:
     blocks = read_blocks(markdown)
     opened = {item for block in blocks if block.start < start for item in block.containers}
     rest = [_from(block, start) for block in blocks if block.start + len(block.text) > start]
+    # Only the blocks that can reach this part are packed.
     near = [block for block in rest if block.start < start + 2 * room] or rest[:1]
     parts = pack(_fitting(near, room), room, 0, opened=opened, is_strict=True)
     later = [part.start for part in parts[1:]] + [block.start for block in rest[len(near) :]]
@@ -52,6 +53,7 @@ def _from(block: Block, start: int) -> Block:
     if block.kind is not Kind.CODE:
         return replace(block, kind=Kind.PROSE, text=rest, start=start, header="")
     opening = block.text.partition("\n")[0] + "\n"
+    # The repeated first line counts as if it stood right before the rest.
     return replace(block, text=opening + rest, start=start - len(opening))
 
 

@@ -94,7 +94,7 @@ class Rules:
         if not (scope := self.scope_of(page_key(url))):
             return ""
         variants = self.scopes[scope]
-        if variants.is_unlisted(relations):
+        if variants.is_unlisted(relations, is_new=not earlier):
             return NOINDEX
         if self._arguments.variants == "all":
             return ""

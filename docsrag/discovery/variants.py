@@ -17,7 +17,7 @@ class Variants:
         self._start, self._supplied = page_key(start), supplied
         self._language = self._version = ""
         self._outdated = False
-        self._heeds_noindex = False
+        self._heeds_noindex = self._heeds_noindex_of_new_pages = False
         self._folders: dict[Scope, str] = {}  # why each is left out; empty for the start page's
         self._pages: set[str] = set()
 
@@ -30,12 +30,17 @@ class Variants:
         self._version, self._outdated = relations.version, relations.outdated
         self.learn(url, relations)
 
-    def heed_noindex(self) -> None:
-        """The start page does not say it, as every page of a staging site would."""
-        self._heeds_noindex = True
+    def heed_noindex(self, start_says: str, start_said: str | None) -> None:
+        """Unless the start page says it, as every page of a staging site would.
 
-    def is_unlisted(self, relations: Relations) -> bool:
-        return self._heeds_noindex and "noindex" in relations.robots
+        `start_said` is from the stored start page, since a notice may stand in the page's place.
+        """
+        self._heeds_noindex = "noindex" not in start_says + (start_said or "")
+        self._heeds_noindex_of_new_pages = start_said is not None and "noindex" not in start_said
+
+    def is_unlisted(self, relations: Relations, *, is_new: bool) -> bool:
+        heeds = self._heeds_noindex or (is_new and self._heeds_noindex_of_new_pages)
+        return heeds and "noindex" in relations.robots
 
     def learn_from_listing(self, url: str, relations: Relations) -> None:
         """A sitemap's alternates name the start page's language, should the page not be fetched."""

@@ -42,6 +42,7 @@ class ConditionalGetMiddleware(Component):
         if response.status != 304 or request.meta.get(_UNCONDITIONAL):
             return response
         # A header may change while the file does not, and a 304 need not repeat the header.
+        # So if X-Robots-Tag is not as stored, ask again without the validators.
         if robots_of(response) != request.meta.get(_STORED_ROBOTS, ""):
             return request.replace(meta=request.meta | {_UNCONDITIONAL: True}, dont_filter=True)
         if request.meta.get(REUSABLE):

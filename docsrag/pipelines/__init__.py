@@ -20,8 +20,6 @@ class PagePipeline(Component):
 
     # Whether the pipeline must get the pages one at a time, in the order found.
     needs_order = False
-    # Whether an edit of the chunks after this pipeline would be lost.
-    ends_edits = False
 
     @property
     def _spider(self) -> PageSpider:

@@ -22,8 +22,6 @@ class ChunkPipeline(PagePipeline):
 
 
 class HashPipeline(PagePipeline):
-    ends_edits = True
-
     async def process(self, page: Page) -> Changed | Skipped | None:
         if page.outcome or not page.document:
             return None

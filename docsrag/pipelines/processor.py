@@ -11,6 +11,7 @@ from docsrag.core.errors import Code, PageError, Stopped, StorageProblem, UsageP
 from docsrag.core.outcomes import DROPPED, Failed, Skipped, outcome_of
 from docsrag.items import Page, Row
 from docsrag.pipelines import PagePipeline
+from docsrag.pipelines.chunks import HashPipeline
 from docsrag.pipelines.export import ExportPipeline
 from docsrag.run import run_of
 
@@ -100,9 +101,7 @@ class PageProcessor(ItemPipelineManager):
 
 def _edits_first(pipelines: tuple[Any, ...]) -> list[Any]:
     """A user's pipeline that is placed after the hashing runs before it, so that its edits hold."""
-    hashing = (
-        at for at, pipeline in enumerate(pipelines) if getattr(pipeline, "ends_edits", False)
-    )
+    hashing = (at for at, pipeline in enumerate(pipelines) if isinstance(pipeline, HashPipeline))
     at = next(hashing, len(pipelines))
     return [*pipelines[:at], *sorted(pipelines[at:], key=lambda p: isinstance(p, PagePipeline))]
 

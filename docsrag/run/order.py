@@ -15,7 +15,7 @@ from docsrag.items import Page, Row
 
 # While one page is slow, this much may wait behind it before the crawl waits too.
 _MAX_OPEN = 500
-_MAX_HELD_BYTES = 8_000_000
+_MAX_WAITING_BYTES = 8_000_000
 
 
 @dataclass
@@ -33,7 +33,7 @@ class PageOrder:
         self._places: dict[int, _Place] = {}
         self._numbers = count(1)
         self._working: set[int] = set()  # being fetched or converted
-        self._held_bytes = 0
+        self._waiting_bytes = 0
         self._rows_to_pass = 0  # of the page whose turn it is
 
     @property
@@ -41,7 +41,7 @@ class PageOrder:
         return not self._places
 
     def has_room(self, most_working: int) -> bool:
-        is_full = len(self._places) >= _MAX_OPEN or self._held_bytes > _MAX_HELD_BYTES
+        is_full = len(self._places) >= _MAX_OPEN or self._waiting_bytes > _MAX_WAITING_BYTES
         return len(self._working) < most_working and not is_full
 
     def open(self) -> int:
@@ -54,7 +54,7 @@ class PageOrder:
 
     def close(self, number: int) -> None:
         if place := self._places.pop(number, None):
-            self._held_bytes -= place.size
+            self._waiting_bytes -= place.size
             self._working.discard(number)
             self._begin_turn()
             self.changed.set()
@@ -84,7 +84,7 @@ class PageOrder:
         place.in_pipelines = True
         place.size = sum(len(body.data) for body in page.bodies)
         place.size += len(page.stored.rows) if page.stored else 0
-        self._held_bytes += place.size
+        self._waiting_bytes += place.size
         return place.rows
 
     async def wait_for_turn(self, page: Page) -> None:

@@ -141,6 +141,8 @@ class CorpusSpider(Args[Arguments], Spider):
             else:
                 self.rules.leave_out(own_part.url, COMPILATION)
         self.pages_ended()
+        if self.run.counts.upserts or self.run.writer.removals.by_key:
+            self.run.held.compilations.reconsider()
         if late := await self.run.finish():
             options = {"meta": {engine.LOCAL: True}, "cb_kwargs": {"late": late}}
             request = Request(late[0].url, self._yield_late_rows, dont_filter=True, **options)  # type: ignore[arg-type]

@@ -86,6 +86,14 @@ class Compilations:
             if own:
                 yield own
 
+    def reconsider(self) -> None:
+        """After other pages have changed or gone, have the next run read each compilation again."""
+        for page in self._corpus.listing("key", "reasons"):
+            is_stale = COMPILATION in page.reasons and page.key not in self._found
+            if is_stale and (old := self._corpus.record(page.key)):
+                with self._corpus.transaction():
+                    self._corpus.save("", replace(old, fingerprint="", settings_hash=""), old)
+
     def _looks_like_one(self, record: StoredPage, stored: StoredPage | None) -> bool:
         if record.strategy == "pdf" or (stored and COMPILATION in stored.reasons):
             return True
@@ -110,16 +118,16 @@ class Compilations:
     def _count_parts(self, record: StoredPage, pages: list[_Part]) -> int:
         """The pages that the record holds, if it holds little else. Near-copies count as one."""
         own, size = _sentences(record.text), sum(record.sizes)
-        held = [
+        contained = [
             page
             for page in pages
             if page.size < size and len(page.probes & own) > _MOST_OF_A_PAGE * len(page.probes)
         ]
-        if len(held) < _FEWEST_PARTS:
+        if len(contained) < _FEWEST_PARTS:
             return 0
         covered: set[int] = set()
         parts = 0
-        for page in sorted(held, key=lambda page: -page.size):
+        for page in sorted(contained, key=lambda page: -page.size):
             sentences = _sentences(self._text_of(page.key))
             new = sentences - covered
             is_small_and_whole = 3 * page.size < size and sentences <= own
@@ -159,6 +167,7 @@ class Compilations:
 
 
 def _enough(share_of_site: int) -> int:
+    """How many pages are many, given a tenth or a half of the site's."""
     return min(max(_FEWEST_PARTS, share_of_site), _ENOUGH_PARTS)
 
 

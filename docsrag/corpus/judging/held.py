@@ -40,13 +40,15 @@ class HeldPages:
             offset = self._file.seek(0, os.SEEK_END)
             pickle.dump(replace(page, document=None, chunks=[], unedited=(), rows=[]), self._file)
         self._offsets.append(offset)
-        if may_be_compilation:
+        if page.record:
             self._offsets_of_texts[page.key] = offset
         return True
 
     def released(self) -> Iterator[Page]:
         """The pages that were held, in their order, each with its outcome."""
         waiting = self._doubts.settle() if self._doubts else {}
+        for kept in waiting.values():
+            self._offsets_of_texts.pop(kept, None)
         for page in map(self._load, self._offsets):
             if key := waiting.get(page.number):
                 yield self._as_stored(page, key)

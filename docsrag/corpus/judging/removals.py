@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from docsrag.core.counts import RunCounts
 from docsrag.core.outcomes import DROPPED, EXCLUDED
-from docsrag.core.pages import COMPILATION, DUPLICATE, LIVE, SKIPPED, StoredPage
+from docsrag.core.pages import DUPLICATE, LIVE, SKIPPED, StoredPage
 from docsrag.corpus.state.corpus import Corpus
 from docsrag.corpus.state.history import OutcomeLog
 
@@ -54,8 +54,6 @@ class Removals:
                 changes = self._publish_duplicates()
             for change in changes:
                 self._note(change)
-            if any(not r.pending and (r.moved_to or k in due) for k, r in self.by_key.items()):
-                self._reconsider_compilations()
         published = [change.record for change in changes if change.outcome in ("new", "changed")]
         kept = (self._corpus.record(key) for key in self.by_key if key not in due)
         return published + [record for record in kept if record and record.state == LIVE]
@@ -107,9 +105,3 @@ class Removals:
             self._counts.errors -= Counter([why])
         self._counts.add_changes(*change.rows)
         self._log.note(record.url, change.outcome, None if is_removed else record, why)
-
-    def _reconsider_compilations(self) -> None:
-        """Pages that a compilation repeats may have gone, so the next run reads it again."""
-        for page in self._corpus.listing("key", "reasons"):
-            if COMPILATION in page.reasons and (old := self._corpus.record(page.key)):
-                self._corpus.save(self._run, replace(old, fingerprint="", settings_hash=""), old)

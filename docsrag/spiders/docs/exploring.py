@@ -72,11 +72,11 @@ class Explorer:
         url = start.last_redirect or start.url
         variants = Variants(start.url, self._frontier.supplied)
         variants.learn_from_start(url, start.relations or Relations())
-        # A notice in the start page's place may lack what the page itself says.
-        stored = self._corpus.record(page_key(url))
-        said = stored.relations.robots if stored else ""
-        if start.relations and "noindex" not in start.relations.robots + said:
-            variants.heed_noindex()
+        if start.relations:
+            stored = self._corpus.record(page_key(url))
+            variants.heed_noindex(
+                start.relations.robots, stored.relations.robots if stored else None
+            )
         for scope in start.scopes:
             self._rules.add_scope(scope, variants)
         if start.is_page:

@@ -92,6 +92,7 @@ class DocsSpider(CorpusSpider):
         page.stored = self._stored(target.key)
         is_stored = page.stored is not None and bool(page.stored.rows)
         page.named = target.named or (is_stored and target.key in self._once_named)
+        page.is_behind_start = target.named and target.key not in self._once_named
         self._targets[page.number] = target
         return self._as_request(self._begin(page, target))
 
