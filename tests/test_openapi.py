@@ -312,3 +312,25 @@ def test_a_description_that_is_not_written_lowers_the_score(monkeypatch):
     monkeypatch.setattr(OperationWriter, "write", lambda *_: "")
     broken = api.convert(text, "https://a.test/api.json", content_type="application/json")
     assert broken.scores["evidence_coverage"] < 1 and not broken.passed
+
+
+def test_yaml_1_2_defs_and_closed_objects():
+    text = """openapi: 3.1.0
+info:
+  title: Lamps
+  description: |
+    \tIt opens with a tab.
+components:
+  schemas:
+    Lamp:
+      additionalProperties: false
+      properties:
+        wick: {$ref: '#/$defs/Wick'}
+      $defs:
+        Wick: {type: string, description: Made of cotton.}
+        Spare: {type: string, description: Kept in the drawer.}
+"""
+    document = api.convert(text, URL, content_type="application/yaml")
+    for words in ("opens with a tab", "no other fields", "Made of cotton", "in the drawer"):
+        assert words in document.markdown
+    assert not document.reasons and "\ue000" not in document.markdown

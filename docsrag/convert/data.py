@@ -19,6 +19,8 @@ _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # YAML 1.2's, as OpenAPI asks. To PyYAML's own loaders, `no` and `on` are booleans too.
 _CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,99})(\.\d+)?([eE][-+]?\d{1,2})?")
+# libyaml refuses a tab as the first character of a block of text, so a mark is put before it.
+_TAB_THAT_OPENS, _BEFORE_TAB = re.compile(r"[|>][-+]? *+\r?\n(?: *+\r?\n)*+ ++(?=\t)"), "\ue000"
 
 
 class _Decimal(float):
@@ -34,7 +36,7 @@ class _Decimal(float):
 def load(text: str) -> Any:
     try:
         if not text.lstrip().startswith(("{", "[")):
-            return _load_yaml(without_controls(text))
+            return _load_yaml(_TAB_THAT_OPENS.sub(rf"\g<0>{_BEFORE_TAB}", without_controls(text)))
         value = json.loads(text, strict=False, parse_float=_Decimal)
     except json.JSONDecodeError as error:
         raise PageError(Code.BAD_SYNTAX, f"line {error.lineno}") from None
@@ -120,7 +122,7 @@ def _load_yaml(text: str) -> Any:
 
 
 def _scalar(event: yaml.ScalarEvent) -> Any:
-    text = event.value
+    text = event.value.replace(f"{_BEFORE_TAB}\t", "\t")
     if event.style or event.tag:
         return text
     if text.lower() in _CONSTANTS:

@@ -76,7 +76,7 @@ def _output(output: Fields) -> str:
     if "ename" in output:
         return f"{as_text(output['ename'])}: {as_text(output.get('evalue'))}"
     data = as_fields(output.get("data"))
-    if any(kind.startswith(("image/", "application/vnd.")) for kind in data):
+    if any(kind.startswith(("image/", "application/vnd.jupyter.widget")) for kind in data):
         return ""
     text = _joined(data.get("text/markdown") or data.get("text/plain") or output.get("text"))
     # A progress bar writes over its line again and again.

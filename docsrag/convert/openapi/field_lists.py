@@ -173,6 +173,8 @@ def _limits(schema: Schema) -> Iterator[str]:
         yield f"{'one of' if values[1:] else 'always'} {', '.join(map(code, values))}"
     yield from (note for flag, note in _FLAGS.items() if fields.get(flag) is True)
     yield from (form.format(code(fields[name])) for name, form in _LIMITS.items() if name in fields)
+    if any(fields.get(name) is False for name in ("additionalProperties", "unevaluatedProperties")):
+        yield "no other fields"
     if schema.required and not schema.properties and not schema.choices:
         yield f"with {' and '.join(map(code, schema.required))}"
 

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from docsrag.convert.data import Fields, as_fields, as_text, containers_in, load
 from docsrag.core.errors import PageError
+from docsrag.core.formats import media_type_of
 from docsrag.core.urls import path_of, resolve
 
 _LONGEST_CHAIN = 20
@@ -28,8 +29,10 @@ class References:
         self._url, self._texts = url, texts
         self.root = as_fields(load(texts[url]))
         self._files: dict[str, Any] = {url: self.root}
-        self._homes: dict[int, str] = {}  # for each reference in another file, that file
+        self._homes: dict[int, str] = {}  # for each reference, its file
+        self._schema_with_defs: dict[int, Fields] = {}  # for each reference, the nearest around it
         self.has_unread = False
+        self._prepare(self.root, url)
 
     def target(self, node: Fields) -> Target | None:
         """Nothing, if the node is no reference."""
@@ -39,6 +42,8 @@ class References:
         home = self._homes.get(id(node), self._url)
         value = self._file(url := resolve(home, file) if file else home)
         steps = [s.replace("~1", "/").replace("~0", "~") for s in unquote(pointer).split("/") if s]
+        if steps[:1] == ["$defs"] and "$defs" not in as_fields(value):
+            value = self._schema_with_defs.get(id(node))  # JSON Schema's root is the schema
         for step in steps:
             items = {str(n): v for n, v in enumerate(value)} if isinstance(value, list) else value
             value = as_fields(items).get(step)
@@ -68,8 +73,21 @@ class References:
             self._files[url] = None
             with suppress(PageError):
                 self._files[url] = load(self._texts.get(url, ""))
-            level = [self._files[url]]
-            while level:
-                self._homes |= {id(node): url for node in level if "$ref" in as_fields(node)}
-                level = [part for node in level for part in containers_in(node)]
+            self._prepare(self._files[url], url)
         return self._files[url]
+
+    def _prepare(self, root: Any, url: str) -> None:
+        """Note where each reference stands, and put text files in the places that refer to them."""
+        level: list[tuple[Any, Fields]] = [(root, {})]
+        while level:
+            node, schema = level.pop()
+            fields = as_fields(node)
+            schema = fields if "$defs" in fields else schema
+            if "$ref" in fields:
+                self._homes[id(node)], self._schema_with_defs[id(node)] = url, schema
+            file = as_text(as_fields(fields.get("description")).get("$ref"))
+            if media_type_of(file).startswith("text/"):
+                text = self._texts.get(resolve(url, file))
+                fields["description"] = text or f"See `{file}`."
+                self.has_unread |= not text
+            level += ((part, schema) for part in containers_in(node))

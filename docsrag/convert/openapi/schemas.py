@@ -40,6 +40,10 @@ class Schemas:
             target = references.target(as_fields(node))
             is_elsewhere = target and len(node) == 1 and not target.written.startswith("#")
             self._define(as_text(name), target.fields or node if target and is_elsewhere else node)
+        # A schema's own `$defs` are part of the description, also where nothing refers to them.
+        for definition in self.definitions:
+            for name, node in as_fields(definition.node.get("$defs")).items():
+                self._define(as_text(name), node)
 
     def read(self, node: Any) -> Schema:
         schema = Schema()

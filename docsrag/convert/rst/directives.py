@@ -13,8 +13,7 @@ from docutils.statemachine import StringList
 _NAME = re.compile(r"\.\.\s+(?:\|[^|\n]+\|\s+)?(\w[\w:.+-]{0,60}?)\s?::")
 _OPTION = re.compile(r":([\w -]+):(?:\s+(.*)|$)")
 _OF_DOCUTILS = {
-    "admonition", "attention", "caution", "danger", "error", "hint", "important", "note", "tip",
-    "warning", "image", "figure", "topic", "sidebar", "parsed-literal", "rubric", "epigraph",
+    "image", "figure", "topic", "sidebar", "parsed-literal", "rubric", "epigraph",
     "highlights", "pull-quote", "compound", "container", "table", "csv-table", "list-table",
     "replace", "unicode", "title", "line-block",
 }  # fmt: skip
@@ -42,7 +41,8 @@ _CHANGES = {
     "deprecated": "Deprecated since version",
 }
 _MARKS = ("abstractmethod", "final", "async", "classmethod", "staticmethod")
-_CALLOUTS = {"seealso": "See also", "todo": "To do"}
+_KINDS = ("attention", "caution", "danger", "error", "hint", "important", "note", "tip", "warning")
+_CALLOUTS = {"seealso": "See also", "todo": "To do"} | {kind: kind.title() for kind in _KINDS}
 # Directives whose argument is for the generator, and is no title.
 _WRAPPERS = {"only", "ifconfig", "grid", "grid-item", "hlist", "tabs", "tab-set", "glossary"}
 
@@ -69,7 +69,7 @@ class _AnyDirective(Directive):
     def run(self) -> list[nodes.Node]:
         domain, _, kind = self.name.lower().rpartition(":")
         is_object = domain != "" or kind.removeprefix("auto") in _OBJECTS
-        arguments, options, body = self._parts(has_many_arguments=is_object)
+        arguments, options, body = self._parts(has_many_arguments=is_object or kind == "admonition")
         argument = " ".join(arguments)
         if isinstance(self.state, SubstitutionDef):
             # A substitution must give some node. Raw HTML is most often there for a line break.
@@ -155,6 +155,9 @@ class _AnyDirective(Directive):
             parts = self._parsed(StringList([text, *body]))
             title = f"{_CHANGES.get(kind) or _CALLOUTS[kind]} {version}".strip()
             return [nodes.admonition("", nodes.title(text=title), *parts)]
+        if kind == "admonition":
+            heading = nodes.title("", "", *self._inline(argument))
+            return [nodes.admonition("", heading, *self._parsed(body))]
         if kind == "glossary":  # where several terms may share a definition
             body = StringList(_with_terms_joined(list(body)))
         label = [] if kind in _WRAPPERS else self._label(argument)
