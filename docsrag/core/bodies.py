@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from w3lib.encoding import html_to_unicode, read_bom
 
 from docsrag.core.errors import PageError
-from docsrag.core.formats import MARKDOWN, NOTEBOOK, RST, media_type_of, unread_format_of
+from docsrag.core.formats import MARKDOWN, NOTEBOOK, RST, is_office, media_type_of, unread_format_of
 
 # Ends the address under which a page is stored as a browser showed it.
 RENDERED = "#rendered"
@@ -50,6 +50,12 @@ class Body:
         return robots_in(self.content_type)
 
     @property
+    def is_decodable(self) -> bool:
+        """False if letters would be lost, as the bytes are not in the encoding that they claim."""
+        is_plain = self.data.isascii() or "\ufffd".encode() in self.data
+        return is_plain or "\ufffd" not in text_of(self)
+
+    @property
     def digest(self) -> str:
         return sha256(self.data).hexdigest()
 
@@ -68,12 +74,14 @@ def text_of(body: Body) -> str:
 
 
 def kind_of(body: Body) -> str:
-    """`html`, `markdown`, `rst`, `notebook`, `openapi`, `pdf`, or nothing for any other file."""
+    """`html`, `markdown`, `rst`, `notebook`, `openapi`, `pdf`, `office`, or else nothing."""
     media = body.content_type.partition(";")[0].strip().lower()
     start = body.data[:2048].removeprefix(BOM_UTF8)
     is_html = _HTML_START.match(start)
     if start.lstrip().startswith(b"%PDF-") or ("pdf" in media and not is_html):
         return "pdf"
+    if not is_html and "html" not in media and is_office(urlsplit(body.url).path, media):
+        return "office"
     if not is_html and (kind := _kind_by_name_or_content(body, media)) is not None:
         return kind
     if media not in _UNDECLARED and not re.search("html|markdown|mdx", media):

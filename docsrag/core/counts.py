@@ -68,6 +68,7 @@ class RunCounts:
     in_doubt: list[str] = field(default_factory=list)  # the URLs whose changes wait
     doubts_too_many: bool = False  # for any of them to be taken
     partly_kept: list[str] = field(default_factory=list)  # the URLs of compilations
+    with_large_sheets: list[str] = field(default_factory=list)  # kept, but for those sheets
     converted: int = 0
     validated: int = 0
     # For each reason code, the pages that the gate flagged or quarantined.

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 # The reason codes of a page that did not pass, and whose rows are kept.
 LITTLE_OF_PAGE, TEXT_DROPPED, PAGES_UNREAD = "LITTLE_OF_PAGE", "TEXT_DROPPED", "PAGES_UNREAD"
-INCOMPLETE = (LITTLE_OF_PAGE, TEXT_DROPPED, PAGES_UNREAD)
+INCLUDE_UNREAD = "INCLUDE_UNREAD"
+INCOMPLETE = (LITTLE_OF_PAGE, TEXT_DROPPED, PAGES_UNREAD, INCLUDE_UNREAD)
 
 
 @dataclass(frozen=True)

@@ -52,10 +52,12 @@ class Code(Enum):
     HTML_TOO_DEEP = "raise DOCSRAG_MAX_HTML_DEPTH"
     TOO_MANY_ELEMENTS = "raise DOCSRAG_MAX_HTML_ELEMENTS"
     NOT_A_DOCUMENT = (
-        "docsrag reads HTML, Markdown, text, PDF, reStructuredText, notebooks and OpenAPI"
+        "docsrag reads HTML, Markdown, text, PDF, reStructuredText, notebooks, OpenAPI and Office"
+        " files"
     )
     BAD_SYNTAX = "it is not valid in its format"
     TOO_COMPLEX = "it nests too deeply, or repeats its own parts too often"
+    NOT_UTF8 = "save the file as UTF-8, as its letters cannot be told for sure"
     FILE_UNREADABLE = "check the file's permissions"
     NO_STORED_BODY = "its body was not kept; docsrag refresh fetches it again"
     NO_CONTENT = "the page has no text"
@@ -72,6 +74,9 @@ class Code(Enum):
     PDF_SCANNED = "it has pictures and no text; run OCR on it first"
     PDF_ENCRYPTED = "it needs a password; convert a copy that has none"
     PDF_BROKEN = "it cannot be read as a PDF"
+    OFFICE_NOT_SUPPORTED = 'Office needs an extra: pip install ".[office]" in docsrag\'s folder'
+    OFFICE_ENCRYPTED = "the file needs a password; save a copy that has none"
+    OFFICE_BROKEN = "the file cannot be read in the format that its name says"
     CONVERSION_TIMEOUT = "raise DOCSRAG_CONVERT_TIMEOUT"
     WORKER_DIED = "a conversion process ended, perhaps out of memory"
     PIPELINE_ERROR = "a pipeline of yours raised an exception; the log has the details"

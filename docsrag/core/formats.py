@@ -1,8 +1,14 @@
 """What a file's name says of its format."""
 
 import posixpath
+import re
 
 MARKDOWN, NOTEBOOK, RST = "text/markdown", "application/x-ipynb+json", "text/x-rst"
+OFFICE = "application/x-office"  # docsrag's own name for all that the `office` extra reads
+OFFICE_EXTENSIONS = (
+    ".doc", ".docx", ".docm", ".rtf", ".odt", ".ppt", ".pptx", ".ppsx", ".odp", ".xls", ".xlsx",
+    ".xlsm", ".ods", ".csv", ".epub",
+)  # fmt: skip
 
 _MEDIA_TYPES = {
     **dict.fromkeys([".md", ".mdx", ".markdown"], MARKDOWN),
@@ -11,18 +17,16 @@ _MEDIA_TYPES = {
     ".pdf": "application/pdf",
     ".ipynb": NOTEBOOK,
     ".rst": RST,
+    **dict.fromkeys(OFFICE_EXTENSIONS, OFFICE),
     # JSON and YAML files are read only if they hold an API description.
     ".json": "application/json",
     **dict.fromkeys([".yaml", ".yml"], "application/yaml"),
 }
+_OFFICE_TYPE = re.compile(
+    rf"{OFFICE}|text/csv|application/(msword|rtf|epub|vnd\.(ms-(excel|power)|openxml|oasis))"
+)
 _UNREAD = {
     **dict.fromkeys([".adoc", ".asciidoc"], "AsciiDoc"),
-    **dict.fromkeys([".doc", ".docx"], "Word"),
-    **dict.fromkeys([".ppt", ".pptx"], "PowerPoint"),
-    **dict.fromkeys([".xls", ".xlsx"], "Excel"),
-    **dict.fromkeys([".odt", ".ods", ".odp"], "OpenDocument"),
-    ".rtf": "RTF",
-    ".epub": "EPUB",
     ".tex": "LaTeX",
     ".org": "Org",
     ".xml": "XML",
@@ -43,7 +47,7 @@ def media_type_of(path: str) -> str:
 def content_type_of(path: str) -> str:
     """A file is UTF-8, unless it has a byte order mark or is HTML that says otherwise."""
     media = media_type_of(path)
-    return media if media in ("", "text/html") else f"{media}; charset=utf-8"
+    return media if media in ("", "text/html", OFFICE) else f"{media}; charset=utf-8"
 
 
 def name_of_type(path: str) -> str:
@@ -54,6 +58,10 @@ def name_of_type(path: str) -> str:
 def unread_format_of(path: str) -> str:
     """The name of a well-known format that docsrag does not read, or nothing."""
     return _UNREAD.get(extension_of(path), "")
+
+
+def is_office(path: str, content_type: str = "") -> bool:
+    return bool(_OFFICE_TYPE.match(content_type.lower())) or media_type_of(path) == OFFICE
 
 
 def is_data(path: str, content_type: str = "") -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from docsrag.core.errors import PageError
-from docsrag.core.pages import COMPILATION, StoredPage
+from docsrag.core.pages import COMPILATION, LARGE_SHEET, StoredPage
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,10 @@ OTHER_VERSION = "another version"
 NOINDEX = "marked noindex"
 INDEX = "generated index"
 EMPTY_FILE = "empty file"
-REMOVING = (EXCLUDED, DROPPED, LANGUAGE, OTHER_VERSION, NOINDEX, INDEX, COMPILATION, EMPTY_FILE)
+REMOVING = (
+    EXCLUDED, DROPPED, LANGUAGE, OTHER_VERSION, NOINDEX, INDEX, COMPILATION, EMPTY_FILE,
+    LARGE_SHEET,
+)  # fmt: skip
 # A filtered page is not removed, since it was not seen.
 FILTERED = "filtered by a Scrapy component"
 

@@ -10,6 +10,9 @@ LIVE, DUPLICATE, SKIPPED = "live", "duplicate", "skipped"
 
 # The last reason of a page of which only the chunks that no other page has are kept.
 COMPILATION = "repeats many other pages"
+# Likewise, of a workbook whose largest sheets were passed over.
+MOST_SHEET_ROWS = 1000
+LARGE_SHEET = f"sheet of over {MOST_SHEET_ROWS:,} rows"
 
 # For each anchor that no row has as its own: the id of the chunk that holds it, and the number of
 # headings above its section.
@@ -76,7 +79,7 @@ class StoredPage:
 
     @property
     def is_whole(self) -> bool:
-        return bool(self.rows) and COMPILATION not in self.reasons
+        return bool(self.rows) and {COMPILATION, LARGE_SHEET}.isdisjoint(self.reasons)
 
 
 def without_front_matter(page_file: str) -> str:

@@ -19,7 +19,15 @@ from docsrag.core.outcomes import (
     Skipped,
     Unchanged,
 )
-from docsrag.core.pages import COMPILATION, DUPLICATE, LIVE, SKIPPED, StoredPage, original_of
+from docsrag.core.pages import (
+    COMPILATION,
+    DUPLICATE,
+    LARGE_SHEET,
+    LIVE,
+    SKIPPED,
+    StoredPage,
+    original_of,
+)
 from docsrag.core.urls import page_key, path_of
 from docsrag.corpus.judging.removals import Removal, Removals
 from docsrag.corpus.rows import error_row, json_line, success_mark, timestamp
@@ -32,7 +40,7 @@ from docsrag.items import Move, Page
 _NO_PAGE = (Code.REDIRECT_OUT_OF_SCOPE, Code.NOT_A_DOCUMENT, Code.REQUEST_CANCELLED)
 # For a stored page these errors are failed fetches, since the site has shown something else.
 _NOT_ITSELF = (Code.NO_CONTENT, Code.NEEDS_JAVASCRIPT)
-_NOT_FROM_HTML = ("markdown", "rst", "notebook", "openapi", "pdf")
+_NOT_FROM_HTML = ("markdown", "rst", "notebook", "openapi", "pdf", "office")
 _SIGN_IN_PAGE = re.compile(r"log.?(in|on)|sign.?(in|on|up)|register|account|auth|sso", re.I)
 
 logger = logging.getLogger(__name__)
@@ -194,6 +202,8 @@ class CorpusWriter:
             self._counts.not_passed[reason].append(record.url)
         if COMPILATION in record.reasons:
             self._counts.partly_kept.append(record.url)
+        if LARGE_SHEET in record.reasons:
+            self._counts.with_large_sheets.append(record.url)
         if record.truncated:
             self._counts.truncated.append(record.url)
         if record.strategy not in ("content_css", *_NOT_FROM_HTML):

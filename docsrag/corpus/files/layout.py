@@ -10,6 +10,7 @@ from pathlib import Path
 CHUNKS_FILE = "chunks.jsonl"
 INDEX_FILE = "index.sqlite"
 REPORT_FILE = "report.html"
+SCRATCH_FOLDER = ".fetching"  # a repository, while it is read
 VECTORS_FOLDER = "vectors"
 COLLECTION_PREFIX = "docsrag_vectors_"
 

@@ -23,6 +23,7 @@ from docsrag.corpus.files.layout import (
     COLLECTION_PREFIX,
     INDEX_FILE,
     REPORT_FILE,
+    SCRATCH_FOLDER,
     VECTORS_FOLDER,
     has_own_rows,
     opening_of,
@@ -191,6 +192,7 @@ def remove_folder(folder: Path) -> None:
     with storing(folder):
         _sweep(folder / "pages", set())
         remove_indexes(folder)
+        shutil.rmtree(folder / SCRATCH_FOLDER, ignore_errors=True)
         for run in folder.glob("runs/*"):
             if RUN_ID.fullmatch(run.name):
                 shutil.rmtree(run)

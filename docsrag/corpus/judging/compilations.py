@@ -95,7 +95,7 @@ class Compilations:
                     self._corpus.save("", replace(old, fingerprint="", settings_hash=""), old)
 
     def _looks_like_one(self, record: StoredPage, stored: StoredPage | None) -> bool:
-        if record.strategy == "pdf" or (stored and COMPILATION in stored.reasons):
+        if record.strategy in ("pdf", "office") or (stored and COMPILATION in stored.reasons):
             return True
         headings = _HEADING.findall(record.markdown)
         titles = self._titles.intersection(headings) - {record.title}

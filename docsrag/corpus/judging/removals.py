@@ -17,6 +17,7 @@ class Removal:
     moved_to: str = ""  # the key of a page that has to be stored first
     # The record to store in the page's place. A duplicate is published if its equal goes.
     pending: StoredPage | None = None
+    is_expected: bool = False  # it does not count toward the loss of half of the corpus
 
 
 class _Change(NamedTuple):
@@ -33,8 +34,8 @@ class Removals:
         self._may_shrink, self._pages_before = may_shrink, corpus.count()
         self.by_key: dict[str, Removal] = {}
 
-    def add(self, key: str, reason: str) -> None:
-        self.by_key[key] = Removal(reason)
+    def add(self, key: str, reason: str, *, is_expected: bool = False) -> None:
+        self.by_key[key] = Removal(reason, is_expected=is_expected)
 
     def put_in_place(self, record: StoredPage) -> None:
         """Keep this record, with few or none of its rows, in the place of a page in the corpus."""
@@ -48,7 +49,12 @@ class Removals:
         due = {key for key, removal in self.by_key.items() if self._is_due(removal, capped)}
         with self._corpus.transaction():
             changes = self._apply(due) + self._publish_duplicates()
-            if due and 2 * self._corpus.count() < self._pages_before and not self._may_shrink:
+            expected = sum(self.by_key[key].is_expected for key in due)
+            if (
+                due
+                and 2 * self._corpus.count() < self._pages_before - expected
+                and not self._may_shrink
+            ):
                 self._corpus.connection.rollback()
                 self._counts.held_back, due = len(due), set()
                 changes = self._publish_duplicates()

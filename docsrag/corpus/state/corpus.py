@@ -114,7 +114,7 @@ class Corpus(Tables):
     def addresses(self) -> Addresses | None:
         """The addresses of the pages, if they are files."""
         fields = self.fact(_ADDRESSES)
-        return Addresses(**fields | {"colliding": tuple(fields["colliding"])}) if fields else None
+        return Addresses.from_json(fields) if fields else None
 
     def put_addresses(self, addresses: Addresses | None) -> None:
         if addresses != self.addresses():
