@@ -178,7 +178,7 @@ def test_substitutions_that_double_are_refused():
     ("name", "content", "named"),
     [
         ("a.adoc", "= Title\n\nText.", "AsciiDoc"),
-        ("a.DOCX", b"PK\x03\x04" + bytes(200), "Word"),
+        ("a.TEX", "\\section{A}", "LaTeX"),
         ("a.yaml", "kind: Pod\n", "YAML"),
         ("a.py", "print(1)\n", ".py file"),
     ],
@@ -198,3 +198,17 @@ def test_on_a_site_they_are_pages_unless_they_are_the_source_of_one(serve, crawl
     result = crawl(serve({"/": page("Home", None, *files), **files}).origin)
     assert result.pages == ["/", "/lab.ipynb", "/notes.rst", "/plot.html"]
     assert result.text("/notes.rst").endswith("# Notes\n\nRead `this`.")
+
+
+def test_a_result_in_text_stays_beside_a_vendors_type():
+    data = {"text/plain": "3 rows", "application/vnd.vendor.table+json": {}}
+    widget = {"text/plain": "Slider()", "application/vnd.jupyter.widget-view+json": {}}
+    cell = code("df", {"data": data}, {"data": widget})
+    markdown = api.convert(notebook(cell), URL, content_type="application/json").markdown
+    assert "3 rows" in markdown and "Slider" not in markdown
+
+
+def test_a_note_with_an_option_of_sphinxs_is_a_note():
+    text = ".. note::\n   :collapsible: closed\n\n   Mind it.\n\n.. admonition:: Hot\n   :collapsible:\n\n   Very."
+    expected = "> **Note**\n>\n> Mind it.\n\n> **Hot**\n>\n> Very."
+    assert api.convert(text, URL, content_type="text/x-rst").markdown == expected

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from docsrag.convert.checking.explanation import Explanation
 from docsrag.core.addresses import Addresses
+from docsrag.core.project import ProjectFacts
 
 
 @dataclass(frozen=True)
@@ -22,5 +23,6 @@ class ConvertOptions:
     min_evidence_coverage: float = 0.9
     # Of a page that is a file. They count in that page's fingerprint, not in the settings' hash.
     addresses: Addresses | None = field(default=None, repr=False)
+    project: ProjectFacts = field(default_factory=ProjectFacts, repr=False, compare=False)
     # If there is one, the conversion adds to it what it did.
     explanation: Explanation | None = field(default=None, repr=False)

@@ -11,10 +11,11 @@ from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.platforms import Platform, slugs
+from docsrag.convert.rules.api_objects.objects import DOCSTRING
 from docsrag.convert.writing import sections
 from docsrag.convert.writing.inner_anchors import InnerAnchors
 from docsrag.convert.writing.render import Renderer
-from docsrag.core.document import About, Document
+from docsrag.core.document import INCLUDE_UNREAD, About, Document
 from docsrag.core.urls import path_of
 
 
@@ -57,7 +58,10 @@ def convert_tree(
         addresses=options.addresses,
         account=account or Account(),
     )
-    return gate.best_of([to_document(content, about, options, strategy)])
+    document = gate.best_of([to_document(content, about, options, strategy)])
+    if options.project.unread:
+        gate.mark_failed(document, INCLUDE_UNREAD)
+    return document
 
 
 def git_host_anchors(root: Element, options: ConvertOptions) -> dict[Element, str]:
@@ -69,6 +73,8 @@ def git_host_anchors(root: Element, options: ConvertOptions) -> dict[Element, st
         return {}
     anchors, used = {}, Counter[str]()
     for heading in root.iter(*dom.HEADINGS):
+        if any(outer.get(DOCSTRING) for outer in heading.iterancestors()):
+            continue  # the host does not show it
         slug = slugs.github(dom.text(heading))
         anchors[heading] = f"{slug}-{used[slug]}" if used[slug] else slug
         used[slug] += 1

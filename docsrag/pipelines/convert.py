@@ -13,7 +13,7 @@ from docsrag.pipelines.records import bare_record
 from docsrag.workers.reading import Reading, read_and_chunk, read_page, read_relations
 
 # A page of these kinds may hold a whole manual.
-_LONG_KINDS, _TIMEOUTS_FOR_LONG_KINDS = {"pdf", "openapi"}, 10
+_LONG_KINDS, _TIMEOUTS_FOR_LONG_KINDS = {"pdf", "openapi", "office"}, 10
 
 
 class ConvertPipeline(PagePipeline):

@@ -6,6 +6,8 @@ A container is written as the component that MDX would use.
 import re
 from collections.abc import Callable
 from functools import cached_property
+from html import escape
+from textwrap import dedent
 
 from markdown_it.rules_block import StateBlock, fence
 
@@ -13,6 +15,8 @@ from docsrag.convert import dom
 from docsrag.convert.markdown import fences
 from docsrag.convert.markdown.tags import Tag, Tags, with_plain_tags
 from docsrag.convert.roles import KINDS
+from docsrag.convert.rules.api_objects.objects import DOCSTRING, OBJECT
+from docsrag.convert.writing.render import SCOPE
 from docsrag.core.errors import Code, PageError
 
 MAX_NESTING = 100
@@ -24,6 +28,14 @@ _TITLE = re.compile(r"""\[(.*)\]|\{.*title=["'](.*?)["']|\s+([^{]*)""")
 _OPTION = re.compile(r":?[\w-]++:( |$)")
 _HIGHLIGHT = re.compile(r"""(?:\{\{<|\{%-?)\s*+highlight\s++"?([\w+#-]++).*\}""")
 _END_OF_HIGHLIGHT = re.compile(r"(?:\{\{<\s*+/|\{%-?\s*+end)highlight.*")
+_SHORTCODE = re.compile(r"\{\{([<%]) *+(/?) *+([\w-]++)([^{}]*?)(?<!/)[>%]\}\}")
+_PARAMETER = re.compile(r"""(?:([\w-]++)=)?(?:"([^"]*+)"|([^\s"]++))""")
+_SHORTCODES = {
+    **dict.fromkeys(("alert", "notice", "hint", "callout", "admonition", "pageinfo"), "Callout"),
+    **dict.fromkeys(("tabs", "tabpane"), "Group"),
+    "tab": "Tab",
+    "details": "Accordion",
+}
 _SCRIPT = re.compile(
     r"""import\ (?:[\w*\ ,]*+(?:\{[^{}]*+\}\s*+from\ )?)['"][^'"\n]++['"];?[ \t]*$
       | export\ (?:(?:const|let|var)\ [^=\n]++= | (?:default\ )?(?:async\ )?function\b[\w\ ]*+[(<]
@@ -253,10 +265,20 @@ def _fence(state: State, line: int, end: int, silent: bool) -> bool:
         return False
     if not silent:
         token = state.tokens.pop()
-        if (markdown := fences.markdown_in(token.info.strip(), token.content)) is None:
-            state.write(fences.as_html(token.info.strip(), token.content))
-        else:
+        info, content = token.info.strip(), token.content
+        if name := escape(fences.object_in(info)):
+            marks = f'{OBJECT}="true" {DOCSTRING}="true" {SCOPE}="nested"'
+            state.write(f'<div {marks}><h6 id="{name}">{name}</h6>')
+            state.read_nested(content)
+            state.write("</div>")
+        elif (rst := fences.rst_in(info, content)) is not None:
+            from docsrag.convert.rst import rst_to_html  # docutils is slow to import
+
+            state.write(rst_to_html(rst, state.env["options"]))
+        elif (markdown := fences.markdown_in(info, content)) is not None:
             state.read_nested(markdown)
+        else:
+            state.write(fences.as_html(info, content))
     return True
 
 
@@ -269,6 +291,36 @@ def _highlight(state: State, line: int, end: int, silent: bool) -> bool:
         state.write(fences.as_html(found[1], code))
         state.line = min(last + 1, end)
     return bool(found)
+
+
+def _shortcode(state: State, line: int, end: int, silent: bool) -> bool:
+    """Hugo's shortcodes for code, tabs and callouts. Any other stays as it was typed."""
+    if not (found := _SHORTCODE.fullmatch(state.text_of(line))):
+        return False
+    bracket, closes, name, rest = found.groups()
+    values = {key: quoted or bare for key, quoted, bare in _PARAMETER.findall(rest)}
+    title = next(filter(None, map(values.get, ("title", "header", "name", "file", ""))), "")
+    language = next(filter(None, map(values.get, ("lang", "language", "codelang"))), "")
+    is_in_pane = any(mark == "tabpane" for mark, *_ in state.containers[-1:])
+    is_code = language or re.match("code(?!-?tabs)", name) or (name == "tab" and is_in_pane)
+    component = _SHORTCODES.get(name, "Callout" if name in KINDS else "")
+    if is_code and bracket == "<" and name != "tabpane" and not closes and "text" not in values:
+        closing = re.compile(rf"\{{\{{< *+/ *+{name} *+>\}}\}}")
+        if (last := _line_that_matches(state, closing, line, end)) == end:
+            return False
+        if not silent:
+            code = state.getLines(line + 1, last, state.sCount[line], False)
+            state.write(fences.as_html(f'{language or "text"} title="{title}"', dedent(code)))
+            state.line = last + 1
+        return True
+    if component and not silent and closes:
+        _close(state, line)
+    elif component and not silent:
+        kind = name if name in KINDS else values.get("color") or values.get("type", "")
+        state.write(Tag(component, {"type": kind, "title": title}).as_html(is_block=True))
+        state.containers.append(("" if "text" in values else name, component, True))
+        state.line = line + 1
+    return bool(component)
 
 
 def _line_that_matches(state: State, pattern: re.Pattern[str], line: int, end: int) -> int:
@@ -302,7 +354,7 @@ def _marks(state: State, line: int, end: int, silent: bool) -> bool:
 
 _BY_FIRST_CHARACTER: dict[str, tuple[_Rule, ...]] = {
     "<": (_tag_lines,),
-    "{": (_tag_lines, _highlight, _marks),
+    "{": (_tag_lines, _highlight, _shortcode, _marks),
     ":": (_colons, _lone_definition),
     "/": (_slashes,),
     "(": (_marks,),

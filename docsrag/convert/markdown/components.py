@@ -14,7 +14,8 @@ _FIELD_NAMES = ("name", "body", "path", "query", "header", "param")
 _PARAMETER = re.compile(r"""(?<![\w$-])([\w$-]++)["']?:\s*\{((?:"[^"]*"|'[^']*'|[^{}"'])*+)\}""")
 _PROPERTY = re.compile(r"""\b(\w++):\s*(?:(["'`])(.*?)(?<!\\)\2|([\w.-]+))""", re.S)
 _TITLES = ("title", "label", "summary", "heading", "header", "filename", "text")
-_READ = {*_TITLES, "description", "caption", "alt", "code", "default"}
+_CODE = ("code", "command", "commands", "cmd", "snippet")
+_READ = {*_TITLES, *_CODE, "description", "caption", "alt", "default"}
 _MARKS_OF_CALLOUTS = {"!> ": "important", "?> ": "tip"}
 
 
@@ -52,10 +53,12 @@ def resolve(root: Element) -> None:
             _field(element, data)
         elif name == "typetable":
             _type_table(element, data.get("type", ""))
-        elif code := data.get("code"):
-            language = data.get("lang") or data.get("language", "")
+        elif code := next(filter(None, map(data.get, _CODE)), ""):
+            in_class = re.search(r"language-([\w+#-]+)", data.get("classname", ""))
+            language = data.get("lang") or data.get("language") or (in_class[1] if in_class else "")
             attributes = {"data-language": language, "data-title": title}
-            dom.prepend(element, dom.make("pre", code.strip("`"), **attributes))
+            is_template = code.startswith("`") and not code.startswith("```")
+            dom.prepend(element, dom.make("pre", code[1:-1] if is_template else code, **attributes))
         else:
             _other(element, name, title, data)
 

@@ -2,12 +2,31 @@
 
 import re
 from html import escape
+from textwrap import indent
 
 from docsrag.convert.roles import KINDS
 
 DIRECTIVES_OF_CODE = ("code", "code-block", "code-cell", "sourcecode")
+# docsrag's own, for an object whose docstring has been put into a page. Its argument is the name.
+OBJECT_DIRECTIVE = "docsrag-object"
 
-_OF_PROSE = (*KINDS, "admonition", "dropdown", "tab-set", "tab-item", "margin", "topic")
+_OF_PROSE = (
+    *KINDS, "admonition", "dropdown", "tab-set", "tab-item", "margin", "topic", "sidebar", "card",
+    "grid", "grid-item", "grid-item-card", "glossary", "epigraph", "table", "tabs", "tab",
+    "group-tab",
+)  # fmt: skip
+# Sphinx's directives whose content is not Markdown, or is read as well by docutils.
+_OF_SPHINX = (
+    "toctree", "doctest", "testcode", "testoutput", "testsetup", "testcleanup", "image", "contents",
+    "index", "raw", "module", "currentmodule",
+)  # fmt: skip
+_TITLES = {
+    "versionadded": "Added in version",
+    "versionchanged": "Changed in version",
+    "versionremoved": "Removed in version",
+    "deprecated": "Deprecated since version",
+    "seealso": "See also",
+}
 _DIRECTIVE = re.compile(r"\{([\w-]++)\}[ \t]*+(.*)")
 _DIRECTIVES_OPTIONS = re.compile(r"(?:[ \t]*+:[\w-]++:(?:[ \t].*)?\n)*+")
 _LONGEST_INFO = 500
@@ -29,8 +48,27 @@ def markdown_in(info: str, content: str) -> str | None:
     if info == "mdx-code-block":
         return content
     directive = _DIRECTIVE.fullmatch(info)
+    if directive and (title := _TITLES.get(directive[1])):
+        return f":::{{admonition}} {title} {directive[2]}\n{content}\n:::"
     is_prose = directive and directive[1] in _OF_PROSE
     return f":::{info}\n{content}\n:::" if is_prose else None
+
+
+def rst_in(info: str, content: str) -> str | None:
+    """Nothing, if the fence holds no reStructuredText."""
+    directive = _DIRECTIVE.fullmatch(info)
+    if directive and directive[1] in _OF_SPHINX:
+        options = _DIRECTIVES_OPTIONS.match(content)
+        assert options
+        body = indent(f"{options[0]}\n{content[options.end() :]}", "   ")
+        return f".. {directive[1]}:: {directive[2]}\n{body}"
+    return content if directive and directive[1] == "eval-rst" else None
+
+
+def object_in(info: str) -> str:
+    """The name of the API object that the fence holds, if it holds one."""
+    directive = _DIRECTIVE.fullmatch(info)
+    return directive[2] if directive and directive[1] == OBJECT_DIRECTIVE else ""
 
 
 def as_html(info: str, code: str) -> str:

@@ -16,7 +16,8 @@ def split_front_matter(text: str) -> tuple[dict[str, str], str]:
     if hugos := _TOML.match(text):
         with suppress(tomllib.TOMLDecodeError, RecursionError):
             values = tomllib.loads(hugos[1]).items()
-            return {k.lower(): v for k, v in values if isinstance(v, str)}, text[hugos.end() :]
+            texts = ((k, str(v).lower() if isinstance(v, bool) else v) for k, v in values)
+            return {k.lower(): v for k, v in texts if isinstance(v, str)}, text[hugos.end() :]
     found = FRONT_MATTER.match(text)
     if not found or not re.match(r"\s*(#.*\n\s*)*[\w-]+:(\s|$)|\s*\Z", found[1]):
         return {}, text
@@ -30,7 +31,10 @@ def split_front_matter(text: str) -> tuple[dict[str, str], str]:
     flat: dict[str, str] = {}
     for name, value in fields.items() if isinstance(fields, dict) else ():
         if isinstance(value, dict):
-            flat |= {f"{name}.{k}".lower(): v for k, v in value.items() if isinstance(v, str)}
+            for key, inner in value.items():
+                parts = inner.items() if isinstance(inner, dict) else [("", inner)]
+                names = ((f"{name}.{key}.{k}".rstrip(".").lower(), v) for k, v in parts)
+                flat |= {dotted: v for dotted, v in names if isinstance(v, str)}
         elif isinstance(value, list):
             flat[name.lower()] = ", ".join(item for item in value if isinstance(item, str))
         else:

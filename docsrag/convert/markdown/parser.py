@@ -5,6 +5,7 @@ from html import escape
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.common.utils import normalizeReference
 from markdown_it.rules_block import StateBlock, table
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
@@ -15,6 +16,8 @@ from mdit_py_plugins.footnote import footnote_plugin
 from docsrag.convert.checking.account import Account
 from docsrag.convert.markdown.block_rules import MAX_NESTING, State, dialects, paragraph
 from docsrag.convert.markdown.tags import JSX_STRING, Tags
+from docsrag.convert.options import ConvertOptions
+from docsrag.convert.sphinx_roles import Roles
 from docsrag.core.syntax import CODE_SPAN
 
 _INTERRUPTS: Any = {"alt": ["paragraph", "reference", "blockquote", "list"]}
@@ -29,13 +32,18 @@ _ATTRIBUTES_OF_LINK = re.compile(r"(?<=[)\]])\{:? ?(?:[.#]|\w+=)[^{}\n]*\}")
 _PAGE_REFERENCE = re.compile(
     r"""(?<=\]\()(?:\{\{[<%]\s*(?:rel)?ref\s+"([^"\s]+)"\s*[>%]\}\}|\{%\s*link\s+(\S+)\s*%\})"""
 )
+# In a heading, which is all that ends with one.
+_ID_IN_COMMENT = re.compile(r"(?:\{/\*|<!--) *+#([\w.:-]+?) *+(?:\*/\}|-->)$")
+_ROLE = re.compile(r"\{([a-z][\w:+-]{0,40})\}(`++)([^`]{1,500}+)\2")
+_AUTOREF = re.compile(r"(`?)\]\[([\w.-]{1,200}+)\]|\[(`?[\w.]{1,200}+`?)\]\[\]")
 _CELL = re.compile(rf"(?:\\.|{CODE_SPAN}|[^|])*+")
 
 
-def to_html(markdown: str, account: Account) -> str:
+def to_html(markdown: str, account: Account, options: ConvertOptions) -> str:
     """What is source code of the page, and no text, is set aside in the account."""
     slashes = set(re.findall(r"(?m)^[ \t]*+(///++) *+$", markdown)) if "///" in markdown else ()
-    return str(_PARSER.render(markdown, {"account": account, "bare slashes": slashes}))
+    env = {"account": account, "bare slashes": slashes, "options": options}
+    return str(_PARSER.render(markdown, env))
 
 
 def _read_blocks(core: StateCore) -> None:
@@ -43,7 +51,19 @@ def _read_blocks(core: StateCore) -> None:
     core.md.block.tokenize(state, 0, state.lineMax)
 
 
+def _add_autorefs(core: StateCore) -> None:
+    """To MkDocs, `[text][package.name]` links to an object, and needs no definition."""
+    project = core.env["options"].project
+    known = core.env.setdefault("references", {})
+    for tick, full, short in _AUTOREF.findall(core.src) if project.generator == "mkdocs" else ():
+        link = project.links.get(f"obj:{full or short.strip('`')}")
+        if link or short or "." in full or tick:
+            target = {"href": link.url if link else "", "title": ""}
+            known.setdefault(normalizeReference(full or short), target)
+
+
 def _read_lines(core: StateCore) -> None:
+    _add_autorefs(core)
     for token in core.tokens:
         if token.type != "inline":
             continue
@@ -99,6 +119,10 @@ def _inline_dialects(state: StateInline, silent: bool) -> bool:
         return False
     if found := _ATTRIBUTES_OF_LINK.match(text, position):
         html, end = "", found.end()
+    elif found := _ID_IN_COMMENT.match(text, position):
+        html, end = f"{{#{escape(found[1])}}}", found.end()
+    elif found := _ROLE.match(text, position):
+        html, end = Roles(state.env["options"]).as_html(found[1], found[3]), found.end()
     elif found := JSX_STRING.match(text, position):
         html, end = escape(found[2]), found.end()
     elif found := _MATHS.match(text, position):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from html import escape, unescape
 
 from docsrag.convert import dom
+from docsrag.convert.markdown.constants import unescaped
 
 JSX_STRING = re.compile(r"""\{(["'])(\s*|[^\w\s"']+)\1\}""")  # such as {" "}
 
@@ -83,7 +84,7 @@ class Tags:
             return None
         tag = self._read(found, found[2], _END)
         if tag and tag.is_component and (code := _TEMPLATE_CHILD.match(self._text, tag.end)):
-            tag.attributes["code"] = re.sub(r"\\([\\`$])|\\n", lambda m: m[1] or "\n", code[1])
+            tag.attributes["code"] = unescaped(code[1])
             tag.end, tag.is_empty = code.end(), True
         return tag if tag and self._is_markup(tag) else None
 
@@ -119,6 +120,8 @@ class Tags:
                 if not position:
                     return None
                 value = text[opening + 1 : position - 1].strip()
+                is_name = value.isidentifier() and value not in ("true", "false")
+                value = f"{{{value}}}" if is_name else value  # for `constants.put_in`
             if value and value[0] in "\"'" and value[-1] == value[0]:
                 value = unescape(value[1:-1])
             attributes[(found[1] or str(position)).lower()] = "true" if value is None else value

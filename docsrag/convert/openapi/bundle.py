@@ -6,7 +6,9 @@ A change in any of the files thus changes the page, and `reprocess` needs no oth
 import json
 import re
 from dataclasses import asdict, dataclass, field
+from posixpath import dirname, join
 from typing import Self
+from urllib.parse import unquote
 
 from docsrag.core.bodies import BUNDLE_TYPE, Body, text_of
 from docsrag.core.errors import Code, PageError
@@ -33,6 +35,8 @@ class Bundle:
 
     def __post_init__(self) -> None:
         self._wanted = list(self.descriptions)
+        # For each file, the relative path to it from the first description's folder, if any.
+        self.ways = dict.fromkeys(self.descriptions[:1], "description")
 
     @classmethod
     def of(cls, body: Body) -> Self:
@@ -49,8 +53,11 @@ class Bundle:
         while self._wanted and self._wanted[-1] in self.texts:
             url = self._wanted.pop()
             names = (quoted or bare for quoted, bare in _OTHER_FILE.findall(self.texts[url]))
-            files = {resolve(url, name.replace("\\/", "/")) for name in set(names)}
-            self._wanted += sorted(files - {"", *self.texts, *self._wanted})
+            files = {resolve(url, name): name for name in (n.replace("\\/", "/") for n in names)}
+            self._wanted += sorted(files.keys() - {"", *self.texts, *self._wanted})
+            for file, name in files.items():
+                if url in self.ways and not re.match(r"/|\w+:", name):
+                    self.ways.setdefault(file, join(dirname(self.ways[url]), unquote(name)))
         return self._wanted[-1] if self._wanted else ""
 
     def as_body(self, page_url: str) -> Body:

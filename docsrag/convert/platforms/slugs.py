@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 
 
 def github(heading: str) -> str:
@@ -35,6 +36,25 @@ def vitepress(heading: str) -> str:
         re.sub(r"""[\s~`!@#$%^&*()\-_+=\[\]{}|\\;:"'“”‘’<>,.?/]+""", "-", plain).strip("-").lower()
     )
     return f"_{slug}" if slug[:1].isdigit() else slug
+
+
+def docutils(heading: str) -> str:
+    plain = unicodedata.normalize("NFKD", heading.lower()).encode("ascii", "ignore").decode()
+    return re.sub(r"^[-\d]+|-+$", "", re.sub(r"[^a-z0-9]+", "-", plain))
+
+
+OF_GENERATORS = {"mkdocs": mkdocs, "sphinx": docutils, "vitepress": vitepress}
+WITH_ANCHORED_TITLES = ("mkdocs", "sphinx", "vitepress", "mdbook", "hugo", "jekyll")
+
+
+def unique(slug: str, used: Counter[str], generator: str) -> str:
+    """`used` counts the slugs so far."""
+    if generator == "sphinx" and (used[slug] or not slug):
+        used[""] += 1
+        return f"id{used['']}"
+    used[slug] += 1
+    number = used[slug] - bool(slug or generator != "mkdocs")
+    return f"{slug}{'_' if generator == 'mkdocs' else '-'}{number}" if number else slug
 
 
 def _without_signs(text: str) -> str:

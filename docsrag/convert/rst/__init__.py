@@ -2,6 +2,7 @@
 
 import io
 import re
+from html import escape
 from typing import Any
 
 from docutils.core import publish_doctree
@@ -35,24 +36,31 @@ _SETTINGS: dict[str, Any] = {
 
 
 def convert_rst(text: str, url: str, options: ConvertOptions, base: str = "") -> Document:
+    root = parse(f"<body>{rst_to_html(text, options)}", options).findall("body")[0]
+    title = root.find("meta")
+    about = About(title="" if title is None else title.get("content", ""))
+    for heading, anchor in git_host_anchors(root, options).items():
+        heading.set("id", anchor)
+    return convert_tree(root, about, url, base, options, "rst")
+
+
+def rst_to_html(text: str, options: ConvertOptions) -> str:
     text = re.sub(r"\r\n?", "\n", without_controls(text)).lstrip("\ufeff")
     if max(map(len, text.expandtabs().split("\n"))) > MAX_LINE:
         raise PageError(Code.TOO_COMPLEX, f"a line of over {MAX_LINE} characters")
     _check_substitutions(text)
     register_directives(text)
     try:
-        tree = publish_doctree(
-            text, settings_overrides=_SETTINGS | {"warning_stream": io.StringIO()}
-        )
-        html = HtmlWriter(tree, options.addresses.root if options.addresses else "/").write(tree)
+        # Sphinx numbers the ids that docutils would make alike.
+        prefix = "id" if options.project.generator == "sphinx" else "%"
+        settings = _SETTINGS | {"warning_stream": io.StringIO(), "auto_id_prefix": prefix}
+        tree = publish_doctree(text, settings_overrides=settings)
+        title = f'<meta content="{escape(tree["title"])}">' if "title" in tree else ""
+        return title + HtmlWriter(tree, options).write(tree)
     except RecursionError:
         raise PageError(Code.TOO_COMPLEX, "too many levels") from None
     except KeyError:  # docutils' own, for a substitution that holds an unknown one
         raise PageError(Code.BAD_SYNTAX) from None
-    root = parse(f"<body>{html}", options).findall("body")[0]
-    for heading, anchor in git_host_anchors(root, options).items():
-        heading.set("id", anchor)
-    return convert_tree(root, About(title=tree.get("title", "")), url, base, options, "rst")
 
 
 def _check_substitutions(text: str) -> None:

@@ -1,16 +1,20 @@
 """Sphinx's directives, which docutils does not know, read so that they keep their text."""
 
 import re
+from importlib.resources import files
 from itertools import groupby
 from textwrap import dedent
 from typing import Any
 
 from docutils import nodes
-from docutils.parsers.rst import Directive, directives
+from docutils.parsers.rst import Directive, directives, roles
+from docutils.parsers.rst.languages import en
 from docutils.parsers.rst.states import SubstitutionDef
 from docutils.statemachine import StringList
 
 _NAME = re.compile(r"\.\.\s+(?:\|[^|\n]+\|\s+)?(\w[\w:.+-]{0,60}?)\s?::")
+_ROLE = re.compile(r":([\w:.+-]{1,60}):`")
+_STANDARD_FILE = re.compile(r"<([\w-]+\.txt)>")  # docutils' own, with substitutions for signs
 _OPTION = re.compile(r":([\w -]+):(?:\s+(.*)|$)")
 _OF_DOCUTILS = {
     "image", "figure", "topic", "sidebar", "parsed-literal", "rubric", "epigraph",
@@ -22,6 +26,7 @@ _UNSEEN = {
     "raw", "index", "meta", "contents", "sectnum", "section-numbering", "header", "footer", "date",
     "role", "default-role", "default-domain", "tabularcolumns", "rst-class", "cssclass",
     "testsetup", "testcleanup", "target-notes", "spelling", "highlightlang", "program",
+    "changelog_imports",
 }  # fmt: skip
 _CODE = {"code", "code-block", "sourcecode", "code-tab", "code-cell", "prompt"}
 _CODE_IN = {
@@ -55,10 +60,24 @@ class setting(nodes.General, nodes.Element):
     """A node that sets the `language` of literal blocks, or the `module` of later objects."""
 
 
+class markdown(nodes.General, nodes.Element):
+    """With the `text` of a Markdown file that the page includes."""
+
+
+class role(nodes.Inline, nodes.TextElement):
+    """One of Sphinx's roles, as it was typed."""
+
+
 def register_directives(text: str) -> None:
     """docutils has one registry for a process, and no way to ask for any unknown name."""
     for name in {name.lower() for name in _NAME.findall(text)} - _OF_DOCUTILS:
         directives.register_directive(name, _AnyDirective)
+    for name in {name.lower() for name in _ROLE.findall(text)} - en.roles.keys():
+        roles.register_local_role(name, _any_role)  # type: ignore[arg-type]
+
+
+def _any_role(name: str, typed: str, *_: Any) -> tuple[list[nodes.Node], list[nodes.Node]]:
+    return [role(typed, typed)], []
 
 
 class _AnyDirective(Directive):
@@ -78,7 +97,11 @@ class _AnyDirective(Directive):
             return []
         if kind in ("module", "currentmodule", "automodule"):
             synopsis = self._parsed(StringList([options.get("synopsis", "")]))
-            return [setting(module=argument), *synopsis, *self._parsed(body)]
+            return [
+                setting(module=argument, is_target=kind == "module"),
+                *synopsis,
+                *self._parsed(body),
+            ]
         if kind == "highlight":
             return [setting(language=argument)]
         if kind in _CODE or kind in _CODE_IN:
@@ -86,9 +109,15 @@ class _AnyDirective(Directive):
             return self._code("\n".join(body), language, options.get("caption", ""))
         if kind == "math":
             return [nodes.math_block(text="\n".join([argument, *body]).strip())]
+        if kind == "markdown":
+            return [markdown(text="\n".join(body))]
+        if kind == "include" and (standard := _STANDARD_FILE.fullmatch(argument)):
+            file = files("docutils.parsers.rst") / "include" / standard[1]
+            lines = file.read_text("utf-8").splitlines() if file.is_file() else []
+            return self._parsed(StringList(lines))
         if kind in ("include", "literalinclude"):
-            file = nodes.reference("", "", nodes.literal(text=argument), refuri=argument)
-            return [] if argument.startswith("<") else [nodes.paragraph("", "Included: ", file)]
+            link = nodes.reference("", "", nodes.literal(text=argument), refuri=argument)
+            return [nodes.paragraph("", "Included: ", link)]
         if kind == "toctree":
             return [] if "hidden" in options else self._contents(body, options.get("caption", ""))
         if is_object:
@@ -98,10 +127,11 @@ class _AnyDirective(Directive):
                 "signatures": arguments,
                 "marks": marks,
                 "domain": domain,
+                "module": options.get("module", ""),
                 "kind": kind.removeprefix("auto"),
             }
             return [api_object("", *fields, *self._parsed(body), **attributes)]
-        return self._prose(kind, argument, body)
+        return self._prose(kind, argument or options.get("version", ""), body)
 
     def _parts(self, *, has_many_arguments: bool) -> tuple[list[str], dict[str, str], StringList]:
         """What stands on its first line and goes on from there, its options, and its body."""

@@ -5,14 +5,18 @@ from html import escape
 
 from docutils import nodes
 
+from docsrag.convert.checking.account import Account
+from docsrag.convert.markdown import parser
+from docsrag.convert.options import ConvertOptions
 from docsrag.convert.rst.directives import api_object, setting
-from docsrag.convert.rst.roles import Roles
-from docsrag.convert.rules.api_objects.objects import OBJECT
+from docsrag.convert.rules.api_objects.objects import DOCSTRING, OBJECT
+from docsrag.convert.sphinx_roles import Roles
 from docsrag.convert.writing.render import SCOPE
+from docsrag.core.project import Link
 
 _TAGS = {
     "paragraph": "p", "emphasis": "em", "strong": "strong", "literal": "code",
-    "title_reference": "code", "subscript": "sub", "superscript": "sup", "abbreviation": "span",
+    "subscript": "sub", "superscript": "sup", "abbreviation": "span",
     "acronym": "span", "bullet_list": "ul", "list_item": "li", "block_quote": "blockquote",
     "definition_list": "dl", "definition": "dd", "field_list": "ul", "table": "table",
     "thead": "thead", "tbody": "tbody", "row": "tr", "option_list": "dl", "description": "dd",
@@ -22,13 +26,13 @@ _TAGS = {
 _UNSEEN = (nodes.comment, nodes.substitution_definition, nodes.raw, nodes.pending, nodes.decoration)
 _LANGUAGES = {"py": "python", "c": "c", "cpp": "cpp", "js": "javascript"}
 _OF_PYTHON = re.compile(r"class|function|\w*method|attribute|property|data|exception|decorator")
-_OBJECT_NAME = re.compile(r"([\w.:]+)\s*(?:[(\[=]|$)")
+_ROLE = re.compile(r":([\w:.+-]+):`(.*)`|`(.*)`:([\w:.+-]+):", re.S)
+_OBJECT_NAME = re.compile(r"([\w.]++(?:::[\w.]++)*+)\s*(?:[(\[=:]|$)")
 
 
 class HtmlWriter:
-    def __init__(self, document: nodes.document, root: str) -> None:
-        """`root` is the address of the documents' folder, if that is known."""
-        self._roles = Roles(document, root)
+    def __init__(self, document: nodes.document, options: ConvertOptions) -> None:
+        self._options, self._roles = options, Roles(options, _labels_in(document))
         self._language = self._module = ""
         self._classes: list[str] = []  # the classes around the object being written
         self._level = 0
@@ -61,8 +65,11 @@ class HtmlWriter:
             tag = "caption" if isinstance(section, nodes.table) else "p"
             return f"<{tag}><strong>{self._inside(node)}</strong></{tag}>"
         level = min(self._level, 6)
-        labels = "".join(f'<a id="{escape(name)}"></a>' for name in section["ids"][1:])
-        return f'{labels}<h{level} id="{escape(section["ids"][0])}">{self._inside(node)}</h{level}>'
+        names = list(section["ids"])
+        if nodes.make_id(node.astext()) in names[1:]:  # a label has taken the heading's own id
+            names.insert(0, names.pop(names.index(nodes.make_id(node.astext()))))
+        labels = "".join(f'<a id="{escape(name)}"></a>' for name in names[1:])
+        return f'{labels}<h{level} id="{escape(names[0])}">{self._inside(node)}</h{level}>'
 
     def _write_rubric(self, node: nodes.Element) -> str:
         return f"<p><strong>{self._inside(node)}</strong></p>"
@@ -72,7 +79,7 @@ class HtmlWriter:
     def _write_setting(self, node: setting) -> str:
         self._language = node.get("language", self._language)
         self._module = node.get("module", self._module).removeprefix("None")
-        return ""
+        return f'<a id="{escape(self._module)}"></a>' if node.get("is_target") else ""
 
     def _write_literal_block(self, node: nodes.Element) -> str:
         return _code(node.astext(), node.get("language") or self._language)
@@ -93,7 +100,21 @@ class HtmlWriter:
         return "" if is_repeat else "".join(_code(block.astext(), "rst") for block in blocks)
 
     def _write_problematic(self, node: nodes.Element) -> str:
-        return self._roles.as_html(node.astext())
+        """A role that docutils does not know. Other markup stays as it was typed."""
+        source = node.astext()
+        if role := _ROLE.fullmatch(source):
+            return self._roles.as_html(role[1] or role[4], role[2] or role[3] or "")
+        link = re.fullmatch(r"`([^`]+)`__?", source)  # perhaps to a label in another file
+        return escape(link[1] if link else source)
+
+    _write_role = _write_problematic
+
+    def _write_title_reference(self, node: nodes.Element) -> str:
+        role = self._options.project.default_role or "code"
+        return self._roles.as_html(role, node.astext())
+
+    def _write_markdown(self, node: nodes.Element) -> str:
+        return parser.to_html(node["text"], Account(), self._options)
 
     def _write_reference(self, node: nodes.Element) -> str:
         target = node.get("refuri") or f"#{node.get('refid', '')}"
@@ -146,6 +167,7 @@ class HtmlWriter:
     def _write_api_object(self, node: api_object) -> str:
         """A heading with its name, its signatures as code, and then its text."""
         signatures, kind = node["signatures"] or [node["kind"]], node["kind"]
+        outer_module, self._module = self._module, node.get("module") or self._module
         domain = node["domain"] or ("py" if _OF_PYTHON.fullmatch(kind) else "")
         named = _OBJECT_NAME.search(signatures[0]) if domain in _LANGUAGES else None
         name = named[1] if named else signatures[0]
@@ -165,9 +187,20 @@ class HtmlWriter:
         )
         outer, self._classes = self._classes, [name] if keyword else self._classes
         inside = self._inside(node)
-        self._classes = outer
+        self._classes, self._module = outer, outer_module
         heading = f'<h6 id="{escape(anchor)}">{escape(full_name)}</h6>'
-        return f'<div {OBJECT}="true" {SCOPE}="nested">{heading}{shown}{inside}</div>'
+        from_code = f'{DOCSTRING}="true"' if node.get("module") else ""
+        return f'<div {OBJECT}="true" {from_code} {SCOPE}="nested">{heading}{shown}{inside}</div>'
+
+
+def _labels_in(document: nodes.document) -> dict[str, Link]:
+    labels = {}
+    for name, anchor in document.nameids.items():
+        place = document.ids.get(anchor or "")
+        title = place[0].astext() if isinstance(place, nodes.section) else ""
+        if anchor and document.nametypes.get(name):
+            labels[name] = Link(f"#{anchor}", "" if "`" in title else title)
+    return labels
 
 
 def _code(text: str, language: str) -> str:

@@ -8,6 +8,7 @@ from docsrag.convert.writing.render import SCOPE
 
 # Marks the element that holds one object. Its heading gets its level once all are known.
 OBJECT = "data-docsrag-object"
+DOCSTRING = "data-docsrag-docstring"  # on an object that was made from code
 _MARKS = ("#", "¶", "§", "🔗")
 _MAX_HEADING = 120
 _SHORT_CALL = 40
