@@ -9,7 +9,7 @@ from docsrag.core.errors import Code, PageError, UsageProblem
 from docsrag.core.formats import (
     content_type_of,
     extension_of,
-    is_data,
+    media_type_of,
     name_of_type,
     unread_format_of,
 )
@@ -27,12 +27,14 @@ def read_file(file: Path, url: str) -> Body:
     is_unknown = not body.content_type and extension_of(file.name) and kind == "markdown"
     if not kind or is_unknown:
         raise PageError(Code.NOT_A_DOCUMENT, unread_format_of(file.name) or name_of_type(file.name))
+    if kind not in ("pdf", "office") and not body.is_decodable:
+        raise PageError(Code.NOT_UTF8)
     if kind != "openapi" or not refers_to_files(body):
         return Body(url, body.content_type or ("text/html" if kind == "html" else ""), body.data)
     bundle, folder = Bundle([url], texts={url: text_of(body)}), Addresses(resolve(url, "./"))
     while wanted := bundle.next_missing(config.max_data_bytes):
         path = folder.path_at(wanted) or ""
-        is_there = is_data(path) and is_plain_file_in(file.parent, path)
+        is_there = bool(media_type_of(path)) and is_plain_file_in(file.parent, path)
         bundle.texts[wanted] = text_of(_read(file.parent / path, config)) if is_there else ""
     return bundle.as_body(url)
 

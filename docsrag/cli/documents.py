@@ -12,7 +12,7 @@ from docsrag.core.errors import UsageProblem
 def convert(
     file: Annotated[
         Path,
-        typer.Argument(help="HTML, Markdown, text, PDF, reStructuredText, a notebook or OpenAPI."),
+        typer.Argument(help="A file in any format that a crawl reads."),
     ],
     url: Annotated[str, typer.Option(help="The page's address, for its links and rows.")] = "",
     chunks: Annotated[bool, typer.Option("--chunks", help="Print rows as JSON lines.")] = False,

@@ -10,11 +10,12 @@ from docsrag.convert.dom import Element
 from docsrag.convert.html.about import meta_tags
 from docsrag.core.bodies import Body
 from docsrag.core.document import Document
+from docsrag.core.formats import is_office
 from docsrag.core.outcomes import INDEX
 from docsrag.core.urls import path_of
 
 NOT_A_DOCUMENT = "not a document"
-UNREAD_PDF = "PDF"
+UNREAD_PDF, UNREAD_OFFICE = "PDF", "Office file"
 SEARCH = "search page"
 PRINT = "print view"
 SOURCE = "source viewer"
@@ -22,8 +23,7 @@ SOURCE = "source viewer"
 _BY_PATH = {
     NOT_A_DOCUMENT: r"""
         \.(png|jpe?g|gif|svg|webp|avif|ico|bmp|tiff?|mp[34]|webm|mov|ogg|wav|woff2?|[ot]tf|eot|zip
-          |t?gz|bz2|xz|zst|tar|7z|rar|whl|jar|exe|msi|dmg|pkg|deb|rpm|apk|iso|wasm|epub
-          |docx?|xlsx?|pptx?)$
+          |t?gz|bz2|xz|zst|tar|7z|rar|whl|jar|exe|msi|dmg|pkg|deb|rpm|apk|iso|wasm)$
         | /(llms[\w-]*|robots)\.txt$ | /sitemap[\w-]*\.(xml|txt)$
         | /_llms/ | /cdn-cgi/ | /~gitbook/""",
     INDEX: r"""
@@ -51,6 +51,11 @@ def reads_pdfs() -> bool:
     return find_spec("pdfplumber") is not None
 
 
+@cache
+def reads_office_files() -> bool:
+    return find_spec("anydoc") is not None
+
+
 def is_file(url: str) -> bool:
     return bool(_FILE.search(urlsplit(url).path))
 
@@ -61,6 +66,8 @@ def by_url(url: str) -> str:
     parts = urlsplit(url)
     if parts.path.lower().endswith(".pdf") and not reads_pdfs():
         return UNREAD_PDF
+    if is_office(parts.path) and not reads_office_files():
+        return UNREAD_OFFICE
     found = [reason for reason, pattern in _PATHS.items() if pattern.search(parts.path)]
     found += [reason for reason, pattern in _QUERIES.items() if pattern.search(parts.query)]
     return found[0] if found else ""

@@ -78,7 +78,7 @@ class Rules:
         """For a file they match its path in the folder, and any address that the user gave it."""
         spellings = [url]
         if self.addresses and url.startswith(self.addresses.root):
-            is_published = self.addresses.root == getattr(self._arguments, "base_url", "")
+            is_published = bool(getattr(self._arguments, "base_url", ""))
             spellings = ["file:///" + url.removeprefix(self.addresses.root), *[url] * is_published]
         include, exclude = self._arguments.include, self._arguments.exclude
         if any(_matches(spelling, exclude) for spelling in spellings):

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validat
 
 from docsrag.convert.options import ConvertOptions
 from docsrag.core.errors import Code
-from docsrag.core.formats import extension_of, is_data
+from docsrag.core.formats import extension_of, is_data, is_office
 from docsrag.core.urls import origin, web_url
 from docsrag.options.arguments import Arguments, Words
 from docsrag.options.machine import default_workers
@@ -98,7 +98,7 @@ class Config(BaseModel):
         """The most bytes that a page of this name and type may have, and the error for more."""
         if "pdf" in content_type or extension_of(path) == ".pdf":
             return self.max_pdf_bytes, Code.PDF_TOO_LARGE
-        if is_data(path, content_type):
+        if is_data(path, content_type) or is_office(path, content_type):
             return self.max_data_bytes, Code.DATA_TOO_LARGE
         return self.max_page_bytes, Code.PAGE_TOO_LARGE
 

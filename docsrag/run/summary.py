@@ -8,12 +8,16 @@ from docsrag import __version__
 from docsrag.convert import CONVERSION_VERSION
 from docsrag.core.counts import RunCounts, counted, some_of
 from docsrag.core.document import INCOMPLETE
+from docsrag.core.errors import Code
+from docsrag.core.pages import LARGE_SHEET
 from docsrag.corpus.rows import timestamp
+from docsrag.discovery.generated import UNREAD_OFFICE, UNREAD_PDF
 
 if TYPE_CHECKING:
     from docsrag.run import Run
 
 COMPLETE, CAPPED, INTERRUPTED, FAILED = "complete", "capped", "interrupted", "failed"
+_NEEDS_AN_EXTRA = {UNREAD_PDF: Code.PDF_NOT_SUPPORTED, UNREAD_OFFICE: Code.OFFICE_NOT_SUPPORTED}
 
 
 def status_of(counts: RunCounts, problem: str, *, is_finished: bool) -> str:
@@ -63,6 +67,15 @@ def _advice(run: "Run", unconfirmed: list[str]) -> Iterator[str]:
     for reason, urls in sorted(counts.not_passed.items()):
         fate = "kept, with validationPassed false" if reason in INCOMPLETE else "quarantined"
         yield f"{counted(len(urls), 'page')} did not pass ({reason}; {fate}): {some_of(urls)}."
+    left_out = counts.left_out.urls()
+    for reason, code in _NEEDS_AN_EXTRA.items():
+        if reason in left_out:
+            yield f"These were left out, as {code.value}: {some_of(left_out[reason])}."
+    if sheets := [*left_out.get(LARGE_SHEET, ()), *counts.with_large_sheets]:
+        yield (
+            f"A {LARGE_SHEET} is data, and was passed over in {counted(len(sheets), 'file')}: "
+            f"{some_of(sheets)}. To take one in, name its file in include, or on a site in urls."
+        )
     if counts.in_doubt and not counts.doubts_too_many:
         yield (
             f"The changes to {counted(len(counts.in_doubt), 'page')} may be an outage, and wait: "

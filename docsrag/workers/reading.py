@@ -21,7 +21,8 @@ from docsrag.core.document import Chunk, Document
 from docsrag.core.errors import Code, NeedsReview, PageError
 from docsrag.core.formats import unread_format_of
 from docsrag.core.outcomes import INDEX
-from docsrag.core.pages import Relations
+from docsrag.core.pages import LARGE_SHEET, Relations
+from docsrag.core.project import FACTS_TYPE, ProjectFacts
 from docsrag.core.syntax import HEADING_LINE
 from docsrag.core.urls import origin, path_of, route_of
 from docsrag.discovery import generated, links
@@ -51,6 +52,8 @@ class Comparison:
 def read_page(
     url: str, body: Body | None, companion: Body | None, options: ConvertOptions, named: bool = True
 ) -> Reading:
+    if companion and companion.content_type == FACTS_TYPE:
+        options, companion = replace(options, project=ProjectFacts.of(companion)), None
     page, twin = _read(url, body, options, named) if body else None, companion
     if page and companion and kind_of(companion) == "openapi":
         page, twin = _with_description(page, _read(url, companion, options, named)), None
@@ -192,6 +195,17 @@ def _read_pdf(reading: Reading, url: str, body: Body, options: ConvertOptions, _
     reading.document = convert_pdf(body.data, url, options)
 
 
+def _read_office(
+    reading: Reading, url: str, body: Body, options: ConvertOptions, named: bool
+) -> None:
+    if not generated.reads_office_files():
+        raise PageError(Code.OFFICE_NOT_SUPPORTED)
+    from docsrag.convert.office import convert_office
+
+    reading.document = convert_office(body, url, options, named=named)
+    reading.left_out = "" if reading.document else LARGE_SHEET
+
+
 def _text(body: Body) -> str:
     if not kind_of(body) or is_binary(body):
         raise PageError(Code.NOT_A_DOCUMENT, unread_format_of(path_of(body.url)))
@@ -205,6 +219,7 @@ _READERS = {
     "notebook": _read_notebook,
     "openapi": _read_openapi,
     "pdf": _read_pdf,
+    "office": _read_office,
     "": _read_html,
 }
 

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 from docsrag.core.counts import counted, some_of
-from docsrag.core.errors import Code
 from docsrag.core.outcomes import LANGUAGE, OTHER_VERSION
 from docsrag.core.pages import COMPILATION
 from docsrag.core.urls import page_key
 from docsrag.discovery.frontier import Frontier
-from docsrag.discovery.generated import UNREAD_PDF, by_url, is_file
+from docsrag.discovery.generated import by_url, is_file
 from docsrag.discovery.rules import OUT_OF_SCOPE
 from docsrag.discovery.scope import Scope
 
@@ -38,8 +37,6 @@ def left_out_advice(frontier: Frontier) -> Iterator[str]:
             f"The crawl left out {counted(len(variants), 'page')} in another language or version: "
             f"{some_of(variants)}. variants=all takes such pages in."
         )
-    if pdfs := left_out.get(UNREAD_PDF):
-        yield f"These were left out, as {Code.PDF_NOT_SUPPORTED.value}: {some_of(pdfs)}."
     if whole := left_out.get(COMPILATION):
         yield (
             f"These pages only repeat many others, and were left out: {some_of(whole)}. "

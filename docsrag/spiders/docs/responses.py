@@ -21,7 +21,7 @@ def is_page(page: Page, target: Target, body: Body, frontier: Frontier) -> bool:
     if kind in ("notebook", "rst") and not target.named:
         return not _is_source_of_a_page(page.url, frontier)
     if may_be_a_file(page, target):
-        return kind in ("html", "openapi")
+        return kind in ("html", "openapi", "office")
     return target.named or bool(kind)
 
 

@@ -78,7 +78,7 @@ class StartVisitor:
             response = await self._download(typed, kind)
             body = body_of(response)
             limit = self._options.config.max_xml_bytes
-            if kind_of(body) != "pdf" and (
+            if kind_of(body) not in ("pdf", "office") and (
                 is_llms or sitemaps.read_sitemap(body.data, body.url, limit)
             ):
                 start.listing, start.scopes = body, [Scope.of_folder(body.url)]
