@@ -1,0 +1,184 @@
+"""The site that a project's generator would build: its folder, its titles and its addresses."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from posixpath import basename, dirname, relpath
+from typing import Any
+
+from docsrag.convert.data import as_fields, as_list, as_text
+from docsrag.core.addresses import PAGE_ENDING, Addresses
+from docsrag.sources.configuration import Settings, read_settings
+from docsrag.sources.files import Files, inside, joined
+from docsrag.sources.generators import GENERATORS, Generator
+
+_LEVELS_BELOW = 2  # how far under the crawled folder a configuration is looked for
+_MOST_FOLDERS = 2000
+_NOT_THE_DOCS = re.compile(r"(^|/)(tests?|examples?|templates?|fixtures|vendor|node_modules)(/|$)")
+_CHAPTER = re.compile(r"\[([^\n]{1,300}?)\]\(<?([^()<>\n]+)>?\)")
+
+
+@dataclass(frozen=True)
+class Site:
+    generator: Generator
+    settings: Settings
+    folder: str  # the project's, which has the configuration
+    content: str  # the folder of the pages
+    files: Files
+
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        """Those of the navigation, by each page's path in the tree."""
+        if self.generator.name == "mdbook":
+            summary = self.files.text(joined(self.content, "SUMMARY.md")) or ""
+            pairs = [(path.replace("%20", " "), title) for title, path in _CHAPTER.findall(summary)]
+        else:
+            pairs = list(_in_navigation(self.settings.get("nav"), ""))
+        return {joined(self.content, path): title for path, title in reversed(pairs)}
+
+    @property
+    def language(self) -> str:
+        return self.settings.text(self.generator.language_setting)
+
+    def addresses(
+        self, plain: Addresses, folder: str, front_matter: Mapping[str, Mapping[str, str]]
+    ) -> Addresses:
+        """`plain` are the addresses with no generator, of the files under the crawled `folder`."""
+        generator, root, prefix = self.generator, plain.root, self._prefix()
+        above = inside(folder, self.content) or ""  # the way down to the pages, if there is one
+        rewrites = []
+        if root.endswith(f"/{prefix}"):  # the user has given the docs' address, and not the site's
+            prefix = ""
+        if above:
+            rewrites.append((f"^{re.escape(above)}/", prefix.replace("\\", "")))
+        elif folder == self.content:
+            root += prefix
+        usual = Addresses(root, rewrites=(*generator.rewrites, *self._endings(plain.is_clean)))
+        below, own = inside(self.content, folder) or "", {}
+        for path, fields in front_matter.items():
+            name = inside(above, path)
+            if name is None:  # the site has no such page, so it must not take a page's address
+                own[path] = path
+            elif (route := self._own_route(name, fields, usual)) is not None:
+                own[path] = prefix * bool(above) + _from(below, route)
+        return replace(plain, root=root, rewrites=(*rewrites, *usual.rewrites), own=own)
+
+    def _prefix(self) -> str:
+        """Docusaurus puts the docs under a path, and those that are not yet released further."""
+        if self.generator.name != "docusaurus" or self.content == self.folder:
+            return ""
+        settings = self.settings
+        has_versions = self.files.find(joined(self.folder, "versions.json"))
+        is_next = has_versions and settings.text("docs.lastVersion") != "current"
+        parts = [(settings.text("docs.routeBasePath") or "docs").strip("/"), "next" * bool(is_next)]
+        return "".join(f"{part}/" for part in parts if part)
+
+    def _endings(self, is_clean: bool) -> list[tuple[str, str]]:
+        setting, value, other = self.generator.ending_setting
+        ending = self.generator.endings[is_clean]
+        if setting and self.settings.text(setting) == value:
+            ending = other
+        of_index = "" if self.settings.text("trailingSlash") == "false" else r"\1"
+        return [(rf"(^|/)_?index{PAGE_ENDING}", of_index), (PAGE_ENDING, ending)]
+
+    def _own_route(self, path: str, fields: Mapping[str, str], routes: Addresses) -> str | None:
+        """Where front matter or the generator departs from the path. `/` is the pages' folder."""
+        generator = self.generator
+        usual = routes.route_of(path)
+        whole = next(filter(None, map(fields.get, generator.address_fields)), "")
+        name = next(filter(None, map(fields.get, generator.name_fields)), "")
+        is_index = usual == routes.route_of(joined(dirname(path), "index.md"))
+        if whole and (whole.startswith("/") or generator.name != "docusaurus"):
+            is_complete = whole.endswith(("/", ".html")) or generator.name == "jekyll"
+            ending = "" if is_complete else routes.route_of("a.md").removeprefix("a")
+            return f"/{whole.lstrip('/')}{ending}"
+        if whole or (name and not is_index):
+            return routes.route_of(joined(dirname(path), f"{whole or name}.md"))
+        if name and generator.name == "hugo" and basename(path).startswith("index."):
+            return routes.route_of(joined(dirname(dirname(path)), f"{name}.md"))
+        plain = usual.lower().replace(" ", "-")
+        return plain if generator.name in ("hugo", "starlight") and plain != usual else None
+
+
+def find_site(files: Files, folder: str) -> Site | None:
+    """The site whose pages hold the crawled folder, or else the nearest that the folder holds."""
+    places = list(_places(files, folder))[:_MOST_FOLDERS]
+    found = [
+        (generator, place, path)
+        for place in places
+        for generator in GENERATORS
+        for name in generator.files
+        if files.find(path := joined(place, name), may_be_hidden=True)
+    ]
+    files.tree.prefetch(files.find(path, may_be_hidden=True) or "" for *_, path in found)
+    sites = [site for arguments in found if (site := _read_site(files, *arguments))]
+    around = [site for site in sites if inside(site.content, folder) is not None]
+    within = [
+        site
+        for site in sites
+        if (way := inside(folder, site.content)) and not _NOT_THE_DOCS.search(way)
+    ]
+    if around:
+        return max(around, key=lambda site: len(site.content))
+    return min(within, key=_distance, default=None)
+
+
+def has_configuration(folder: Path) -> bool:
+    return any((folder / name).exists() for generator in GENERATORS for name in generator.files)
+
+
+def _distance(site: Site) -> tuple[int, bool]:
+    parts = site.content.split("/")
+    return len(parts), "en" not in parts
+
+
+def _places(files: Files, folder: str) -> Iterator[str]:
+    """The folder, those above it and beside them, and those just below it."""
+
+    def below(place: str) -> list[str]:
+        paths = (joined(place, name) for name in files.names_in(place) if name != "node_modules")
+        return [path for path in paths if files.find(path, "folder") is not None]
+
+    parts = folder.split("/") if folder else []
+    above = ["/".join(parts[:depth]) for depth in range(len(parts), -1, -1)]
+    places, level = [*above, *(place for parent in above[1:3] for place in below(parent))], [folder]
+    for _ in range(_LEVELS_BELOW):
+        level = [place for parent in level for place in below(parent)]
+        places += level
+    return iter(dict.fromkeys(places))
+
+
+def _read_site(files: Files, generator: Generator, folder: str, path: str) -> Site | None:
+    text = files.text(path, is_configuration=True)
+    if text is None or not re.search(generator.mark, text):
+        return None
+    settings = read_settings(files, path, text)
+    content = joined(folder, settings.text(generator.content_setting) or generator.content)
+    if files.find(content, "folder") is None:
+        content = folder
+    site = Site(generator, settings, folder, content, files)
+    # Hugo keeps each language in a folder, and the default one has no part in the address.
+    in_language = joined(content, site.language or "en")
+    if generator.name == "hugo" and files.find(in_language, "folder"):
+        return replace(site, content=in_language)
+    return site
+
+
+def _in_navigation(entry: Any, title: str) -> Iterator[tuple[str, str]]:
+    """Each page with its title. A section's first page, if it has none, takes the section's."""
+    if isinstance(entry, str) and title:
+        yield entry, title
+    for number, item in enumerate(as_list(entry)):
+        is_index = not number and re.search(r"(index|README)\.md$", as_text(item))
+        yield from _in_navigation(item, title if is_index else "")
+    for name, value in as_fields(entry).items():
+        yield from _in_navigation(value, name)
+
+
+def _from(folder: str, route: str) -> str:
+    """A route, as seen from the crawled folder where that lies below the pages' own."""
+    if not route.startswith("/") or not folder:
+        return route.lstrip("/")
+    return relpath(route, f"/{folder}") + "/" * route.endswith("/")
