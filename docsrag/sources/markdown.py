@@ -1,0 +1,208 @@
+"""A Markdown or MDX page with its includes, partials and docstrings put in."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from textwrap import dedent
+
+from docsrag.convert.markdown.front_matter import split_front_matter
+from docsrag.core.syntax import CODE_SPAN, FENCE, FenceTracker, fenced
+from docsrag.sources import mkdocstrings, rst
+from docsrag.sources.expansion import Expansion
+from docsrag.sources.markdown_includes import SYNTAXES, Syntax, as_fence, language_of
+
+_ANY_MARK = re.compile(r"8<|\{[!*%{]|<<<|@include|:::|\{(?:literal)?include\}|\{eval-rst|import ")
+_MARGIN = re.compile(r"[ \t>]*")
+_SPAN = re.compile(CODE_SPAN)
+_SNIPPET_LIST = re.compile(r"-+8<-+")
+_OBJECT = re.compile(r"(?:#{1,6} +)?::: +([\w./-]+)")
+_MYST = re.compile(r"(`{3,}|~{3,}|:{3,}) *\{(include|literalinclude|eval-rst)\} *(.*)")
+_IMPORT = re.compile(r"""import +(\w+) +from +["']([^"'\n]+)["'];?""")
+_RAW = re.compile(r"^!*raw-loader[^!]*!|\?raw$")
+_SUBSTITUTION = re.compile(r"\{\{ *(\w+) *\}\}")
+# A code block in one of these shows how to write Markdown.
+_MARKUP_LANGUAGES = ("md", "markdown", "mdx", "text", "txt", "hbs", "handlebars", "liquid", "jinja")
+
+
+def expand(page: Expansion, text: str) -> str:
+    if not _ANY_MARK.search(text):
+        return text
+    return "\n".join(_Expander(page, text).lines())
+
+
+class _Expander:
+    def __init__(self, page: Expansion, text: str) -> None:
+        self._page, self._text = page, text
+        self._lines = deque(text.split("\n"))
+        self._fences, self._language = FenceTracker(), ""
+        self._partials: dict[str, str] = {}  # the files that MDX imports as components, by name
+
+    def lines(self) -> Iterator[str]:
+        while self._lines:
+            line = self._lines.popleft()
+            margin = line[: _MARGIN.match(line).end()]  # type: ignore[union-attr]
+            statement = line[len(margin) :].rstrip()
+            block = None if self._is_in_code else self._block(statement, margin)
+            if block is None and self._opens_or_closes_fence(line):
+                yield line
+                continue
+            if block is None:
+                block = self._includes(statement, margin)
+            if block == statement:
+                yield line
+            else:
+                yield from (margin + part for part in block.split("\n"))
+
+    @property
+    def _is_in_code(self) -> bool:
+        return bool(self._fences.fence) and self._language != "mdx-code-block"
+
+    def _opens_or_closes_fence(self, line: str) -> bool:
+        before = self._fences.fence
+        self._fences.is_code(line)
+        if not before and (opening := FENCE.match(line)):
+            self._language = re.split(r"[^\w-]", opening[3].strip(" {."))[0].lower()
+        return before != self._fences.fence
+
+    def _block(self, statement: str, margin: str) -> str | None:
+        """What stands for a construct that may have several lines, or None if it is none."""
+        page = self._page
+        if directive := _MYST.fullmatch(statement):
+            body = self._take_until(directive[1], margin)
+            return self._myst(directive[2], directive[3].strip(), body)
+        if (named := _OBJECT.fullmatch(statement)) and self._documents(named[1]):
+            options = []
+            while self._lines and self._lines[0].startswith(f"{margin}  "):
+                options.append(self._lines.popleft().removeprefix(margin))
+            return mkdocstrings.expand(page, named[1], dedent("\n".join(options)))
+        if imported := _IMPORT.fullmatch(statement):
+            self._import(*imported.groups())
+        return self._partial(statement) if self._partials else None
+
+    def _documents(self, name: str) -> bool:
+        """To other generators, `::: tip` opens a callout."""
+        generator = self._page.generator
+        return generator == "mkdocs" or (not generator and "." in name)
+
+    def _take_until(self, closing: str, margin: str) -> list[str]:
+        taken = []
+        while self._lines and not (line := self._lines.popleft()).lstrip(" \t>").startswith(
+            closing
+        ):
+            taken.append(line.removeprefix(margin))
+        return taken
+
+    def _includes(self, statement: str, margin: str) -> str:
+        page = self._page
+        if page.generator == "mkdocs" and re.match(r";+-+8<-", statement):
+            return statement[1:]  # the author has escaped it
+        if _SNIPPET_LIST.fullmatch(statement) and page.generator == "mkdocs":
+            names = [name.strip() for name in self._take_until(statement, margin)]
+            lines = (f'--8<-- "{name}"' if name else "" for name in names if name[:1] != ";")
+            return "\n".join(self._includes(line, margin) for line in lines)
+        if page.generator == "mdbook" and "\\{{" in statement:
+            return statement.replace("\\{{", "{{")
+        for syntax in SYNTAXES if _ANY_MARK.search(statement) else ():
+            if syntax.pattern.search(statement):
+                return self._replace(syntax, statement)
+        is_myst = page.generator == "sphinx" and not self._is_in_code and "{{" in statement
+        return self._substituted(statement) if is_myst else statement
+
+    def _replace(self, syntax: Syntax, statement: str) -> str:
+        page = self._page
+        is_own = page.site is not None and syntax.kind in page.site.generator.includes
+        if self._is_in_code and not is_own:
+            may_teach = page.site or syntax.is_code or self._language in _MARKUP_LANGUAGES
+            if may_teach or syntax.kind == "template":
+                return statement
+        spans = [] if self._is_in_code else [span.span() for span in _SPAN.finditer(statement)]
+
+        def included(found: re.Match[str]) -> str:
+            if any(start <= found.start() < end for start, end in spans):
+                return found[0]
+            # Templates in other languages write `{% include %}` too.
+            is_doubtful = syntax.kind == "template" and page.generator != "jekyll"
+            if self._is_in_code and is_doubtful and "-markdown" not in found[0]:
+                return found[0]
+            if (read := syntax.read(page, found[1])) and syntax.is_code:
+                return read[1]
+            if read and page.may_enter(*read):
+                with page.within(*read):
+                    return read[1] if self._is_in_code and not is_own else self._nested(read[1])
+            if self._is_in_code and self._language in _MARKUP_LANGUAGES:
+                return found[0]
+            return page.note(found[1], "" if self._is_in_code else "`")
+
+        return syntax.pattern.sub(included, statement)
+
+    def _nested(self, text: str) -> str:
+        if not self._is_in_code:
+            return expand(self._page, text)
+        # The generator would let included code close the fence, but no author means that.
+        inner = _Expander(self._page, text)
+        inner._fences.fence, inner._language = "`" * 99, self._language
+        return "\n".join(inner.lines())
+
+    def _myst(self, kind: str, name: str, body: list[str]) -> str:
+        page = self._page
+        if kind == "eval-rst":
+            return fenced(rst.expand(page, "\n".join(body)), "{eval-rst}")
+        options = rst.options_in(line if line[:1] == ":" else f":{line}" for line in body)
+        if not (read := rst.read_part(page, name, options, by_lines=kind == "literalinclude")):
+            return f"\n{page.note(name)}\n"
+        path, text = read
+        if kind == "literalinclude" or options.keys() & {"literal", "code"}:
+            language = options.get("language") or options.get("code") or language_of(path)
+            return as_fence(text, language, options.get("caption", ""))
+        if not page.may_enter(*read):
+            return f"\n{page.note(name)}\n"
+        with page.within(*read):
+            return f"\n{expand(page, split_front_matter(text)[1])}\n"
+
+    def _substituted(self, statement: str) -> str:
+        """MyST's `{{ name }}`, from the front matter or else from `conf.py`."""
+        fields = split_front_matter(self._text[:20_000])[0]
+
+        def value(used: re.Match[str]) -> str:
+            own = fields.get(f"myst.substitutions.{used[1].lower()}")
+            text = own or self._page.settings.text(f"myst_substitutions.{used[1]}")
+            return self._page.spend(text) if text and not _is_in_span(used) else used[0]
+
+        return _SUBSTITUTION.sub(value, statement)
+
+    def _import(self, name: str, target: str) -> None:
+        if _RAW.search(target):
+            if read := self._read_import(_RAW.sub("", target)):
+                self._page.constants[name] = read[1]
+            else:
+                self._page.constants[name] = self._page.note(_RAW.sub("", target), "")
+        elif re.search(r"\.mdx?$", target):
+            self._partials[name] = target
+
+    def _read_import(self, target: str) -> tuple[str, str] | None:
+        page = self._page
+        alias, _, rest = target.partition("/")
+        if alias in ("@site", "@", "~", ""):
+            return page.read(rest, page.project, f"{page.project}/src", page.content)
+        return page.read(target, page.here)
+
+    def _partial(self, statement: str) -> str | None:
+        """A tag of an imported page becomes that page, with the tag's props put in."""
+        opening = re.match(r"<(\w+)(?=[\s/>]|$)", statement)
+        if not opening or not (target := self._partials.get(opening[1])):
+            return None
+        while ">" not in statement and self._lines:
+            statement += f" {self._lines.popleft().strip()}"
+        tag, _, rest = statement.partition(">")
+        read = self._read_import(target)
+        if not read or not self._page.may_enter(*read):
+            return f"\n{self._page.note(target)}\n{rest}"
+        props = {key: value for key, _, value in re.findall(r"""(\w+)=(["'])(.*?)\2""", tag)}
+        with self._page.within(*read):
+            text = expand(self._page, split_front_matter(read[1])[1])
+        text = re.sub(r"\{props\.(\w+)\}", lambda used: props.get(used[1], used[0]), text)
+        return f"\n{self._page.spend(text)}\n{rest}"
+
+
+def _is_in_span(found: re.Match[str]) -> bool:
+    return found.string.count("`", 0, found.start()) % 2 == 1
