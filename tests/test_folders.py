@@ -4,6 +4,7 @@ import pytest
 
 from docsrag import api
 from tests.crawling import replayed, write_files
+from tests.projects import commit, git
 from tests.servers import page
 
 BASE = "https://wiki.test/"
@@ -52,7 +53,7 @@ def test_which_files_are_pages(crawl, tmp_path):
         ".png file": 2,
         ".adoc file": 1,
         ".json file": 1,
-        "symbolic link": 2,
+        "symbolic link that leads out of reach": 2,
         "empty file": 1,
     }
     assert (result.folder / "pages/a/readme.md").exists()
@@ -139,3 +140,45 @@ def test_urls_never_reaches_a_file(crawl, tmp_path, place):
     with pytest.raises(api.UsageProblem):
         api.crawl(place.format(folder), output_dir=crawl.output)
     assert crawl(None, spider="docs", path=folder).code == 2 and not crawl.output.exists()
+
+
+@pytest.mark.parametrize("in_git", [False, True])
+def test_an_allow_list_keeps_the_subfolders(crawl, tmp_path, in_git):
+    folder = tmp_path / "docs"
+    write_files(folder, pages("a.md", "sub/b.md", "c.txt") | {".gitignore": "*\n!*/\n!*.md\n"})
+    if in_git:
+        git(folder, "init")
+    assert crawl(path=folder, base_url=BASE).pages == ["/a.md", "/sub/b.md"]
+
+
+def test_git_says_what_is_ignored_and_links_are_followed_within_the_repository(crawl, tmp_path):
+    top = tmp_path / "repo"
+    commit(top, pages("docs/kept.md", "cli/README.md", "more/a.md"))
+    rules = {".gitignore": "kept.md", ".git/info/exclude": "mine.md"}
+    write_files(top, pages("docs/mine.md") | rules)
+    for name, target in {"cli.md": "../cli/README.md", "more": "../more", "up": ".."}.items():
+        (top / "docs" / name).symlink_to(target)
+    assert crawl(path=top / "docs", base_url=BASE).pages == ["/cli.md", "/kept.md", "/more/a.md"]
+
+
+def test_a_gitignore_that_cannot_be_read_stops_the_run(crawl, tmp_path):
+    result = crawl(path=write_files(tmp_path / "docs", pages("a.md", ".gitignore/x")))
+    assert result.code == 1 and ".gitignore" in result.output and not result.chunks
+
+
+def test_another_encoding_is_refused_by_name_unless_the_file_says_which(crawl, tmp_path):
+    text = "# Sécurité\n\nArrêtez le four."
+    files = {"old.md": text.encode("cp1252"), "wide.md": text.encode("utf-16")}
+    result = crawl(path=write_files(tmp_path / "docs", files), base_url=BASE)
+    assert "NOT_UTF8" in result.errors["/old.md"] and result.text("/wide.md").endswith(text)
+
+
+def test_a_saved_llms_full_file_gives_its_pages(crawl, tmp_path):
+    text = "".join(f"# {name}\nSource: {BASE}{name}\n\nAbout {name}.\n\n" for name in "ab")
+    assert crawl(path=write_files(tmp_path / "docs", {"llms-full.txt": text})).pages == ["/a", "/b"]
+
+
+def test_sync_counts_the_files_that_it_passed_over(crawl, tmp_path):
+    files = {"docsrag.toml": '[corpora.a]\npath = "docs"', "docs/x.adoc": "", "docs/y.adoc": ""}
+    write_files(tmp_path, pages("docs/a.md") | files)
+    assert "Left out: 2 .adoc file" in crawl.docsrag("sync", "--no-vectors").stdout

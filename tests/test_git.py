@@ -1,6 +1,6 @@
 """A git repository as a source, with the real git."""
 
-import subprocess
+import random
 
 import pytest
 
@@ -8,31 +8,17 @@ from docsrag.core.errors import UsageProblem
 from docsrag.options.file_arguments import GitArguments
 from docsrag.options.validation import validated
 from tests.crawling import write_files
+from tests.git_host import GitHost
+from tests.projects import commit, git
 
 GUIDE = "# Setup\n\nSee [more](more.md) and [the licence](/LICENSE).\n\n## Setup {#own}\n\nRun it.\n\n## Setup\n\nAgain."
 
 
-def git(folder, *words):
-    identity = ["-c", "user.name=A", "-c", "user.email=a@a.test"]
-    done = subprocess.run(
-        ["git", "-C", folder, *identity, *words], capture_output=True, text=True, check=True
-    )
-    return done.stdout.strip()
-
-
-def commit(folder, files):
-    git(write_files(folder, files), "add", "-A")
-    git(folder, "commit", "-m", "Edit")
-    return git(folder, "rev-parse", "HEAD")
-
-
 @pytest.fixture
 def repo(tmp_path, crawl):
-    folder = write_files(
-        tmp_path / "lib", {"secret.md": "hunter2", "docs/more.md": "# More\n\nOld."}
-    )
-    git(folder, "init", "-b", "main")
-    (folder / "docs/link.md").symlink_to("../secret.md")
+    write_files(tmp_path, {"secret.md": "hunter2"})
+    folder = write_files(tmp_path / "lib", {"docs/more.md": "# More\n\nOld."})
+    (folder / "docs/link.md").symlink_to("../../secret.md")
     commit(
         folder,
         {"docs/guide.md": GUIDE, "docs/.hidden/a.md": "hunter2", "docs/gone.md": "Soon gone."},
@@ -63,9 +49,10 @@ def test_a_branch_a_tag_and_a_commit(crawl, repo):
 
 def test_a_failed_fetch_changes_nothing(crawl, repo):
     before = crawl(repo=repo.as_uri(), folder="docs").chunks
-    for wrong in ({"ref": "v9"}, {"folder": "doc"}):
+    for wrong, nearest in (({"ref": "1"}, "v1"), ({"folder": "doc"}, "docs")):
         result = crawl(repo=repo.as_uri(), allow_shrink=True, **wrong)
         assert (result.code, result.chunks) == (1, before) and "Cannot fetch" in result.output
+        assert f"the nearest is '{nearest}'" in result.output
     assert crawl.json("refresh", "site")["status"] == "complete" and crawl.look().chunks == before
 
 
@@ -77,7 +64,8 @@ def test_a_failed_fetch_changes_nothing(crawl, repo):
     ],
 )
 def test_on_github_and_gitlab_a_page_is_the_files_own(crawl, repo, tmp_path, address, root):
-    (tmp_path / "gitconfig").write_text(f'[url "{repo.as_uri()}"]\ninsteadOf = {address}\n')
+    plain = address.replace("me:hunter2@", "")
+    (tmp_path / "gitconfig").write_text(f'[url "{repo.as_uri()}"]\ninsteadOf = {plain}\n')
     done = crawl.docsrag(
         "crawl", f"git+{address}", "--ref", "v1", "--folder", "docs", "--name", "site"
     )
@@ -121,6 +109,59 @@ def test_the_users_git_settings_open_no_other_transport(crawl, repo, tmp_path, l
         f'[url "{listener.origin}/"]\ninsteadOf = {repo.as_uri()}\n'
     )
     assert crawl(repo=repo.as_uri()).code == 1 and not listener.connections
+
+
+def test_a_wiki_and_an_ssh_alias_have_addresses_that_exist(crawl, repo, tmp_path):
+    commit(repo, {"docs/_Sidebar.md": "Menu."})
+    wiki = "https://github.com/org/lib.wiki.git"
+    (tmp_path / "gitconfig").write_text(
+        f'[url "{repo.as_uri()}"]\ninsteadOf = {wiki}\ninsteadOf = git@github.com-work:org/lib\n'
+    )
+    assert crawl(repo=wiki).pages == [f"/org/lib/wiki/{name}" for name in ("gone", "guide", "more")]
+    rows = crawl(repo="git@github.com-work:org/lib", name="other").rows
+    assert rows[0]["sourceUrl"] == "https://github.com/org/lib/blob/HEAD/docs/gone.md"
+
+
+def test_a_scoped_tag_a_folder_with_backslashes_and_what_a_killed_run_left(crawl, repo):
+    git(repo, "tag", "@scope/pkg@1.0.0")
+    crawl(repo=repo.as_uri())
+    write_files(crawl.folder, {".fetching/HEAD": "half"})
+    assert len(crawl(repo=repo.as_uri(), ref="@scope/pkg@1.0.0", folder=".\\docs").pages) == 3
+    assert not (crawl.folder / ".fetching").exists()
+
+
+@pytest.fixture
+def host(crawl, repo, tmp_path):
+    server = GitHost(tmp_path)
+    crawl.variables |= {"GIT_SSL_CAINFO": str(server.authority_file), "no_proxy": "127.0.0.1"}
+    yield server
+    server.stop()
+
+
+@pytest.mark.parametrize("filters", [True, False])
+def test_over_https_only_what_is_needed_is_fetched(crawl, repo, host, filters):
+    pages = {f"docs/{n}.md": f"# P{n}\n\n{{* ../code/{n}.py *}}" for n in range(20)}
+    code = {f"code/{n}.py": f"bake({n})" for n in range(20)}
+    commit(repo, pages | code | {"video.bin": random.Random(1).randbytes(2_000_000)})
+    git(repo, "config", "uploadpack.allowFilter", str(filters))
+    result = crawl(repo=f"{host.origin}/lib", folder="docs", base_url="https://d.test/")
+    # The commit, and then the symbolic links, the pages and what those include.
+    assert "bake(19)" in result.text("/19.md") and host.packs == (4 if filters else 1)
+    assert (host.bytes_sent < 100_000) == filters
+    host.packs = 0
+    again = crawl(repo=f"{host.origin}/lib")
+    assert again.rows == result.rows and not host.packs
+
+
+def test_a_password_reaches_neither_gits_arguments_nor_the_users_helper(crawl, host, tmp_path):
+    host.login = "me:hunter2"
+    (tmp_path / "gitconfig").write_text(f'[credential]\nhelper = "!cat >> {tmp_path}/helper #"\n')
+    trace = {"GIT_TRACE": str(tmp_path / "trace")}
+    assert crawl(repo=f"https://me:hunter2@{host.host}/lib", env=trace).code == 0
+    wrong = crawl(repo=f"https://me:hunter3@{host.host}/lib", env=trace)
+    assert wrong.code == 1 and "Authentication failed" in wrong.output
+    assert "hunter" not in (tmp_path / "trace").read_text() + wrong.output
+    assert not (tmp_path / "helper").exists()
 
 
 @pytest.mark.parametrize(

@@ -90,6 +90,9 @@ def _crawled(name: str, arguments: dict[str, Any], output_dir: Folder) -> SyncRe
         run = crawl(name=name, redefine=True, output_dir=output_dir, **arguments)
         errors = [f"{count:,} {error}" for error, count in run.errors.items()]
         warnings = run.warnings + [f"Failed: {', '.join(errors)}."] * bool(errors)
+        passed_over = [f"{count:,} {reason}" for reason, count in run["left_out"].items()]
+        if passed_over and arguments.keys() & {"path", "repo"}:
+            warnings.append(f"Left out: {', '.join(passed_over)}.")
         problems = [text.replace("allow_shrink=true", "--allow-shrink") for text in run.problems]
         result = SyncResult(name, run.status, run.counts, 0, problems, warnings)
     except (UsageProblem, StorageProblem) as problem:

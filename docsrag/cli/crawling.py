@@ -15,6 +15,7 @@ from typer.core import TyperCommand
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, chosen, emit
 from docsrag.core.counts import counted
 from docsrag.core.errors import StorageProblem, UsageProblem
+from docsrag.core.repositories import is_path
 
 _SCRAPY_OPTIONS = {
     "-O FILE": "Also write the rows to a feed: .jsonl, .json, .csv or .xlsx. -o appends.",
@@ -79,8 +80,6 @@ def crawl(
 
 
 def _place_options(places: list[str]) -> list[str]:
-    """`docs` or `example.org/docs` is a site, even if there is a folder of that name."""
-    is_path = re.compile(r"\.\.?$|\.{0,2}/").match
     for place in places:
         if re.fullmatch(r"git@.*|(https|ssh)://.*\.git", place):
             raise UsageProblem("To crawl a repository, put git+ before its address.")

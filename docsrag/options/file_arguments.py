@@ -4,17 +4,17 @@ import re
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, ClassVar
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
 
+from docsrag.core.repositories import home_page, is_path
 from docsrag.core.urls import web_url
 from docsrag.options.arguments import REMEMBERED, Arguments, slug, start_url
 
 _HOST = r"(?:\w[\w.-]*|\[[\da-fA-F:]+\])"
 _REPOSITORY = re.compile(
     rf"""(?:https://(?:[^\s/]+@)? | ssh://(?:\w[\w.-]*@)?) {_HOST} (?::\d+)? /[^\s?\#]+
-       | \w[\w.-]*@ {_HOST} : [\w/~][^\s?\#]*
+       | (?:\w[\w.-]*@|(?=[\w.-]{{2}})) {_HOST} : (?!//) [\w/~][^\s?\#]*
        | file:///.+""",
     re.X,
 )
@@ -27,23 +27,27 @@ def _base_url(typed: str) -> str:
     return url and url.rstrip("/") + "/"
 
 
+def _with_slashes(typed: str) -> str:
+    return typed.replace("\\", "/") if re.match(r"\.\.?\\", typed) else typed
+
+
 def _absolute(typed: str) -> str:
     if "\0" in typed:
         raise ValueError("it is not a path")
-    return typed and str(Path(typed).expanduser().resolve())
+    return typed and str(Path(_with_slashes(typed)).expanduser().resolve())
 
 
 def _repository(typed: str) -> str:
     url = typed.strip().removeprefix("git+")
-    url = Path(_absolute(url)).as_uri() if url.startswith((".", "/", "~/")) else url
+    url = Path(_absolute(url)).as_uri() if is_path(url) or url.startswith("~/") else url
     if url and not (_REPOSITORY.fullmatch(url) and url.isprintable()):
-        raise ValueError("it should begin with https://, ssh://, user@host: or file://")
+        raise ValueError("it should begin with https://, ssh://, host: or file://")
     return url.rstrip("/")
 
 
 def _ref(typed: str) -> str:
     """Nothing that git would read as an option, a pattern or a pair of refs."""
-    if typed and not re.fullmatch(r"\w[\w./+@#=,-]*", typed.strip()):
+    if typed and not re.fullmatch(r"[\w@][\w./+@#=,-]*", typed.strip()):
         raise ValueError(f"{typed!r} is not the name of a branch, a tag or a commit")
     return typed.strip()
 
@@ -56,13 +60,14 @@ def _inner_folder(typed: str) -> str:
 
 
 class FileArguments(Arguments):
-    remembered: ClassVar = (*REMEMBERED, "base_url", "clean_urls")
-    not_taken: ClassVar = ("urls", "urls_file", "input", "mode", "render", "variants", "source")
+    remembered: ClassVar = (*REMEMBERED, "base_url", "clean_urls", "drafts")
+    not_taken: ClassVar = ("urls", "urls_file", "input", "mode", "render", "source")
 
     base_url: Annotated[str, AfterValidator(_base_url)] = Field(
         "", description="The address under which the files are published."
     )
     clean_urls: bool = Field(False, description="Leave extensions and index out of addresses.")
+    drafts: bool = Field(False, description="Take the pages that are marked as drafts too.")
 
 
 class FolderArguments(FileArguments):
@@ -100,20 +105,10 @@ class GitArguments(FileArguments):
         """Without a password or a token, which are never stored or shown."""
         return re.sub(r"^https://[^/]*@", "https://", self.repo)
 
-    @property
-    def home_page(self) -> str:
-        """Where a person would look for the repository."""
-        if self.repo.startswith("file:"):
-            return self.repo
-        url = self.place if "://" in self.repo else "ssh://" + self.repo.replace(":", "/", 1)
-        parts = urlsplit(url)
-        host = parts.netloc if parts.scheme == "https" else parts.hostname
-        return f"https://{host}/{parts.path.strip('/').removesuffix('.git')}"
-
     def default_name(self) -> str:
         if self.repo.startswith("file:"):
             return _as_name(self.repo.rpartition("/")[2].removesuffix(".git"))
-        return slug(self.home_page)
+        return slug(home_page(self.place))
 
 
 MODELS = {model.spider: model for model in (Arguments, FolderArguments, GitArguments)}

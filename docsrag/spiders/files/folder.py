@@ -1,24 +1,21 @@
 """The spider of a folder, or of one file."""
 
-import asyncio
-import os
-import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar
-
-from pathspec import GitIgnoreSpec
+from typing import ClassVar
 
 from docsrag.core.addresses import Addresses
-from docsrag.core.errors import StorageProblem, UsageProblem
+from docsrag.core.errors import StorageProblem
 from docsrag.corpus.files.layout import has_own_rows
 from docsrag.corpus.state.database import STATE_FILE
 from docsrag.options.file_arguments import FolderArguments
-from docsrag.options.validation import is_plain_file_in, read_text
-from docsrag.spiders.files.base import Tree, TreeSpider, is_passed_over
+from docsrag.sources.disk import DiskTree
+from docsrag.sources.files import Files, Listing, inside, joined
+from docsrag.sources.site import find_site, has_configuration
+from docsrag.spiders.files.base import Opened, TreeSpider
 
-# Each .gitignore that applies, outermost first, with the folder that it is in.
-Ignores = tuple[tuple[Path, GitIgnoreSpec], ...]
+_LEVELS_UP = 4  # how far above a folder in no repository its generator's configuration may be
 
 
 class FilesSpider(TreeSpider):
@@ -30,90 +27,48 @@ class FilesSpider(TreeSpider):
     }
     args: FolderArguments
 
-    async def open_tree(self) -> Tree:
-        return await asyncio.to_thread(Folder, self.args)
+    def open_tree(self) -> Opened:
+        named = Path(self.args.path)
+        root, file = (named.parent, named.name) if named.is_file() else (named, "")
+        files, folder = next(self._within_reach(root, file), None) or self._open(root, root, file)
+        listing = Listing({file: joined(folder, file)}) if file else files.under(folder)
+        address = self.args.base_url or root.as_uri().rstrip("/") + "/"
+        top = "" if self.args.base_url else address
+        return Opened(files, folder, listing, Addresses(address, self.args.clean_urls, top=top))
+
+    def _within_reach(self, root: Path, file: str) -> Iterator[tuple[Files, str]]:
+        """The folder's repository, or else the project whose generator makes a site of it.
+
+        Neither counts if it ignores the folder, as it does a built site.
+        """
+        repository = next((p for p in (root, *root.parents) if (p / ".git").exists()), None)
+        tops = [repository] if repository else filter(has_configuration, root.parents[:_LEVELS_UP])
+        for top in tops:
+            files, folder = self._open(top, root, file)
+            if repository:
+                _check_ignores_are_readable(files, folder)
+            if files.find(folder, "folder") == folder:
+                site = None if repository else find_site(files, folder)
+                if repository or (site and inside(site.content, folder) is not None):
+                    yield files, folder
+
+    def _open(self, top: Path, root: Path, file: str) -> tuple[Files, str]:
+        folder = joined("", root.relative_to(top).as_posix())
+        tree = DiskTree(top, _is_corpus, file and joined(folder, file))
+        return Files(tree, self.run.config.max_data_bytes), folder
 
 
-class Folder:
-    def __init__(self, arguments: FolderArguments) -> None:
-        named = Path(arguments.path)
-        self._root = named.parent if named.is_file() else named
-        root = arguments.base_url or self._root.as_uri().rstrip("/") + "/"
-        self.addresses = Addresses(
-            root, arguments.clean_urls, top="" if arguments.base_url else root
-        )
-        self.links: list[str] = []
-        self.unreadable: list[str] = []
-        self.paths = [named.name] if named.is_file() else self._walk()
-        self._listed = None if named.is_file() else set(self.paths)
-
-    def has(self, path: str) -> bool:
-        if self._listed is not None:
-            return path in self._listed
-        return is_plain_file_in(self._root, path)
-
-    def read(self, path: str, most_bytes: int) -> bytes:
-        with (self._root / path).open("rb") as file:
-            return file.read(most_bytes)
-
-    def _walk(self) -> list[str]:
-        found = []
-        waiting = [(self._root, "", _ignores_above(self._root))]
-        while waiting:
-            folder, prefix, ignores = waiting.pop()
-            try:
-                entries = list(os.scandir(folder))
-            except OSError as error:
-                if not prefix:
-                    raise StorageProblem(
-                        f"Cannot read {folder} ({error.strerror}), so nothing was changed."
-                    ) from None
-                self.unreadable.append(prefix.rstrip("/"))
-                continue
-            ignores += _ignores_in(folder)
-            for entry in entries:
-                is_folder = entry.is_dir(follow_symlinks=False)
-                if is_passed_over(entry.name) or _is_ignored(entry.path + "/" * is_folder, ignores):
-                    continue
-                if entry.is_symlink():
-                    self.links.append(prefix + entry.name)
-                elif entry.is_file():
-                    found.append(prefix + entry.name)
-                elif is_folder and not _is_corpus(Path(entry.path)):
-                    waiting.append((Path(entry.path), f"{prefix}{entry.name}/", ignores))
-        return found
+def _check_ignores_are_readable(files: Files, folder: str) -> None:
+    try:
+        files.tree.entries(folder)
+    except OSError as error:
+        raise StorageProblem(
+            f"Cannot read {error.filename} ({error.strerror}), so nothing was changed."
+        ) from None
 
 
 def _is_corpus(folder: Path) -> bool:
     """The output may well lie within the folder, and has Markdown files too."""
     with suppress(OSError):
         return (folder / STATE_FILE).exists() or has_own_rows(folder)
-    return False
-
-
-def _ignores_in(folder: Path) -> Ignores:
-    try:
-        lines = read_text(folder / ".gitignore", "").splitlines()
-    except UsageProblem:
-        return ()
-    patterns: list[Any] = []
-    for line in lines:
-        with suppress(ValueError, re.error):  # git passes over a malformed line too
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
-    return ((folder, GitIgnoreSpec(patterns)),)
-
-
-def _ignores_above(root: Path) -> Ignores:
-    """The repository's rules, unless they ignore the folder itself, as they do a built site."""
-    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
-    folders = (folder for folder in reversed(root.parents) if folder.is_relative_to(top))
-    ignores = tuple(ignore for folder in folders for ignore in _ignores_in(folder))
-    return () if _is_ignored(f"{root}/", ignores) else ignores
-
-
-def _is_ignored(path: str, ignores: Ignores) -> bool:
-    for folder, patterns in reversed(ignores):
-        verdict = patterns.check_file(path.removeprefix(str(folder)).lstrip(os.sep)).include
-        if verdict is not None:
-            return verdict
     return False

@@ -1,41 +1,32 @@
-"""The spider of a git repository.
-
-It fetches one commit into an empty bare repository, and reads the files from there. With no
-checkout, no hook, filter or submodule can run.
-"""
+"""The spider of a git repository."""
 
 import asyncio
-import os
-import re
-import signal
-import subprocess
-from contextlib import ExitStack, suppress
-from tempfile import TemporaryDirectory
-from typing import ClassVar
-from urllib.parse import quote
+import shutil
+from collections import deque
+from hashlib import sha256
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any, ClassVar
 
-from scrapy import signals
+from scrapy import Request, signals
 
+from docsrag import __version__
 from docsrag.core.addresses import Addresses
 from docsrag.core.errors import StorageProblem
-from docsrag.core.urls import host_of
+from docsrag.core.outcomes import Unchanged
+from docsrag.corpus.files.layout import SCRATCH_FOLDER
+from docsrag.discovery import generated
+from docsrag.items import Page
 from docsrag.options.file_arguments import GitArguments
-from docsrag.spiders.files.base import Tree, TreeSpider, is_passed_over
+from docsrag.sources import hosts
+from docsrag.sources.files import Files
+from docsrag.sources.repository import Repository
+from docsrag.spiders.files.base import Opened, TreeSpider
+from docsrag.spiders.open_pages import local_request
 
-_GIT = (
-    "git",
-    "-c",
-    f"core.hooksPath={os.devnull}",
-    "-c",
-    "gc.auto=0",
-    "-c",
-    "maintenance.auto=false",
-)
-# In a git hook these are set, and would have the fetch write to the user's own repository.
-_OF_ANOTHER_REPOSITORY = re.compile(
-    "GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|NAMESPACE|SHALLOW_FILE|QUARANTINE_PATH|.*OBJECT_DIR.*)"
-)
-_LINK_MODE = "120000"
+# A fact of the corpus: what the last run read, if that run left nothing to do, and what it said.
+_LAST_READING = "last reading of the repository"
+_LIMITS = ("max_page_bytes", "max_data_bytes", "max_pdf_bytes", "max_llms_bytes")
 
 
 class GitSpider(TreeSpider):
@@ -46,142 +37,86 @@ class GitSpider(TreeSpider):
         "description": "The documents in a git repository to Markdown chunks.",
     }
     args: GitArguments
+    _unchanged: deque[Any] | None = None  # the stored pages, if the commit is the one last read
 
-    async def open_tree(self) -> Tree:
-        options = self.run.options
-        self._repository = repository = Repository(self.args)
-        self.crawler.signals.connect(repository.close, signals.spider_closed)
-        await repository.fetch(options.login_url, options.config.git_timeout)
-        addresses = repository.addresses
-        if not (
-            self.args.base_url or addresses.is_on_git_host or self.args.repo.startswith("file:")
-        ):
+    async def discover(self) -> None:
+        run = self.run
+        # In the corpus's folder, where the next run finds what a killed one has left.
+        self._scratch = Path(mkdtemp()) if self.args.dry_run else run.corpus.folder / SCRATCH_FOLDER
+        shutil.rmtree(self._scratch, ignore_errors=True)
+        url, seconds = run.options.login_url, run.config.git_timeout
+        self._repository = Repository(url, self.args.ref, self._scratch.absolute(), seconds)
+        self.crawler.signals.connect(self._close, signals.spider_closed)
+        try:
+            self._digest = self._digest_of(await asyncio.to_thread(self._repository.find_commit))
+        except StorageProblem:
+            self.keep_earlier_definition()
+            raise
+        last, stored = run.corpus.fact(_LAST_READING), run.corpus.listing("key", "settings_hash")
+        is_current = all(page.settings_hash == run.options.settings_hash for page in stored)
+        if last and (last["digest"], last["pages"]) == (self._digest, len(stored)) and is_current:
+            self._repeat(last, stored)
+        else:
+            run.corpus.put_fact(_LAST_READING, None)
+            await super().discover()
+            self._warnings = list(run.counts.warnings)
+
+    def open_tree(self) -> Opened:
+        args, repository = self.args, self._repository
+        repository.fetch(args.folder)
+        files = Files(repository, self.run.config.max_data_bytes)
+        return Opened(files, args.folder, files.under(args.folder), self._addresses())
+
+    def next_request(self) -> Request | None:
+        if self._unchanged is None:
+            return super().next_request()
+        if not self._unchanged:
+            return None
+        stored = self.run.corpus.record(self._unchanged.popleft().key)
+        assert stored
+        page = self.open_pages.add(Page(key=stored.key, url=stored.url, named=True, stored=stored))
+        return local_request(page, Unchanged(stored))
+
+    def pages_ended(self) -> None:
+        if self._unchanged is not None:
+            return
+        super().pages_ended()
+        run, counts = self.run, self.run.counts
+        is_cut = counts.pages_cut or counts.rows_cut or run.stop.is_set()
+        if not (is_cut or counts.errors or run.writer.removals.by_key):
+            reading = {"digest": self._digest, "pages": len(run.corpus.listing())}
+            said = {"left_out": counts.left_out.urls(), "warnings": self._warnings}
+            run.corpus.put_fact(_LAST_READING, reading | said)
+
+    def _digest_of(self, commit: str) -> str:
+        """Of all that decides what a run makes of a repository."""
+        arguments = self.args.model_dump(exclude={"redefine", "allow_shrink", "description"})
+        extras = generated.reads_pdfs(), generated.reads_office_files()
+        limits = self.run.config.model_dump(include=set(_LIMITS))
+        return sha256(repr((commit, arguments, extras, limits, __version__)).encode()).hexdigest()
+
+    def _repeat(self, last: dict[str, Any], stored: list[Any]) -> None:
+        counts = self.run.counts
+        self._unchanged = deque(stored)
+        counts.pages_found = counts.sources["files"] = len(stored)
+        counts.warnings += last["warnings"]
+        for reason, urls in last["left_out"].items():
+            for url in urls:
+                self.rules.leave_out(url, reason)
+
+    def _addresses(self) -> Addresses:
+        args = self.args
+        if args.base_url:
+            return Addresses(args.base_url, args.clean_urls)
+        home = hosts.real_home_page(args.place, self._repository.git)
+        addresses = hosts.addresses_on_host(home, args.ref, args.folder, is_clean=args.clean_urls)
+        if not (addresses.is_on_git_host or home.startswith("file:")):
             self.run.counts.warn(
                 f"The pages' addresses begin with {addresses.root}, which may not open; base_url "
                 "gives them others."
             )
-        return repository
+        return addresses
 
-
-class Repository:
-    def __init__(self, arguments: GitArguments) -> None:
-        self._arguments, self.addresses = arguments, _addresses(arguments)
-        self.paths: list[str] = []
-        self.links: list[str] = []
-        self.unreadable: list[str] = []
-        self._blobs: dict[str, str] = {}  # git's ids, by path
-        self._resources = ExitStack()
-        self._environment = {
-            **{k: v for k, v in os.environ.items() if not _OF_ANOTHER_REPOSITORY.fullmatch(k)},
-            "GIT_DIR": self._resources.enter_context(TemporaryDirectory(prefix="docsrag-")),
-            "GIT_ALLOW_PROTOCOL": "https:ssh:file",
-            "GIT_TERMINAL_PROMPT": "0",
-        }
-
-    def close(self) -> None:
-        self._resources.close()
-
-    async def fetch(self, url: str, seconds: float) -> None:
-        ref = self._arguments.ref or "HEAD"
-        options = ("--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules")
-        try:
-            async with asyncio.timeout(seconds):
-                await self._run("init", "--quiet", "--bare", "--template=")
-                await self._run("fetch", *options, "--", url, ref)
-                listing = await self._run("ls-tree", "-r", "-z", "FETCH_HEAD")
-        except TimeoutError:
-            raise self._problem(f"it took over {seconds:g} s; raise DOCSRAG_GIT_TIMEOUT") from None
-        self._take_listing(os.fsdecode(listing))
-        self._start_reader()
-
-    def _take_listing(self, listing: str) -> None:
-        folder = self._arguments.folder
-        prefix = folder and f"{folder}/"
-        for line in filter(None, listing.split("\0")):
-            mode, kind, blob, whole_path = re.split("[ \t]", line, maxsplit=3)
-            path = whole_path.removeprefix(prefix)
-            if kind != "blob" or not whole_path.startswith(prefix):
-                continue
-            if mode == _LINK_MODE:
-                self.links.append(path)
-            elif not any(map(is_passed_over, path.split("/"))):
-                self._blobs[path] = blob
-        if folder and not self._blobs:
-            raise self._problem(f"it has no folder {folder!r}")
-        self.paths = list(self._blobs)
-
-    def _start_reader(self) -> None:
-        """One process gives the contents of all the files."""
-        pipe = subprocess.PIPE
-        reader = subprocess.Popen(
-            [*_GIT, "cat-file", "--batch"],
-            stdin=pipe,
-            stdout=pipe,
-            env=self._environment,
-            start_new_session=True,
-        )
-        self._reader = self._resources.enter_context(reader)
-
-    def has(self, path: str) -> bool:
-        return path in self._blobs
-
-    def read(self, path: str, most_bytes: int) -> bytes:
-        orders, answers = self._reader.stdin, self._reader.stdout
-        assert orders and answers
-        orders.write(f"{self._blobs[path]}\n".encode())
-        orders.flush()
-        if not (size := answers.readline().split()[2:]):
-            raise OSError(0, "git cannot read it")
-        data = answers.read(min(int(size[0]), most_bytes))
-        left = int(size[0]) - len(data) + 1  # with the line break that follows it
-        while left and (skipped := answers.read(min(left, 1 << 20))):
-            left -= len(skipped)
-        return data
-
-    async def _run(self, *words: str) -> bytes:
-        try:
-            # With no terminal, ssh cannot stop to ask anything.
-            process = await asyncio.create_subprocess_exec(
-                *_GIT,
-                *words,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env=self._environment,
-                start_new_session=True,
-            )
-        except FileNotFoundError:
-            raise self._problem("git is not installed") from None
-        try:
-            output, errors = await process.communicate()
-        except asyncio.CancelledError:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
-            await process.wait()
-            raise
-        if process.returncode:
-            lines = errors.decode(errors="replace").strip().splitlines() or ["git failed"]
-            said = (
-                line for line in lines if not line.startswith(("warning:", "hint:", "Warning:"))
-            )
-            cause = re.sub(r"^fatal: |(?<=://)[^/\s]*@", "", next(said, lines[0]))
-            raise self._problem(cause[:300].rstrip("."))
-        return output
-
-    def _problem(self, cause: str) -> StorageProblem:
-        ref = self._arguments.ref
-        advice = " A commit needs its whole hash." if re.fullmatch(r"[\da-f]{7,39}", ref) else ""
-        place = self._arguments.place + (ref and f" at {ref}")
-        return StorageProblem(f"Cannot fetch {place}: {cause}. Nothing was changed.{advice}")
-
-
-def _addresses(arguments: GitArguments) -> Addresses:
-    """On GitHub and GitLab, by default each file's own page."""
-    if arguments.base_url:
-        return Addresses(arguments.base_url, arguments.clean_urls)
-    top, host = f"{arguments.home_page}/", host_of(arguments.home_page)
-    blob = {"github": "blob", "gitlab": "-/blob"}.get(host.removeprefix("www.").partition(".")[0])
-    if blob:
-        top += f"{blob}/{quote(re.sub('^refs/(heads|tags)/', '', arguments.ref) or 'HEAD')}/"
-    root = top + (arguments.folder and quote(arguments.folder) + "/")
-    return Addresses(root, arguments.clean_urls and not blob, top=top, is_on_git_host=bool(blob))
+    def _close(self) -> None:
+        self._repository.close()
+        shutil.rmtree(self._scratch, ignore_errors=True)
