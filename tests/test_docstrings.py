@@ -93,6 +93,16 @@ def test_autodoc(crawl):
     )
 
 
+def test_mysts_current_module_and_another_package_of_the_monorepo(crawl):
+    files = {
+        "docs/api.md": "# API\n\n```{currentmodule} core\n```\n\n```{eval-rst}\n.. autofunction:: f\n```",
+        "kiln-core/pyproject.toml": "",
+        "kiln-core/python/core.pyi": '@overload\ndef f(a: int):\n    """From a stub."""',
+    }
+    text = page_text(read_project(crawl, SPHINX | files), "api.html")
+    assert text.endswith("## core.f\n\n```python\nf(a: int)\n```\n\nFrom a stub.")
+
+
 def test_an_object_that_is_not_in_the_project_is_said_to_be_missing(crawl):
     files = {
         "docs/api.md": "# API\n\n::: kiln.Request\n\n::: broken.f\n\n::: loop.a\n",

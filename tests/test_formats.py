@@ -212,3 +212,9 @@ def test_a_note_with_an_option_of_sphinxs_is_a_note():
     text = ".. note::\n   :collapsible: closed\n\n   Mind it.\n\n.. admonition:: Hot\n   :collapsible:\n\n   Very."
     expected = "> **Note**\n>\n> Mind it.\n\n> **Hot**\n>\n> Very."
     assert api.convert(text, URL, content_type="text/x-rst").markdown == expected
+
+
+def test_a_heading_out_of_order_or_in_an_object_is_a_heading():
+    text = "A\n===\n\nB\n---\n\nb\n\nC\n===\n\nc\n\nD\n^^^\n\nd\n\n.. function:: f\n\n   Use\n   ---\n\n   So."
+    markdown = api.convert(text, URL, content_type="text/x-rst").markdown
+    assert "c\n\n## D\n\nd" in markdown and markdown.endswith("# Use\n\nSo.")

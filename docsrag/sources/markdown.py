@@ -11,12 +11,15 @@ from docsrag.sources import mkdocstrings, rst
 from docsrag.sources.expansion import Expansion
 from docsrag.sources.markdown_includes import SYNTAXES, Syntax, as_fence, language_of
 
-_ANY_MARK = re.compile(r"8<|\{[!*%{]|<<<|@include|:::|\{(?:literal)?include\}|\{eval-rst|import ")
+_ANY_MARK = re.compile(
+    r"8<|\{[!*%{]|<<<|@include|:::|\{(?:literal)?include\}|\{eval-rst|module\}|import "
+)
 _MARGIN = re.compile(r"[ \t>]*")
 _SPAN = re.compile(CODE_SPAN)
 _SNIPPET_LIST = re.compile(r"-+8<-+")
 _OBJECT = re.compile(r"(?:#{1,6} +)?::: +([\w./-]+)")
 _MYST = re.compile(r"(`{3,}|~{3,}|:{3,}) *\{(include|literalinclude|eval-rst)\} *(.*)")
+_MODULE = re.compile(r"[`~:]{3,} *\{(?:py:)?(?:current)?module\} *([\w.]+)")
 _IMPORT = re.compile(r"""import +(\w+) +from +["']([^"'\n]+)["'];?""")
 _RAW = re.compile(r"^!*raw-loader[^!]*!|\?raw$")
 _SUBSTITUTION = re.compile(r"\{\{ *(\w+) *\}\}")
@@ -67,6 +70,8 @@ class _Expander:
     def _block(self, statement: str, margin: str) -> str | None:
         """What stands for a construct that may have several lines, or None if it is none."""
         page = self._page
+        if module := _MODULE.fullmatch(statement):
+            page.module = module[1].removeprefix("None")
         if directive := _MYST.fullmatch(statement):
             body = self._take_until(directive[1], margin)
             return self._myst(directive[2], directive[3].strip(), body)

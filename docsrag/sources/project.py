@@ -40,6 +40,11 @@ class Project:
         self._python = PythonApi(files, list(self._package_folders()))
         self._references = References(site.content if site else folder)
         self.addresses = addresses
+        self.described: set[str] = set()  # the names of the objects that its pages document
+
+    def media_type_of(self, path: str) -> str:
+        is_rst = path.endswith(".txt") and self._site and self._site.has_rst_in_txt
+        return RST if is_rst else media_type_of(path)
 
     def choose(self, paths: list[str]) -> dict[str, str]:
         """Gives the files that are no pages, each with the reason, and settles the addresses."""
@@ -57,6 +62,7 @@ class Project:
                 left_out[path] = reason
             elif path in targets:
                 self._references.add(whole, targets[path])
+                self.described.update(targets[path].objects, targets[path].names_in_headings)
         pages = [path for path in paths if path not in left_out]
         if site and choices.is_published:
             fields_of_pages = {path: front_matter.get(path, {}) for path in pages}
@@ -89,7 +95,7 @@ class Project:
     ) -> tuple[dict[str, dict[str, str]], dict[str, Targets], set[str]]:
         """Each page's front matter and targets, and the files that any page includes."""
         front_matter, targets, included = {}, {}, set[str]()
-        pending = [path for path in paths if media_type_of(path) in (MARKDOWN, RST)]
+        pending = [path for path in paths if self.media_type_of(path) in (MARKDOWN, RST)]
         # Where each file takes a request, a round only learns which are needed for the next.
         while pending:
             waiting, wanted = [], set[str]()
@@ -106,8 +112,7 @@ class Project:
                     for name, value in fields.items()
                     if name in (*_FIELDS_OF_ADDRESSES, "draft", "published")
                 }
-                if self._has_references(path):
-                    targets[path] = Targets(text, page.objects)
+                targets[path] = Targets(text, page.objects)
                 included |= page.included - {page.page}
                 waiting += [path] * bool(missing)
                 wanted |= missing
@@ -118,13 +123,13 @@ class Project:
 
     def _has_references(self, path: str) -> bool:
         generator = self._site.generator.name if self._site else ""
-        return generator in ("sphinx", "mkdocs") or media_type_of(path) == RST
+        return generator in ("sphinx", "mkdocs") or self.media_type_of(path) == RST
 
     def _expand(self, path: str, text: str) -> tuple[str, Expansion]:
         whole, room = joined(self._folder, path), self._choices.most_bytes
         page = Expansion(self._files, self._site, self._python, self._folder, whole, room)
         with page.within(whole, text.removesuffix("\n")):
-            if media_type_of(path) == MARKDOWN:
+            if self.media_type_of(path) == MARKDOWN:
                 return markdown.expand(page, text), page
             return rst.expand(page, _with_shared_text(page, text)), page
 
@@ -139,6 +144,10 @@ class Project:
         parts = (site.content if site else folder).split("/")
         for depth in range(len(parts) + 1):
             yield from (joined("/".join(parts[:depth]), name) for name in _PACKAGE_FOLDERS)
+        for parent in ("", "packages"):  # the other projects of a monorepo
+            for other in (joined(parent, name) for name in self._files.names_in(parent)):
+                if self._files.find(joined(other, "pyproject.toml")):
+                    yield from (joined(other, name) for name in _PACKAGE_FOLDERS)
 
 
 def _with_shared_text(page: Expansion, text: str) -> str:

@@ -37,10 +37,10 @@ class PythonApi:
         self._searched.add(path)
         owner, _, name = path.rpartition(".")
         # `from .app import app` gives a module's name to another object too, so both are tried.
-        holders = (lookup(owner) for lookup in (self._module, self.find) if owner)
+        holders = (lookup(owner) for lookup in (self.module, self.find) if owner)
         members = (self._member(holder, name) for holder in holders if holder is not None)
         found = next((member for member in members if member is not None), None)
-        self._found[path] = self._module(path) if found is None else found
+        self._found[path] = self.module(path) if found is None else found
         self._searched.remove(path)
         return self._found[path]
 
@@ -112,7 +112,7 @@ class PythonApi:
                         lineage.append(other)
         return self._lineages[id(found)]
 
-    def _module(self, path: str) -> Object:
+    def module(self, path: str) -> Object:
         if path not in self._modules and re.fullmatch(r"\w+(\.\w+)*", path):
             self._modules[path] = module = self._parse(path)
             members = module.members.items() if module is not None else ()
@@ -124,7 +124,7 @@ class PythonApi:
         import griffe
 
         owner, _, name = path.rpartition(".")
-        parent = self._module(owner) if owner else None
+        parent = self.module(owner) if owner else None
         for stem in (joined(folder, path.replace(".", "/")) for folder in self._folders):
             for file in (
                 f"{stem}/__init__.py",
@@ -135,10 +135,18 @@ class PythonApi:
                 if self._files.find(file) and (text := self._read(file, stem)) is not None:
                     self._sources[path] = text.split("\n")
                     with suppress(*_UNPARSABLE, griffe.GriffeError):
-                        return griffe.visit(name, Path(file), text, parent=parent)
+                        return _with_overloads(griffe.visit(name, Path(file), text, parent=parent))
         folders = (joined(folder, path.replace(".", "/")) for folder in self._folders)
         is_namespace = any(self._files.find(folder, "folder") for folder in folders)
         return griffe.Module(name, filepath=[], parent=parent) if is_namespace else None
+
+    def import_at(self, module: Object, number: int | None) -> str:
+        """The text of the import that begins on this line."""
+        first = (number or 1) - 1
+        lines = self._sources.get(module.path, [])[first : first + 100]
+        return (
+            "\n".join(lines).partition(")")[0] if "(" in "".join(lines[:1]) else "".join(lines[:1])
+        )
 
     def _read(self, file: str, stem: str) -> str | None:
         """A package's modules are fetched together, since most of them will be asked for."""
@@ -159,6 +167,17 @@ class PythonApi:
             start -= 1
         above = [line.lstrip()[2:] for line in lines[start : found.lineno - 1]]
         return dedent("\n".join(above)) or lines[found.lineno - 1].partition(" #: ")[2]
+
+
+def _with_overloads(holder: Object) -> Object:
+    """In a stub a function may have only overloads, which griffe does not count as members."""
+    for name, overloads in holder.overloads.items():
+        if overloads and name not in holder.members:
+            holder.set_member(name, overloads[0])
+    for member in holder.members.values():
+        if not member.is_alias and member.is_class:
+            _with_overloads(member)
+    return holder
 
 
 def _parameters(function: Object) -> Iterator[str]:

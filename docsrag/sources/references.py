@@ -17,6 +17,7 @@ _MYST_LABEL = re.compile(r"(?m)^\(([\w.:-]+)\)= *$")
 _BETWEEN = r"(?:\s*(?:\.\. (?:_|index::|rst-class::).*|\([\w.:-]+\)=)\n)*\s*"
 _TITLE = re.compile(rf"{_RST_TITLE}|^#{{1,6}} +(.*)", re.M)
 _TITLE_AFTER_LABEL = re.compile(rf"{_BETWEEN}(?:{_TITLE.pattern})", re.M)
+_NAME_AS_HEADING = re.compile(r"(?m)^#{1,6} +`?([a-z][\w$]*)(?:\(.*\))?`? *$")
 _ROLE = re.compile(r"(?::([\w:]+):|\{([\w:]+)\})?`(?:[^`<]{0,300}<([^<>`]+)>|([^`]{1,300}))`")
 _TOCTREE = re.compile(r"(?:toctree::|\{toctree\}).*\n((?:[ \t].*\n|\n|[\w:./].*\n(?![-=~]{3}))*)")
 _AUTOREF = re.compile(r"\[`?([\w.]+)`?\]\[\]|\]\[([\w.-]+)\]")
@@ -50,7 +51,7 @@ class References:
                 found = self._labels.get(target.lower())
             elif kind == "doc":
                 folder = self._content if target.startswith("/") else dirname(path)
-                found = self._pages.get(joined(folder, re.sub(r"\.(md|rst)$", "", target)))
+                found = self._pages.get(joined(folder, re.sub(r"\.(md|rst|txt)$", "", target)))
             else:
                 found = self._object(target, path)
             if found:
@@ -78,6 +79,7 @@ class Targets:
 
     def __init__(self, text: str, objects: list[str]) -> None:
         self.objects = objects
+        self.names_in_headings = _NAME_AS_HEADING.findall(text)
         self.title = _title(_TITLE.search(text))
         self.labels = {
             label[1].lower(): _title(

@@ -47,7 +47,8 @@ def why_not_built(path: str, site: Site | None, included: Collection[str]) -> st
         glob for setting in generator.exclude_settings for glob in site.settings.texts(setting)
     ]
     is_no_chapter = generator.name == "mdbook" and site.titles and path not in site.titles
-    if _matches(name, globs) or (is_no_chapter and name.endswith(".md")):
+    is_no_chapter = is_no_chapter and name.endswith(".md")
+    if _matches(name, globs) or is_no_chapter or re.fullmatch(r"requirements.*\.txt", name):
         return PARTIAL if path in included else NOT_BUILT
     return ""
 

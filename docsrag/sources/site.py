@@ -16,7 +16,7 @@ from docsrag.sources.generators import GENERATORS, Generator
 
 _LEVELS_BELOW = 2  # how far under the crawled folder a configuration is looked for
 _MOST_FOLDERS = 2000
-_NOT_THE_DOCS = re.compile(r"(^|/)(tests?|examples?|templates?|fixtures|vendor|node_modules)(/|$)")
+NOT_THE_DOCS = re.compile(r"(^|/)(tests?|examples?|templates?|fixtures|vendor|node_modules)(/|$)")
 _CHAPTER = re.compile(r"\[([^\n]{1,300}?)\]\(<?([^()<>\n]+)>?\)")
 
 
@@ -38,6 +38,10 @@ class Site:
             pairs = list(_in_navigation(self.settings.get("nav"), ""))
         return {joined(self.content, path): title for path, title in reversed(pairs)}
 
+    @cached_property
+    def has_rst_in_txt(self) -> bool:
+        return self.generator.name == "sphinx" and ".txt" in str(self.settings.get("source_suffix"))
+
     @property
     def language(self) -> str:
         return self.settings.text(self.generator.language_setting)
@@ -55,7 +59,8 @@ class Site:
             rewrites.append((f"^{re.escape(above)}/", prefix.replace("\\", "")))
         elif folder == self.content:
             root += prefix
-        usual = Addresses(root, rewrites=(*generator.rewrites, *self._endings(plain.is_clean)))
+        rules = [*[(r"\.txt$", ".rst")] * self.has_rst_in_txt, *generator.rewrites]
+        usual = Addresses(root, rewrites=(*rules, *self._endings(plain.is_clean)))
         below, own = inside(self.content, folder) or "", {}
         for path, fields in front_matter.items():
             name = inside(above, path)
@@ -102,8 +107,7 @@ class Site:
         return plain if generator.name in ("hugo", "starlight") and plain != usual else None
 
 
-def find_site(files: Files, folder: str) -> Site | None:
-    """The site whose pages hold the crawled folder, or else the nearest that the folder holds."""
+def sites_near(files: Files, folder: str) -> list[Site]:
     places = list(_places(files, folder))[:_MOST_FOLDERS]
     found = [
         (generator, place, path)
@@ -113,12 +117,17 @@ def find_site(files: Files, folder: str) -> Site | None:
         if files.find(path := joined(place, name), may_be_hidden=True)
     ]
     files.tree.prefetch(files.find(path, may_be_hidden=True) or "" for *_, path in found)
-    sites = [site for arguments in found if (site := _read_site(files, *arguments))]
+    return [site for arguments in found if (site := _read_site(files, *arguments))]
+
+
+def find_site(files: Files, folder: str) -> Site | None:
+    """The site whose pages hold the crawled folder, or else the nearest that the folder holds."""
+    sites = sites_near(files, folder)
     around = [site for site in sites if inside(site.content, folder) is not None]
     within = [
         site
         for site in sites
-        if (way := inside(folder, site.content)) and not _NOT_THE_DOCS.search(way)
+        if (way := inside(folder, site.content)) and not NOT_THE_DOCS.search(way)
     ]
     if around:
         return max(around, key=lambda site: len(site.content))

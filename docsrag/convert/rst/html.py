@@ -27,6 +27,7 @@ _UNSEEN = (nodes.comment, nodes.substitution_definition, nodes.raw, nodes.pendin
 _LANGUAGES = {"py": "python", "c": "c", "cpp": "cpp", "js": "javascript"}
 _OF_PYTHON = re.compile(r"class|function|\w*method|attribute|property|data|exception|decorator")
 _ROLE = re.compile(r":([\w:.+-]+):`(.*)`|`(.*)`:([\w:.+-]+):", re.S)
+_HEADING = re.compile(r"(?:[^\w\s]{3,}\n)? *(.*\w.*)\n([^\w\s])\2{2,}")
 _OBJECT_NAME = re.compile(r"([\w.]++(?:::[\w.]++)*+)\s*(?:[(\[=:]|$)")
 
 
@@ -97,7 +98,14 @@ class HtmlWriter:
         """The message quotes any block that docutils could not read."""
         blocks = node.findall(nodes.literal_block) if node["level"] > 1 else ()
         is_repeat = "underline too short" in node.astext() or "overline too short" in node.astext()
-        return "" if is_repeat else "".join(_code(block.astext(), "rst") for block in blocks)
+        return "" if is_repeat else "".join(self._unread(block.astext()) for block in blocks)
+
+    def _unread(self, source: str) -> str:
+        """A docstring's headings have an order of their own, which docutils does not allow."""
+        if not (heading := _HEADING.fullmatch(source)):
+            return _code(source, "rst")
+        tag, words = f"h{min(self._level + 1, 6)}", heading[1].replace("``", "")
+        return f'<{tag} id="{nodes.make_id(words)}">{escape(words)}</{tag}>'
 
     def _write_problematic(self, node: nodes.Element) -> str:
         """A role that docutils does not know. Other markup stays as it was typed."""
