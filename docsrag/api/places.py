@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from docsrag.options.output_folder import default_output
 from docsrag.search.library import Library
 
 Folder = str | os.PathLike[str] | None
@@ -12,11 +13,14 @@ Names = str | Sequence[str] | None
 
 
 def folder_of(output_dir: Folder) -> Path:
-    return Path(output_dir or os.environ.get("DOCSRAG_OUTPUT_DIR") or "output").expanduser()
+    return Path(output_dir).expanduser() if output_dir else default_output()
 
 
 def as_list(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names or ())
+    """Names may also be separated by commas. `*` stands for all, as no name does."""
+    parts = [names] if isinstance(names, str) else names or ()
+    found = (name.strip() for part in parts for name in part.split(","))
+    return [name for name in found if name not in ("", "*")]
 
 
 def open_library(output_dir: Folder, store: str | None, read_only: bool = False) -> Library:

@@ -9,19 +9,32 @@ import typer
 from typer.core import TyperGroup
 
 from docsrag.core.errors import PageError, StorageProblem, UsageProblem
+from docsrag.options.output_folder import default_output
 from docsrag.terminal import make_output_safe, printable
 
+OUTPUT = Path("output")
+_OUTPUT_HELP = "The folder that holds the corpora. By default that of docsrag.toml, or else output."
+
+
+def _unless_the_project_names_one(ctx: typer.Context, folder: Path) -> Path:
+    source = ctx.get_parameter_source("output_dir")
+    return default_output() if source and source.name == "DEFAULT" else folder
+
+
+_OUTPUT_OPTION: dict[str, Any] = {
+    "envvar": "DOCSRAG_OUTPUT_DIR",
+    "help": _OUTPUT_HELP,
+    "show_default": False,
+}
 OutputDir = Annotated[
-    Path,
-    typer.Option(
-        "--output-dir", envvar="DOCSRAG_OUTPUT_DIR", help="The folder that holds the corpora."
-    ),
+    Path, typer.Option("--output-dir", callback=_unless_the_project_names_one, **_OUTPUT_OPTION)
 ]
+# For a command that may be given another project file.
+GivenOutputDir = Annotated[Path | None, typer.Option("--output-dir", **_OUTPUT_OPTION)]
 StoreUrl = Annotated[
     str, typer.Option("--store", envvar="DOCSRAG_STORE", help="A vector store's URL.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-OUTPUT = Path("output")
 
 
 class PlainErrors(TyperGroup):

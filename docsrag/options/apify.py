@@ -16,7 +16,8 @@ from pydantic.alias_generators import to_camel
 from docsrag.core.errors import UsageProblem
 from docsrag.options.arguments import StartUrl
 from docsrag.options.config import Config
-from docsrag.options.validation import read_text, validated
+from docsrag.options.saved_text import read_text
+from docsrag.options.validation import validated
 
 
 class _ApifyModel(BaseModel):

@@ -16,6 +16,7 @@ from docsrag.core.formats import extension_of, is_data, is_office
 from docsrag.core.urls import origin, web_url
 from docsrag.options.arguments import Arguments, Words
 from docsrag.options.machine import default_workers
+from docsrag.options.output_folder import default_output
 from docsrag.options.validation import validated
 
 MEGABYTE = 1024 * 1024
@@ -83,7 +84,10 @@ class Config(BaseModel):
         known = {field.alias for field in cls.model_fields.values()}
         values = {name: value for name, value in os.environ.items() if name in known}
         values |= {name: settings[name] for name in settings if str(name).startswith("DOCSRAG_")}
-        return validated(cls, {k: v for k, v in values.items() if v not in ("", None)}, "setting")
+        values = {name: value for name, value in values.items() if value not in ("", None)}
+        if "DOCSRAG_OUTPUT_DIR" not in values:
+            values["DOCSRAG_OUTPUT_DIR"] = str(default_output())
+        return validated(cls, values, "setting")
 
     @classmethod
     def for_converting(cls) -> Self:

@@ -7,7 +7,8 @@ from typing import Any
 from docsrag.core.errors import UsageProblem
 from docsrag.options.apify import ApifyInput, read_input
 from docsrag.options.arguments import Arguments, split_urls, start_url
-from docsrag.options.validation import read_text, validated
+from docsrag.options.saved_text import read_text
+from docsrag.options.validation import validated
 
 
 def read_arguments(
@@ -30,7 +31,9 @@ def read_arguments(
         values["urls"] = typed.urls + _urls_in(typed.urls_file)
     apify = read_input(typed.input) if typed.input else None
     arguments = validated(model, (apify.arguments() if apify else {}) | values, "argument")
-    is_named_alone = arguments.name and not {"urls", "urls_file", "path", "repo"} & given.keys()
+    is_named_alone = (
+        arguments.name and not {"urls", "urls_file", "path", "repo", "package"} & given.keys()
+    )
     if not arguments.place and not is_named_alone:
         raise UsageProblem(model.nothing_given)
     return arguments, apify

@@ -8,20 +8,10 @@ from pydantic import (
     BaseModel,
     ValidationError,
 )
-from w3lib.encoding import html_to_unicode
 
 from docsrag.core.errors import UsageProblem, did_you_mean
 
 Model = TypeVar("Model", bound=BaseModel)
-
-
-def read_text(path: str | Path, what: str) -> str:
-    """A file that a user saved, with or without a byte order mark."""
-    try:
-        data = Path(path).expanduser().read_bytes()
-    except OSError as error:
-        raise UsageProblem(f"Cannot read {what} {str(path)!r}: {error.strerror}.") from None
-    return html_to_unicode(None, data)[1]
 
 
 def validated(model: type[Model], values: Mapping[str, Any], noun: str) -> Model:

@@ -22,6 +22,7 @@ from docsrag.corpus.state.database import StateLocation
 from docsrag.corpus.state.history import History
 from docsrag.corpus.writer import CorpusWriter
 from docsrag.feeds.limits import FeedLimits
+from docsrag.options.output_folder import keep_out_of_git
 from docsrag.run.options import RunOptions
 from docsrag.run.order import PageOrder
 from docsrag.run.stop import Stop
@@ -67,6 +68,7 @@ class Run:
             self.corpus = self._resources.enter_context(Corpus.in_memory(folder))
         else:
             writing.check_folder(folder)
+            keep_out_of_git(self.config.output_dir)
             self._begin()
         self.writer = CorpusWriter(
             self.corpus,

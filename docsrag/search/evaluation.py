@@ -13,7 +13,8 @@ from pydantic import BaseModel, Field
 from docsrag.chunking import estimate_tokens
 from docsrag.core.errors import UsageProblem
 from docsrag.core.urls import page_key, route_of
-from docsrag.options.validation import read_text, validated
+from docsrag.options.saved_text import read_text
+from docsrag.options.validation import validated
 from docsrag.search.answers import Answer
 from docsrag.search.chat import Chat
 from docsrag.search.indexed import IndexedCorpus
