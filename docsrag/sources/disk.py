@@ -37,9 +37,17 @@ class _Ignores:
 
 
 class DiskTree:
-    def __init__(self, top: Path, is_output: Callable[[Path], bool], named: str = "") -> None:
+    def __init__(
+        self,
+        top: Path,
+        is_output: Callable[[Path], bool],
+        named: str = "",
+        *,
+        uses_ignores: bool = True,
+    ) -> None:
         """`named` is a file that the user asked for, and that no rule hides."""
         self._top, self._is_output, self._named = top, is_output, named
+        self._uses_ignores = uses_ignores
         self._entries: dict[str, dict[str, Entry]] = {}
         self._ignores: dict[str, _Ignores] = {}
 
@@ -66,7 +74,7 @@ class DiskTree:
         return True
 
     def _list(self, folder: str) -> Iterator[tuple[str, Entry]]:
-        ignores = self._ignores_in(folder)
+        ignores = self._ignores_in(folder) if self._uses_ignores else _Ignores()
         for found in list(os.scandir(self._top / folder)):
             path, is_folder = joined(folder, found.name), found.is_dir(follow_symlinks=False)
             is_committed = path == self._named or path in (ignores.committed or ())

@@ -56,6 +56,11 @@ class Git:
         self.set("credential.helper", "")
         self.set(f"credential.{origin}.helper", _ANSWER_LOGIN)
 
+    def stay_anonymous(self) -> None:
+        """For an address that the user has not named: no helper or dialog is asked for a login."""
+        self._environment |= {"GIT_ASKPASS": "", "SSH_ASKPASS": ""}
+        self.set("credential.helper", "")
+
     def start(self, *words: str, errors: int = subprocess.DEVNULL) -> subprocess.Popen[bytes]:
         try:
             process = subprocess.Popen(

@@ -26,9 +26,9 @@ _LONGEST_LINK = 4096
 
 
 class Repository:
-    def __init__(self, url: str, ref: str, scratch: Path, seconds: float) -> None:
+    def __init__(self, url: str, scratch: Path, seconds: float) -> None:
         """`url` may have a login. `scratch` is an empty folder."""
-        self._ref, self._resources = ref, ExitStack()
+        self._ref, self._resources = "", ExitStack()
         self.git = git = Git(scratch, seconds, transports="https:ssh:file")
         self._url = re.sub(r"^https://[^/]*@", "https://", url)
         if self._url != url:
@@ -39,22 +39,27 @@ class Repository:
             else:
                 git.set("credential.username", user)
         git.set("remote.origin.url", self._url)
-        self._full_ref = ref
+        self._full_ref = ""
         self._entries: dict[str, dict[str, Entry]] = defaultdict(dict)
         self._blobs: dict[str, str] = {}  # git's ids, by path
         self._missing: set[str] = set()  # the ids of the files that have not been fetched
 
-    def find_commit(self) -> str:
-        """The id that the ref has now, without fetching anything."""
-        ref = self._ref or "HEAD"
+    def tags(self) -> list[str]:
+        with self._asking():
+            return [
+                name.removeprefix("refs/tags/") for name in self._refs("--tags", "--refs", "origin")
+            ]
+
+    def find_commit(self, ref: str) -> str:
+        """The id that the ref has now, without fetching anything. `fetch` gets that commit."""
+        self._ref, self._full_ref, ref = ref, ref, ref or "HEAD"
         with self._asking():
             self.git.run("init", "--quiet", "--bare", "--template=")
             if re.fullmatch(r"[\da-f]{40}|[\da-f]{64}", ref):
                 return ref
             is_short = ref != "HEAD" and not ref.startswith("refs/")
             words = ("--heads", "--tags", "origin") if is_short else ("origin", ref)
-            lines = self.git.run("ls-remote", *words).splitlines()
-            ids = {name: commit for commit, _, name in (line.partition("\t") for line in lines)}
+            ids = self._refs(*words)
             for name in (ref, f"refs/{ref}", f"refs/tags/{ref}", f"refs/heads/{ref}"):
                 if name in ids:
                     self._full_ref = name
@@ -121,6 +126,10 @@ class Repository:
         while left and (skipped := answers.read(min(left, 1 << 20))):
             left -= len(skipped)
         return data
+
+    def _refs(self, *words: str) -> dict[str, str]:
+        lines = self.git.run("ls-remote", *words).splitlines()
+        return {name: commit for commit, _, name in (line.partition("\t") for line in lines)}
 
     def _take_listing(self, listing: str) -> None:
         for line in filter(None, listing.split("\0")):
