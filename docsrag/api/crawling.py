@@ -38,7 +38,7 @@ def crawl(
     settings: Mapping[str, Any] | None = None,
     **arguments: Any,
 ) -> Summary:
-    """Crawl sites, a folder (`path`) or a repository (`repo`) into a corpus.
+    """Crawl sites, a folder (`path`), a repository (`repo`) or a `package` into a corpus.
 
     With `name` alone it brings that corpus up to date. `urls` never reaches a file or starts git.
 

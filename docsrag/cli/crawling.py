@@ -22,7 +22,12 @@ _SCRAPY_OPTIONS = {
     "-s NAME=VALUE": "A setting of docsrag's or of Scrapy's.",
     "-L LEVEL": "How much to log, such as ERROR or DEBUG.",
 }
-_SWITCHES = ("dry_run", "allow_shrink", "redefine", "clean_urls")
+_SWITCHES = ("dry_run", "allow_shrink", "redefine", "clean_urls", "drafts")
+_SPIDERS = {
+    "package": "package",
+    "repo": "git",
+    "path": "files",
+}  # by the argument that calls for it
 _SCRAPY_LONG = ("output", "overwrite_output", "set", "loglevel", "logfile")
 
 
@@ -30,10 +35,10 @@ class SpiderCommand(TyperCommand):
     """A command whose help lists the spider's arguments, which are all options too."""
 
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
-        from docsrag.options.file_arguments import FolderArguments, GitArguments
+        from docsrag.options.file_arguments import FolderArguments, PackageArguments
 
         options = []
-        for name, field in (FolderArguments.model_fields | GitArguments.model_fields).items():
+        for name, field in (FolderArguments.model_fields | PackageArguments.model_fields).items():
             flag = f"--{name.replace('_', '-')} {_placeholder(field.annotation)}".rstrip()
             default = f"  [default: {field.default}]" if field.default else ""
             options.append((flag, f"{field.description}{default}"))
@@ -73,13 +78,15 @@ def crawl(
     places, options = _split(words or [])
     options += _place_options(places)
     given = dict(option[2:].partition("=")[::2] for option in options if option.startswith("-a"))
-    spider = "git" if "repo" in given else "files" if "path" in given else "docs"
+    spider = next((spider for key, spider in _SPIDERS.items() if key in given), "docs")
     if spider == "docs" and "name" in given and not {"urls", "urls_file", "input"} & given.keys():
         spider = _spider_of(given["name"], output_dir)
     _run_here(_command(options, output_dir, as_json, spider))
 
 
 def _place_options(places: list[str]) -> list[str]:
+    if len(places) == 1 and re.match(r"(pypi|npm):", places[0]):
+        return [f"-apackage={places[0]}"]
     for place in places:
         if re.fullmatch(r"git@.*|(https|ssh)://.*\.git", place):
             raise UsageProblem("To crawl a repository, put git+ before its address.")

@@ -57,6 +57,7 @@ class RunCounts:
     platforms: Counter[str] = field(default_factory=Counter)
     planned: list[tuple[str, str]] = field(default_factory=list)  # a dry run's URLs and sources
     warnings: list[str] = field(default_factory=list)
+    found: str = ""  # of a package: its version, and where its pages are from
     sources: Counter[str] = field(default_factory=Counter)  # how the pages were found
     left_out: LeftOut = field(default_factory=LeftOut)
     pages_done: int = 0

@@ -1,4 +1,4 @@
-"""The arguments of the spiders that read files: from a folder, and from a git repository."""
+"""The arguments of the spiders that read files: of a folder, a git repository or a package."""
 
 import re
 from collections.abc import Mapping
@@ -59,6 +59,19 @@ def _inner_folder(typed: str) -> str:
     return "/".join(parts)
 
 
+def _package(typed: str) -> str:
+    registry, _, name = (part.strip() for part in typed.partition(":"))
+    if registry.lower() == "pypi" and re.fullmatch(r"[A-Za-z\d][\w.-]*", name, re.A):
+        return f"pypi:{re.sub(r'[-_.]+', '-', name).lower()}"
+    if registry.lower() == "npm" and re.fullmatch(r"(@\w[\w.-]*/)?\w[\w.-]*", name, re.A):
+        return f"npm:{name}"
+    if typed:
+        raise ValueError(
+            "it should be pypi:NAME or npm:NAME, with no version, as the installed one is taken"
+        )
+    return ""
+
+
 class FileArguments(Arguments):
     remembered: ClassVar = (*REMEMBERED, "base_url", "clean_urls", "drafts")
     not_taken: ClassVar = ("urls", "urls_file", "input", "mode", "render", "source")
@@ -87,7 +100,7 @@ class FolderArguments(FileArguments):
 
 class GitArguments(FileArguments):
     spider: ClassVar = "git"
-    defining: ClassVar = ("repo", "ref", "folder", "max_pages")
+    defining: ClassVar[tuple[str, ...]] = ("repo", "ref", "folder", "max_pages")
     nothing_given: ClassVar = "Give a repository with the argument 'repo'."
 
     repo: Annotated[str, AfterValidator(_repository)] = Field(
@@ -102,6 +115,10 @@ class GitArguments(FileArguments):
 
     @property
     def place(self) -> str:
+        return self.public_repo
+
+    @property
+    def public_repo(self) -> str:
         """Without a password or a token, which are never stored or shown."""
         return re.sub(r"^https://[^/]*@", "https://", self.repo)
 
@@ -111,11 +128,39 @@ class GitArguments(FileArguments):
         return slug(home_page(self.place))
 
 
-MODELS = {model.spider: model for model in (Arguments, FolderArguments, GitArguments)}
+class PackageArguments(GitArguments):
+    """`repo`, `ref` and `folder` replace what would be found."""
+
+    spider: ClassVar = "package"
+    defining: ClassVar = ("package", "installed_in", *GitArguments.defining)
+    nothing_given: ClassVar = "Give pypi:NAME or npm:NAME with the argument 'package'."
+
+    package: Annotated[str, AfterValidator(_package)] = Field(
+        "", description="An installed package, as pypi:NAME or npm:NAME."
+    )
+    installed_in: Annotated[str, AfterValidator(lambda typed: _absolute(typed or "."))] = Field(
+        "",
+        validate_default=True,
+        description="The project that has the package. By default the current folder.",
+    )
+
+    @property
+    def place(self) -> str:
+        return self.package
+
+    def default_name(self) -> str:
+        return self.package.partition(":")[2].lstrip("@._-").replace("/", "-")[:90].rstrip(".")
+
+
+MODELS = {
+    model.spider: model for model in (Arguments, FolderArguments, GitArguments, PackageArguments)
+}
 
 
 def model_for(arguments: Mapping[str, Any]) -> type[Arguments]:
     """By the place that these arguments, or a corpus's stored ones, name."""
+    if arguments.get("package"):
+        return PackageArguments
     if arguments.get("repo"):
         return GitArguments
     return FolderArguments if arguments.get("path") else Arguments
@@ -123,7 +168,7 @@ def model_for(arguments: Mapping[str, Any]) -> type[Arguments]:
 
 def place_in(definition: Mapping[str, Any]) -> str:
     urls = definition.get("urls") or [""]
-    return str(definition.get("repo") or definition.get("path") or urls[0])
+    return str(next(filter(None, map(definition.get, ("package", "repo", "path"))), urls[0]))
 
 
 def _as_name(text: str) -> str:

@@ -9,11 +9,13 @@ from docsrag.core.errors import UsageProblem, did_you_mean
 from docsrag.options.arguments import Arguments
 from docsrag.options.file_arguments import MODELS, model_for
 from docsrag.options.reading import read_arguments
-from docsrag.options.validation import read_text, validated
+from docsrag.options.saved_text import read_text
+from docsrag.options.validation import validated
 
 Corpora = dict[str, dict[str, Any]]
 
-_PLACES = ("urls", "urls_file", "input", "path", "repo")
+_TOP_KEYS = {"corpora", "output"}
+_PLACES = ("urls", "urls_file", "input", "path", "repo", "package")
 _OF_ONE_RUN = {
     "name": "the table's own name is the corpus's",
     "corpus": "the table's own name is the corpus's",
@@ -23,7 +25,7 @@ _LOGIN = re.compile(r"https?://[^/\s]*:[^/\s]*@|https://(gh[pous]_|github_pat_|g
 _QUOTES = 'A name with a dot or an @ needs quotes, as in [corpora."widget@2.1"].'
 
 
-def read_project(file: Path) -> Corpora:
+def read_project(file: Path, *, may_be_empty: bool = False) -> Corpora:
     """Each corpus's arguments, by its name. Raises `UsageProblem` for the first mistake."""
     text = re.sub(r"\r\n?", "\n", read_text(file, "the project file"))
     try:
@@ -32,19 +34,19 @@ def read_project(file: Path) -> Corpora:
         raise UsageProblem(
             f"{file} is not valid TOML: {error}.{_advice(str(error), text)}"
         ) from None
-    for key in tables.keys() - {"corpora"}:
+    for key in tables.keys() - _TOP_KEYS:
         raise UsageProblem(
-            f"{file}: {_as_setting(key) or f'unknown key {key!r}' + did_you_mean(key, ['corpora'])}"
+            f"{file}: {_as_setting(key) or f'unknown key {key!r}' + did_you_mean(key, _TOP_KEYS)}"
         )
-    corpora = tables.get("corpora")
-    if not corpora or not isinstance(corpora, dict):
+    corpora = tables.get("corpora", {})
+    if not (corpora or may_be_empty) or not isinstance(corpora, dict):
         raise UsageProblem(f"{file} has no corpus; each is a table such as [corpora.team].")
     if len({name.casefold() for name in corpora}) < len(corpora):
         raise UsageProblem(f"{file} has two corpora whose names differ only in their letter case.")
     found = {}
     for name, table in corpora.items():
         try:
-            found[name] = _arguments(name, table, file.resolve().parent)
+            found[name] = corpus_arguments(name, table, file.resolve().parent)
         except UsageProblem as problem:
             cause = str(problem)
             raise UsageProblem(f"{file}, corpus {name!r}: {cause[0].lower()}{cause[1:]}") from None
@@ -70,14 +72,15 @@ def _as_setting(key: str) -> str:
     return f"{key!r} is a setting, which belongs in the environment." if is_setting else ""
 
 
-def _arguments(name: str, table: Any, folder: Path) -> dict[str, Any]:
+def corpus_arguments(name: str, table: Any, folder: Path) -> dict[str, Any]:
+    """One table, checked, and with its paths counted from the file's `folder`."""
     if not isinstance(table, dict):
         raise UsageProblem(f"It should be a table, [corpora.{name}], with urls, path or repo.")
     _check_keys(table)
     model = model_for(table)
-    arguments = dict(table)
-    for key in ("path", "urls_file", "input", "repo"):
-        value = table.get(key)
+    arguments = ({"installed_in": "."} if "package" in table else {}) | table
+    for key in ("path", "urls_file", "input", "repo", "installed_in"):
+        value = arguments.get(key)
         is_path = isinstance(value, str) and value and not value.lstrip().startswith("{")
         if is_path and (key != "repo" or str(value).startswith(".")):
             arguments[key] = str(folder / Path(str(value).replace("\\", "/")).expanduser())
@@ -92,6 +95,10 @@ def _check_keys(table: dict[str, Any]) -> None:
     for key, value in table.items():
         if key in _OF_ONE_RUN:
             raise UsageProblem(f"The key {key!r} is not needed, as {_OF_ONE_RUN[key]}.")
+        if key == "output":
+            raise UsageProblem(
+                "The key 'output' belongs at the top of the file, above every table."
+            )
         if key not in known:
             is_nested = isinstance(value, dict) and value.keys() & _PLACES
             unknown = f"Unknown key {key!r}" + (
@@ -104,9 +111,10 @@ def _check_keys(table: dict[str, Any]) -> None:
                 "DOCSRAG_HEADERS."
             )
     places = [key for key in _PLACES if table.get(key)]
+    places = [key for key in places if key != "repo" or "package" not in places]
     if not places:
-        raise UsageProblem("It needs one of the keys urls, path and repo.")
-    if places[1:] and {"path", "repo"} & set(places):
+        raise UsageProblem("It needs one of the keys urls, path and repo, or else package.")
+    if places[1:] and {"path", "repo", "package"} & set(places):
         raise UsageProblem(
             f"The keys {' and '.join(map(repr, places))} each need their own corpus."
         )

@@ -72,7 +72,8 @@ class ConvertPipeline(PagePipeline):
         assert page.document
         self._run.counts.validated += page.document.passed
         about = page.document.about
-        about.version = about.version or self._run.options.version
+        options = self._run.options
+        about.version = options.installed_version or about.version or options.version
         if page.body and page.body.is_rendered:
             page.document.reasons.append("RENDERED")
         if page.document.url != page.url:  # the HTML is a not-found page: use the twin's URL

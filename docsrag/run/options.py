@@ -23,12 +23,20 @@ from docsrag.discovery.scope import site_of
 from docsrag.options.apify import ApifyInput, proxies_of
 from docsrag.options.arguments import Arguments
 from docsrag.options.config import Config
-from docsrag.options.file_arguments import FolderArguments, GitArguments, model_for, place_in
+from docsrag.options.file_arguments import (
+    FolderArguments,
+    GitArguments,
+    PackageArguments,
+    model_for,
+    place_in,
+)
 from docsrag.options.reading import read_arguments
 from docsrag.options.validation import validated
+from docsrag.packages.installed import find_installed
 
 # In a corpus's definition: where each start URL last redirected to.
 START_REDIRECTS = "leads"
+_INSTALLED_VERSION = "installed version"  # likewise, for `reprocess`, which asks no source
 _EXPORT_PLACE = 500
 
 
@@ -41,6 +49,7 @@ class RunOptions:
     earlier: Mapping[str, Any]  # the corpus's definition before this run; empty if it is new
     pipelines: list[str]  # the user's own that get pages
     login_url: str = field(default="", repr=False)  # a repository's, with any password
+    installed_version: str = ""  # a package's
 
     @cached_property
     def convert_options(self) -> ConvertOptions:
@@ -56,7 +65,7 @@ class RunOptions:
     @property
     def version(self) -> str:
         """For the pages that declare none."""
-        return version_of(self.arguments.name)
+        return self.installed_version or version_of(self.arguments.name)
 
     @property
     def keeps_bodies(self) -> bool:
@@ -68,6 +77,8 @@ class RunOptions:
         definition = arguments.model_dump(include={*arguments.defining, *arguments.remembered})
         definition[START_REDIRECTS] = redirects = self.earlier.get(START_REDIRECTS, {})
         definition["pipelines"] = self.pipelines
+        if self.installed_version:
+            definition[_INSTALLED_VERSION] = self.installed_version
         definition["include"] = (
             arguments.include if arguments.redefine else self.earlier.get("include", [])
         )
@@ -94,6 +105,7 @@ def read_options(
     """
     config = Config.read(settings)
     location = StateLocation(config.output_dir, config.state_url)
+    asks_its_source = bool(model)
     if not model:
         name = given.get("name") or given.get("corpus") or ""
         model = model_for(stored_definition(location, name))
@@ -104,19 +116,22 @@ def read_options(
     earlier = stored_definition(location, typed.name)
     _check_is_its_source(typed, earlier, is_named=is_named)
     names = (*typed.remembered, "include", *(() if typed.place else typed.defining))
-    if typed.place == earlier.get("repo"):
-        names += ("ref", "folder")
+    if typed.place == place_in(earlier) and isinstance(typed, GitArguments):
+        names += ("repo", "ref", "folder")
     remembered = {k: v for k, v in earlier.items() if k in names and not typed.redefine}
     values = typed.model_dump() | remembered | typed.model_dump(exclude_unset=True)
     _move_passwords_to_headers(typed.urls, config)
     values["urls"] = list(dict.fromkeys(map(web_url, values["urls"])))
     arguments, login_url = validated(model, values, "argument"), ""
     if isinstance(arguments, GitArguments):
-        login_url, arguments.repo = arguments.repo, arguments.place
+        login_url, arguments.repo = arguments.repo, arguments.public_repo
+    version = earlier.get(_INSTALLED_VERSION, "") * (not asks_its_source)
+    if isinstance(arguments, PackageArguments) and asks_its_source:
+        version = find_installed(arguments.package, arguments.installed_in).version
     pipelines = _own_page_pipelines(settings)
     if not (arguments.redefine or arguments.dry_run):
         check_pipelines(arguments.name, earlier, pipelines)
-    return RunOptions(arguments, config, earlier, pipelines, login_url)
+    return RunOptions(arguments, config, earlier, pipelines, login_url, version)
 
 
 def _check_is_its_source(typed: Arguments, earlier: Mapping[str, Any], *, is_named: bool) -> None:

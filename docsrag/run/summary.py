@@ -46,6 +46,7 @@ def summarise(
         "platform": next((name for name, _ in counts.platforms.most_common()), ""),
         "counts": counts.totals() | totals,
         "sources": dict(+counts.sources),
+        **({"found": counts.found} if counts.found else {}),
         "errors": dict(counts.errors.most_common()),
         "left_out": counts.left_out.counts(),
         "rates": counts.rates(),

@@ -34,9 +34,12 @@ class ReprocessSpider(CorpusSpider):
             return None
         listed = self._queue.popleft()
         page = self.open_pages.add(Page(key=listed.key, url=listed.url, confirmed=False))
-        page.addresses = self.rules.addresses
         page.stored = self.run.corpus.record(page.key)
         assert page.stored
+        # A package's API pages, and the pages of an llms file, are no files of the folder.
+        addresses, body_url = self.rules.addresses, page.stored.body_url
+        if addresses and body_url.startswith(addresses.root) and "#" not in body_url:
+            page.addresses = addresses
         page.named = page.stored.is_whole
         return local_request(page, self._load(page, page.stored))
 

@@ -34,6 +34,7 @@ def describe(summary: dict[str, Any], counts: RunCounts, folder: Path | None) ->
 
 def _facts(summary: dict[str, Any], folder: Path | None) -> Iterator[tuple[str, str]]:
     counts = summary["counts"]
+    yield "Package", summary.get("found", "")
     yield "Platform", summary["platform"]
     yield "Found by", _listed(summary["sources"])
     changes = ", ".join(f"{counts[name]:,} {name}" for name in _CHANGES if counts[name])

@@ -13,7 +13,8 @@ from docsrag.options.file_arguments import FolderArguments
 from docsrag.sources.disk import DiskTree
 from docsrag.sources.files import Files, Listing, inside, joined
 from docsrag.sources.site import find_site, has_configuration
-from docsrag.spiders.files.base import Opened, TreeSpider
+from docsrag.spiders.files.base import TreeSpider
+from docsrag.spiders.files.tree import Opened
 
 _LEVELS_UP = 4  # how far above a folder in no repository its generator's configuration may be
 
