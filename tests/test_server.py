@@ -83,6 +83,30 @@ async def tools(server):
         yield call
 
 
+def test_a_text_is_sent_alone_and_an_unknown_argument_is_named(web):
+    async def talk():
+        async with Client(f"{web.base_url}/mcp") as client:
+            (hit, *_) = (await client.call_tool("search", {"query": "giraffe_7"})).content
+            asked = {"url": json.loads(hit.text)["anchorUrl"], "budget": 20_000, "version": None}
+            for tool in ("read", "outline"):
+                reply = await client.call_tool(tool, asked)
+                assert reply.structured_content is None and not reply.is_error
+                assert len(reply.content[0].text) < 40_000
+            latest = {"query": "rotate", "corpus": "widget", "version": "latest"}
+            assert "as in 2.0" in (await client.call_tool("search", latest)).content[0].text
+            wrong = await client.call_tool("search", {"query": "rotate", "collection": "team"})
+            assert wrong.is_error and "Unknown argument 'collection'" in wrong.content[0].text
+
+    asyncio.run(talk())
+
+
+def test_a_client_with_a_wrong_token_is_told_what_to_do(guarded):
+    paths = {"/mcp": 401, "/.well-known/oauth-protected-resource/mcp": 404, "/register": 404}
+    for path, status in paths.items():
+        reply = guarded.post(path, headers={"Authorization": "Bearer wrong"})
+        assert reply.status_code == status and "DOCSRAG_TOKEN" in reply.json()["error"]
+
+
 @pytest.mark.parametrize("transport", ["stdio", "http"])
 def test_the_tools(corpora, web, transport):
     stdio = StdioServerParameters(

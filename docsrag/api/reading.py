@@ -1,5 +1,6 @@
 """Reading a corpus's pages and sections."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
@@ -35,7 +36,11 @@ class Passage:
     notice: str = ""
 
     def __str__(self) -> str:
-        more = self.next_start and f"(There is more: read again with start={self.next_start}.)"
+        return self.as_text("start=")
+
+    def as_text(self, option: str) -> str:
+        """`option` is how the reader gives the place to go on from."""
+        more = self.next_start and f"(There is more: read again with {option}{self.next_start}.)"
         return "\n\n".join(
             filter(None, [self.notice and f"({self.notice})", self.text, more or ""])
         )
@@ -78,9 +83,13 @@ def passage(
     store: str | None = None,
     output_dir: Folder = None,
     read_only: bool = False,
+    version: str = "",
+    only: Sequence[str] = (),
 ) -> Passage:
     """What `read` gives, in its parts. `start` counts characters."""
-    place = _place_at(url, open_library(output_dir, store, read_only), as_list(corpora))
+    place = _place_at(
+        url, open_library(output_dir, store, read_only), as_list(corpora), version, only
+    )
     parts, first = place.parts(), place.rows[0]
     markdown, notice = "".join(parts), ""
     room = budget - _TOKENS_FOR_NOTES if budget else len(markdown)
@@ -109,6 +118,8 @@ def outline(
     store: str | None = None,
     output_dir: Folder = None,
     read_only: bool = False,
+    version: str = "",
+    only: Sequence[str] = (),
 ) -> list[OutlineEntry]:
     """A corpus's pages or, with `url`, the sections of one: `count` of them, from `start` on.
 
@@ -117,12 +128,12 @@ def outline(
     library, names = open_library(output_dir, store, read_only), as_list(corpus)
     window = slice(max(start, 0), None if count is None else max(start, 0) + count)
     if url:
-        place = _place_at(url, library, names)
+        place = _place_at(url, library, names, version, only)
         (indexed,) = library.choose([place.corpus])
         sections = _sections(place, inner_anchors(indexed, place.rows[0]["sourceUrl"]))
         deepest = max(place.depth, 1) + depth if depth else None
         return [entry for entry in sections if not deepest or entry.depth <= deepest][window]
-    indexed, *others = library.choose(names)
+    indexed, *others = library.choose(names, version, only, everything=True)
     if others:
         raise UsageProblem(f"Name one corpus: {', '.join(c.name for c in [indexed, *others])}.")
     with indexed.keywords() as index:
@@ -135,9 +146,15 @@ def outline(
         ]
 
 
-def _place_at(url: str, library: Library, names: list[str]) -> Place:
+def _place_at(
+    url: str, library: Library, names: list[str], version: str, only: Sequence[str]
+) -> Place:
     """Of the versions of a library that have the page, the highest."""
-    corpora = library.choose(names) if names else library.every_version()
+    corpora = (
+        library.choose(names, version, only, everything=True)
+        if names or version
+        else library.every_version(only)
+    )
     url = url.strip().encode(errors="replace").decode()
     places = {c.name: place for c in corpora if url and (place := find_place(c, url))}
     if not places:

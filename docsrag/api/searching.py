@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from docsrag.api.places import Folder, Names, as_list, open_library
@@ -19,6 +19,7 @@ def search(
     query: str,
     corpora: Names = None,
     *,
+    version: str = "",
     top_k: int = 5,
     mode: str = "hybrid",
     url_prefix: str = "",
@@ -27,17 +28,19 @@ def search(
     store: str | None = None,
     output_dir: Folder = None,
     read_only: bool = False,
+    only: Sequence[str] = (),
 ) -> Hits:
     """The chunks that best match a query, in the corpora named or else in all.
 
     `mode` is `hybrid`, `keyword` or `dense`. Where a corpus has no vectors yet, its best matches
     by keywords are embedded on demand. `url_prefix` keeps to the pages whose URL or path begins so.
     `budget` fits the `text` of all the hits into so many tokens. With `read_only`, a corpus's
-    keyword index is not written even if it is missing or behind.
+    keyword index is not written even if it is missing or behind. `only` hides all the corpora
+    but those, and those of such a library.
     """
     asked = Query(query, top_k, mode, url_prefix, rerank, budget)
     library = open_library(output_dir, store, read_only)
-    return ranking.search(library.choose(as_list(corpora), everything=True), asked)
+    return ranking.search(library.choose(as_list(corpora), version, only, everything=True), asked)
 
 
 def ask(

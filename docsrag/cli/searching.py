@@ -131,12 +131,11 @@ def ask(
 
 def _chosen(names: list[str] | None, everything: bool, store: str, output_dir: Path) -> list[str]:
     """A command never mixes several corpora unasked."""
-    from docsrag.api.places import open_library
+    from docsrag.api.places import as_list, open_library
 
     library = open_library(output_dir, store)
-    if names == ["*"]:
-        names, everything = [], True
-    return [corpus.name for corpus in library.choose(names or [], everything=everything)]
+    library.choose(as_list(names), everything=everything or bool(names))
+    return as_list(names)
 
 
 def _show(query: str, hits: list[Hit], *, is_fitted: bool) -> None:

@@ -12,6 +12,7 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
+from docsrag.corpus.files.runs import why_behind
 from docsrag.search.candidates import Candidate, Candidates
 from docsrag.search.indexed import IndexedCorpus
 from docsrag.search.keywords.phrases import Phrases
@@ -66,7 +67,9 @@ def search(corpora: list[IndexedCorpus], query: Query) -> Hits:
         by_name = {corpus.name: index for corpus, index in indexes.items()}
         for row in rows:
             row["is_part"] = is_part_of_section(row, by_name[row["corpus"]])
-    notices = candidates.notices
+    answering = {row["corpus"] for row in rows[: query.top_k]}
+    told = (corpus for corpus in corpora if corpus.name in answering or not rows)
+    notices = [*filter(None, (why_behind(corpus.folder) for corpus in told)), *candidates.notices]
     if candidates.phrases.text != query.text:
         notices.append(f"Searched also for {candidates.phrases.text!r}.")
     if rows and rows[0]["score"] < WEAK:

@@ -15,6 +15,10 @@ COOKIE = "docsrag_session"
 
 # The search page shows only its form for the token to someone who has not given that.
 _OPEN_PATHS = ("/", "/read", "/sign-in", "/style.css", "/health")
+_HOW_TO_SIGN_IN = (
+    "Ask whoever runs the server for its DOCSRAG_TOKEN, and have your client send the header "
+    "Authorization: Bearer TOKEN."
+)
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; style-src 'self'; form-action 'self'; base-uri 'none'; "
@@ -68,8 +72,11 @@ class Access:
         is_foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site")
         if is_foreign and headers.get("sec-fetch-dest") != "document":
             return 403, "Another site's page may not use this server."
+        # After a 401, an MCP client looks here for OAuth, and shows its user the last answer.
+        if scope["path"].startswith("/.well-known/") or scope["path"] == "/register":
+            return 404, f"This server has no OAuth. {_HOW_TO_SIGN_IN}"
         if scope["path"] not in _OPEN_PATHS and not self.is_signed_in(request):
-            return 401, "Send the token in a header: Authorization: Bearer TOKEN."
+            return 401, f"The token is missing or wrong. {_HOW_TO_SIGN_IN}"
         return None
 
     def _answers_to(self, host: str) -> bool:

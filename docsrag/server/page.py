@@ -18,6 +18,7 @@ from starlette.responses import (
 )
 from starlette.routing import Route
 
+from docsrag.api.places import as_list
 from docsrag.core.counts import counted
 from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.core.syntax import HEADING_LINE, without_section_line
@@ -27,7 +28,7 @@ from docsrag.server.access import COOKIE, MAX_BODY_BYTES, Access
 from docsrag.server.json_api import Parameters, status_of
 from docsrag.server.markdown import as_html
 from docsrag.server.threads import in_thread
-from docsrag.server.tools import LARGEST_BUDGET, Fields, Tools, as_names
+from docsrag.server.tools import LARGEST_BUDGET, Fields, Tools
 
 _HITS = 10
 _SECONDS_SIGNED_IN = 30 * 86400
@@ -94,7 +95,7 @@ class SearchPage:
         try:
             values["corpora"] = self._tools.corpora()
             values["asked"] = asked = Parameters.of(request, ignore_others=True)
-            values["chosen"] = as_names(asked.corpus)
+            values["chosen"] = as_list(asked.corpus)
             values |= find(asked)
         except (UsageProblem, StorageProblem) as problem:
             values["problem"], status = str(problem), status_of(problem)

@@ -97,6 +97,10 @@ def outline_within(
     return shown, start + len(shown) if len(shown) < len(entries) or len(shown) == count else 0
 
 
+def tokens_of_line(entry: OutlineEntry) -> int:
+    return estimate_tokens(outline_line(entry) + "\n")
+
+
 def outline_line(entry: OutlineEntry) -> str:
     """A section has only its own heading and anchor, since its place shows the rest."""
     title, url = entry.title, entry.url
