@@ -22,7 +22,7 @@ from docsrag.items import Row
 from docsrag.options.apify import ApifyInput
 from docsrag.options.arguments import REMEMBERED, Arguments
 from docsrag.options.config import Config
-from docsrag.options.file_arguments import FolderArguments, GitArguments
+from docsrag.options.file_arguments import FolderArguments, PackageArguments
 from docsrag.options.project import read_project
 from tests.crawling import BIN, ROOT
 from tests.processes import Forked
@@ -60,7 +60,7 @@ def test_the_reference_has_every_option_with_its_default(heading, model):
 
 
 def test_the_other_tables():
-    of_files = (FolderArguments.model_fields | GitArguments.model_fields).keys()
+    of_files = (FolderArguments.model_fields | PackageArguments.model_fields).keys()
     assert (
         table("reference.md", "Folders and repositories").keys()
         == of_files - Arguments.model_fields.keys()

@@ -2,12 +2,13 @@
 
 Each function blocks until it is done, and may be called any number of times, also from within a
 running event loop. `output_dir` is the folder that holds the corpora: by default
-`DOCSRAG_OUTPUT_DIR`, or else `output`. A bad argument raises `UsageProblem`, and a corpus, store or
-service that cannot be used raises `StorageProblem`.
+`DOCSRAG_OUTPUT_DIR`, the one that `docsrag.toml` names, or else `output`. A bad argument raises
+`UsageProblem`, and a corpus, store or service that cannot be used raises `StorageProblem`.
 
 The modules here import what is heavy only when it is needed, so that a search starts quickly.
 """
 
+from docsrag.api.adding import Added, add
 from docsrag.api.converting import chunk, convert, explain
 from docsrag.api.crawling import Summary, crawl, reprocess
 from docsrag.api.history import CorpusInfo, changes, corpora, diff
@@ -21,6 +22,7 @@ from docsrag.items import Row
 from docsrag.search.query import Hit
 
 __all__ = [
+    "Added",
     "Chunk",
     "CorpusInfo",
     "Document",
@@ -34,6 +36,7 @@ __all__ = [
     "Summary",
     "SyncResult",
     "UsageProblem",
+    "add",
     "ask",
     "changes",
     "chunk",

@@ -14,6 +14,7 @@ from docsrag.api.indexing import ShowProgress, index
 from docsrag.api.places import Folder, folder_of
 from docsrag.core.errors import StorageProblem, UsageProblem, did_you_mean
 from docsrag.core.extras import install_command
+from docsrag.options.output_folder import HIDDEN_OUTPUT, PROJECT_FILE, default_output
 
 UNLISTED = "not in the file"
 
@@ -26,6 +27,7 @@ class SyncResult:
     seconds: float = 0
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    found: str = ""  # of a package: its version, and where its pages are from
 
     @property
     def has_failed(self) -> bool:
@@ -33,7 +35,7 @@ class SyncResult:
 
 
 def sync(
-    project: str | os.PathLike[str] = "docsrag.toml",
+    project: str | os.PathLike[str] = PROJECT_FILE,
     *,
     only: list[str] | None = None,
     jobs: int = 4,
@@ -52,7 +54,8 @@ def sync(
     from docsrag.options.config import Config
     from docsrag.options.project import read_project
 
-    corpora, config = read_project(Path(project)), Config.read({})
+    corpora, output_dir = read_project(Path(project)), output_for(Path(project), output_dir)
+    config = Config.read({"DOCSRAG_OUTPUT_DIR": output_dir})
     for name in set(only or ()) - corpora.keys():
         raise UsageProblem(f"{project} has no corpus {name!r}{did_you_mean(name, corpora)}")
     chosen = [name for name in corpora if not only or name in only]
@@ -79,6 +82,13 @@ def sync(
     return results + [SyncResult(name, UNLISTED) for name in others if name not in corpora]
 
 
+def output_for(project: Path, given: Folder) -> Path:
+    """Where a project's corpora are, also if its file is yet to be made."""
+    if given or project.exists() or os.environ.get("DOCSRAG_OUTPUT_DIR"):
+        return folder_of(given or default_output(project))
+    return project.parent / HIDDEN_OUTPUT
+
+
 def _crawled(name: str, arguments: dict[str, Any], output_dir: Folder) -> SyncResult:
     from docsrag.corpus.definitions import check_pipelines, stored_definition
     from docsrag.corpus.state.database import StateLocation
@@ -91,10 +101,12 @@ def _crawled(name: str, arguments: dict[str, Any], output_dir: Folder) -> SyncRe
         errors = [f"{count:,} {error}" for error, count in run.errors.items()]
         warnings = run.warnings + [f"Failed: {', '.join(errors)}."] * bool(errors)
         passed_over = [f"{count:,} {reason}" for reason, count in run["left_out"].items()]
-        if passed_over and arguments.keys() & {"path", "repo"}:
+        if passed_over and arguments.keys() & {"path", "repo"} and "package" not in arguments:
             warnings.append(f"Left out: {', '.join(passed_over)}.")
         problems = [text.replace("allow_shrink=true", "--allow-shrink") for text in run.problems]
-        result = SyncResult(name, run.status, run.counts, 0, problems, warnings)
+        result = SyncResult(
+            name, run.status, run.counts, 0, problems, warnings, run.get("found", "")
+        )
     except (UsageProblem, StorageProblem) as problem:
         result = SyncResult(name, "failed", problems=[str(problem)])
     result.seconds = round(time.monotonic() - started, 2)

@@ -6,11 +6,13 @@ import typer
 
 from docsrag import __version__
 from docsrag.cli import (
+    adding,
     corpora,
     crawling,
     documents,
     evaluating,
     indexing,
+    reading,
     searching,
     serving,
     syncing,
@@ -20,7 +22,7 @@ from docsrag.cli.common import PlainErrors
 app = typer.Typer(
     cls=PlainErrors,
     help="Turn documentation into Markdown chunks for retrieval, and search them.",
-    epilog="Begin with: docsrag crawl https://docs.example.org/",
+    epilog="Begin with: docsrag crawl https://docs.example.org/ or, in a project, docsrag add",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -46,6 +48,7 @@ def _common_options(
 _spider_options = {"ignore_unknown_options": True}
 for _command in (crawling.crawl, crawling.refresh, crawling.reprocess):
     app.command(context_settings=_spider_options, cls=crawling.SpiderCommand)(_command)
+app.command()(adding.add)
 app.command()(syncing.sync)
 app.command()(documents.convert)
 app.command("list")(corpora.list_corpora)
@@ -56,6 +59,8 @@ app.command()(corpora.remove)
 app.command()(indexing.index)
 # A query may well be an option's name.
 app.command(context_settings={"ignore_unknown_options": True})(searching.search)
+app.command()(reading.read)
+app.command()(reading.outline)
 app.command()(searching.ask)
 app.command("eval")(evaluating.evaluate)
 app.command()(serving.mcp)

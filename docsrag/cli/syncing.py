@@ -7,12 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from docsrag.cli.common import OUTPUT, AsJson, OutputDir, as_table, emit
+from docsrag.cli.common import AsJson, GivenOutputDir, as_table, emit
 from docsrag.cli.indexing import embedding_progress
+from docsrag.options.output_folder import PROJECT_FILE
 from docsrag.terminal import printable
 
 if TYPE_CHECKING:
     from docsrag.api import SyncResult
+
+ProjectFile = Annotated[Path, typer.Option(help="The project file.")]
+Jobs = Annotated[int, typer.Option(min=1, max=64, help="Corpora to crawl at once.")]
 
 _COLUMNS = {
     "PAGES": "corpus_pages",
@@ -27,13 +31,13 @@ _COLUMNS = {
 
 def sync(
     names: Annotated[list[str] | None, typer.Argument(help="Only these of its corpora.")] = None,
-    project: Annotated[Path, typer.Option(help="The project file.")] = Path("docsrag.toml"),
-    jobs: Annotated[int, typer.Option(min=1, max=64, help="Corpora to crawl at once.")] = 4,
+    project: ProjectFile = PROJECT_FILE,
+    jobs: Jobs = 4,
     no_vectors: Annotated[bool, typer.Option("--no-vectors", help="Keywords only.")] = False,
     allow_shrink: Annotated[
         bool, typer.Option("--allow-shrink", help="Even if over half of a corpus's pages go.")
     ] = False,
-    output_dir: OutputDir = OUTPUT,
+    output_dir: GivenOutputDir = None,
     as_json: AsJson = False,
 ) -> None:
     """Crawl or refresh each corpus in docsrag.toml, and index it.
@@ -46,20 +50,20 @@ def sync(
     from docsrag import api
 
     results = api.sync(
-        project / "docsrag.toml" if project.is_dir() else project,
+        project / PROJECT_FILE if project.is_dir() else project,
         only=names,
         jobs=jobs,
         vectors=not no_vectors,
         allow_shrink=allow_shrink,
         output_dir=output_dir,
-        on_crawled=_tell if sys.stderr.isatty() else None,
+        on_crawled=tell_of if sys.stderr.isatty() else None,
         show_progress=embedding_progress,
     )
     emit(json.dumps(list(map(vars, results))) if as_json else _described(results))
     raise typer.Exit(any(result.has_failed for result in results))
 
 
-def _tell(result: "SyncResult") -> None:
+def tell_of(result: "SyncResult") -> None:
     print(f"{result.name}: {result.status} in {result.seconds:.0f} s", file=sys.stderr)
 
 
