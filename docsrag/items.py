@@ -6,6 +6,7 @@ from hashlib import sha256
 from docsrag.core.addresses import Addresses
 from docsrag.core.bodies import Body
 from docsrag.core.document import Chunk, Document
+from docsrag.core.metadata import MetadataFields
 from docsrag.core.outcomes import Changed, Outcome, Unchanged
 from docsrag.core.pages import InnerAnchors, Relations, StoredPage
 
@@ -44,6 +45,8 @@ class Page:
     document: Document | None = None
     chunks: list[Chunk] = field(default_factory=list)
     unedited: tuple[str, ...] = ()  # the chunks' texts as they were made
+    metadata: MetadataFields = field(default_factory=dict)
+    keeps_metadata: bool = False  # a user's pipeline says so, once it has looked at `metadata`
     inner_anchors: InnerAnchors = field(default_factory=dict)
     rows: list["Row"] = field(default_factory=list)
 
@@ -96,3 +99,4 @@ class Row:
     extractionStrategy: str = ""
     validationPassed: bool = False
     flags: list[str] = field(default_factory=list)
+    metadata: MetadataFields = field(default_factory=dict)

@@ -162,3 +162,15 @@ class TeamDocs(DocsSpider):
     def __init__(self, team, **rest):
         super().__init__(**rest)
         print(f"For {team}")
+
+
+class Untouched:
+    def process_item(self, item):
+        return item
+
+
+class Vetting:
+    def process_item(self, item):
+        del item.metadata["key"]
+        item.keeps_metadata = True
+        return item

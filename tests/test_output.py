@@ -20,7 +20,7 @@ from tests.servers import Reply, page, sitemap
 
 FIELDS = """sourceUrl status pageTitle sectionBreadcrumb chunkIndex totalChunksInPage estimatedTokens
 programmingLanguages hasCodeBlock sha256Hash markdownChunk scrapedAt errorMessage chunkId anchorUrl
-sectionPath language docsVersion conversionVersion extractionStrategy validationPassed flags"""
+sectionPath language docsVersion conversionVersion extractionStrategy validationPassed flags metadata"""
 GUIDE = '<p>Start.</p><h2 id="set up">Setup</h2><pre><code class="language-sh">make</code></pre>'
 
 

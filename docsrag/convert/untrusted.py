@@ -90,6 +90,7 @@ def redacted(document: Document, kinds: tuple[str, ...]) -> Document:
 
     about = document.about
     about = replace(about, title=redact(about.title, kinds), author=redact(about.author, kinds))
+    about.metadata = about.metadata.with_texts(lambda text: redact(text, kinds))
     sections = list(map(section, document.sections))
     return replace(
         document, about=about, sections=sections, dropped=redact(document.dropped, kinds)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from docsrag.core.metadata import Metadata
+
 # The reason codes of a page that did not pass, and whose rows are kept.
 LITTLE_OF_PAGE, TEXT_DROPPED, PAGES_UNREAD = "LITTLE_OF_PAGE", "TEXT_DROPPED", "PAGES_UNREAD"
 INCLUDE_UNREAD = "INCLUDE_UNREAD"
@@ -45,6 +47,7 @@ class About:
     author: str = ""
     published: str = ""
     modified: str = ""
+    metadata: Metadata = field(default_factory=Metadata)
 
 
 @dataclass

@@ -10,6 +10,7 @@ from docsrag.convert import CONVERSION_VERSION
 from docsrag.convert.untrusted import MARKS, addresses_a_model
 from docsrag.core.document import Chunk, Document
 from docsrag.core.errors import PageError
+from docsrag.core.metadata import INCOMPLETE_FLAG
 from docsrag.core.urls import at_anchor, host_of
 from docsrag.items import Row
 
@@ -33,6 +34,7 @@ def to_rows(document: Document, chunks: list[Chunk], *, truncated: bool = False)
             "oversize": chunk.oversize,
             "redacted": MARKS["email"] in chunk.text or MARKS["phone"] in chunk.text,
             "possible_injection": may_address_a_model and addresses_a_model(chunk.text),
+            INCOMPLETE_FLAG: not document.about.metadata.is_whole,
         }
         row = Row(
             sourceUrl=document.url,
@@ -58,6 +60,7 @@ def to_rows(document: Document, chunks: list[Chunk], *, truncated: bool = False)
             extractionStrategy=document.strategy,
             validationPassed=document.passed,
             flags=[flag for flag, applies in flags.items() if applies],
+            metadata=document.about.metadata.fields,
         )
         rows.append(row)
     return rows

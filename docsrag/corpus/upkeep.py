@@ -14,6 +14,7 @@ from docsrag.convert import CONVERSION_VERSION
 from docsrag.convert.untrusted import redact
 from docsrag.core.counts import counted
 from docsrag.core.errors import DamagedFile, StorageProblem
+from docsrag.core.metadata import Metadata
 from docsrag.core.pages import LIVE
 from docsrag.corpus.files import writing
 from docsrag.corpus.files.findings import DROPPED_BLOCKS
@@ -178,6 +179,10 @@ def _scrub(corpus: Corpus, run: str, earlier: list[str], kinds: tuple[str, ...])
 def _redacted_row(row: dict[str, Any], kinds: tuple[str, ...]) -> dict[str, Any]:
     texts = ("pageTitle", "sectionBreadcrumb", "sectionPath", "markdownChunk")
     cleaned = row | {name: redact(row[name], kinds) for name in texts if name in row}
+    if "metadata" in row:
+        cleaned["metadata"] = (
+            Metadata(row["metadata"]).with_texts(lambda text: redact(text, kinds)).fields
+        )
     if "anchorUrl" in row:
         anchor = row["anchorUrl"].partition("#")[2]
         same = redact(anchor, kinds) == anchor and cleaned["sectionPath"] == row["sectionPath"]

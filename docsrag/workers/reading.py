@@ -20,6 +20,7 @@ from docsrag.core.bodies import Body, is_binary, kind_of, text_of
 from docsrag.core.document import Chunk, Document
 from docsrag.core.errors import Code, NeedsReview, PageError
 from docsrag.core.formats import unread_format_of
+from docsrag.core.metadata import MetadataFields
 from docsrag.core.outcomes import INDEX
 from docsrag.core.pages import LARGE_SHEET, Relations
 from docsrag.core.project import FACTS_TYPE, ProjectFacts
@@ -73,9 +74,10 @@ def read_page(
             reading, document=reading.document and redacted(reading.document, options.redact)
         )
     if reading.document:
-        reading.document.content_hash = content_hash(
-            reading.document, [*filter(None, (body, twin))]
-        )
+        # Two files with one text may still be for different readers.
+        fields = reading.document.about.metadata.fields if options.addresses else {}
+        bodies = [*filter(None, (body, twin))]
+        reading.document.content_hash = content_hash(reading.document, bodies, fields)
     return reading
 
 
@@ -224,7 +226,7 @@ _READERS = {
 }
 
 
-def content_hash(document: Document, bodies: list[Body]) -> str:
+def content_hash(document: Document, bodies: list[Body], metadata: MetadataFields) -> str:
     """The hash by which one page under two URLs is known for the same.
 
     A copy in another folder resolves its relative links differently, and is still the same. Pages
@@ -241,4 +243,4 @@ def content_hash(document: Document, bodies: list[Body]) -> str:
 
     text = document.markdown.replace(f"]({document.url}#", "](#")
     text = re.sub(rf"\]\({re.escape(origin(document.url))}(/[^\s()#]*)", placeless, text)
-    return sha256(text.encode()).hexdigest()
+    return sha256(f"{text}{metadata or ''}".encode()).hexdigest()

@@ -15,6 +15,9 @@ _ENOUGH = 0.8
 
 def better_of(page: Document, html: str, twin: Document, markdown: str) -> Document:
     """The twin, with what only the page can tell, unless it lacks something that the page has."""
+    page = replace(
+        page, about=replace(page.about, metadata=twin.about.metadata | page.about.metadata)
+    )
     differences = compare(page, html, twin, markdown)
     if differences.is_unrelated:
         return replace(page, reasons=[*page.reasons, TWIN_UNRELATED])

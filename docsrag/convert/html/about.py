@@ -1,4 +1,4 @@
-"""What a page's head declares: title, language, version, author and dates."""
+"""What a page's head declares: title, language, version, author, dates and description."""
 
 import re
 
@@ -7,6 +7,7 @@ from lxml import etree
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
 from docsrag.core.document import About
+from docsrag.core.metadata import Metadata, MetadataFields
 
 _AUTHORS = etree.XPath("//@itemprop[. = 'author']/..")
 _MARKS_AUTHOR = re.compile(r"""itemprop=["']?author""")
@@ -49,7 +50,11 @@ def read_about(tree: Element, html: str = "") -> About:
     language = (
         tree.get("lang") or tree.get("xml:lang") or meta.get("content-language", "")
     ).strip()
+    keywords = list(filter(None, map(str.strip, meta.get("keywords", "").split(","))))
+    description = meta.get("description") or meta.get("og:description", "")
+    described: MetadataFields = {"description": description, "keywords": keywords}
     return About(
+        metadata=Metadata.of(pair for pair in described.items() if pair[1]),
         title=dom.text(title) if title is not None else meta.get("og:title", ""),
         language=language
         if re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*+", language)

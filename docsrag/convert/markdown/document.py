@@ -8,7 +8,7 @@ from docsrag.convert.checking.account import Account
 from docsrag.convert.dom import Element
 from docsrag.convert.html.parsing import parse, without_controls
 from docsrag.convert.markdown import components, constants, notes_to_models, parser
-from docsrag.convert.markdown.front_matter import split_front_matter
+from docsrag.convert.markdown.front_matter import metadata_in, split_front_matter
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.platforms import PLATFORMS, Platform, detect_markdown, slugs
 from docsrag.convert.rewriting import convert_tree, git_host_anchors
@@ -45,6 +45,7 @@ def convert_markdown(
     if project.generator == "docusaurus":
         _set_aside_highlight_marks(root, account)
     about = _about(fields)
+    about.metadata = metadata_in(page)
     about.title = about.title or ("" if dom.has(root, "h1") else project.title)
     on_git_host = git_host_anchors(root, options)
     _add_title(root, about.title, fields)

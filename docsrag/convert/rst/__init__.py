@@ -14,10 +14,13 @@ from docsrag.convert.rst.directives import register_directives
 from docsrag.convert.rst.html import HtmlWriter
 from docsrag.core.document import About, Document
 from docsrag.core.errors import Code, PageError
+from docsrag.core.metadata import Metadata
 
 MAX_LINE = 50_000  # characters
 MAX_SUBSTITUTIONS = 20_000
 
+_METADATA = re.compile(r"(?:\A\s*+(?=:)|^\.\. meta::\n)((?:[: ].*\n)++)", re.M)
+_FIELD = re.compile(r"^ *+:([\w -]++):((?: .*)?(?:\n ++[^:\s].*)*+)$", re.M)
 _SUBSTITUTION = re.compile(r"\|([^|\s][^|\n]{0,100})\|")
 _DEFINITION = re.compile(r"\.\. +\|([^|\n]{1,101})\|(.*(?:\n+ (?! *\.\. ).*)*)")
 
@@ -39,9 +42,17 @@ def convert_rst(text: str, url: str, options: ConvertOptions, base: str = "") ->
     root = parse(f"<body>{rst_to_html(text, options)}", options).findall("body")[0]
     title = root.find("meta")
     about = About(title="" if title is None else title.get("content", ""))
+    about.metadata = _metadata_in(text)
     for heading, anchor in git_host_anchors(root, options).items():
         heading.set("id", anchor)
     return convert_tree(root, about, url, base, options, "rst")
+
+
+def _metadata_in(text: str) -> Metadata:
+    """Sphinx's fields at the top of a file, and those of `meta`."""
+    blocks = _METADATA.findall(text.replace("\r", "").lstrip("\ufeff") + "\n")
+    fields = (found for block in blocks for found in _FIELD.findall(block))
+    return Metadata.of((name, " ".join(value.split())) for name, value in fields)
 
 
 def rst_to_html(text: str, options: ConvertOptions) -> str:
