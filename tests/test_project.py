@@ -191,3 +191,22 @@ def test_two_versions_in_one_corpus_each_keep_their_pages(serve, crawl):
     site = serve(pages | {"/en/1.0/copy": pages["/en/1.0/a"], "/en/2.0/copy": pages["/en/1.0/a"]})
     result = crawl(f"{site.origin}/en/1.0/ {site.origin}/en/2.0/", dedupe="chunks")
     assert sorted(path_of(row["sourceUrl"]) for row in result.rows) == result.stored == list(pages)
+
+
+def test_a_corpus_that_the_file_has_dropped_is_searched_only_by_its_exact_name(crawl, tmp_path):
+    def sync(version):
+        files = {f"{version}/a.md": f"# A\n\nRotate, as in {version}."}
+        write_files(
+            tmp_path, files | {"docsrag.toml": f'[corpora."lib@{version}"]\npath = "{version}"'}
+        )
+        crawl.json("sync", "--no-vectors")
+
+    def answering(*names):
+        return [hit["corpus"] for hit in crawl.json("search", "rotate", *names)["hits"]]
+
+    sync(2)
+    sync(1)
+    assert answering() == answering("--all") == answering("--name", "lib") == ["lib@1"]
+    assert answering("--name", "lib@2") == ["lib@2"]
+    sync(2)
+    assert answering() == ["lib@2"]

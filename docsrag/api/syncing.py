@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from multiprocessing.pool import ThreadPool
@@ -14,6 +15,7 @@ from docsrag.api.indexing import ShowProgress, index
 from docsrag.api.places import Folder, folder_of
 from docsrag.core.errors import StorageProblem, UsageProblem, did_you_mean
 from docsrag.core.extras import install_command
+from docsrag.corpus.files.project_mark import note_project
 from docsrag.options.output_folder import HIDDEN_OUTPUT, PROJECT_FILE, default_output
 
 UNLISTED = "not in the file"
@@ -78,7 +80,10 @@ def sync(
             result.warnings.append(
                 f"Only keywords are indexed. For vectors, {install_command('vectors')}"
             )
-    others = StateLocation(folder_of(output_dir)).names()
+    others = StateLocation(output_dir).names()
+    for name in others:
+        with suppress(OSError):  # a corpus that cannot be written has failed above
+            note_project(output_dir / name, Path(project), is_named=name in corpora)
     return results + [SyncResult(name, UNLISTED) for name in others if name not in corpora]
 
 

@@ -37,7 +37,7 @@ def highest_match(asked: str, names: Iterable[str]) -> str:
     wanted = _parts(version_of(asked))
     matches = (
         name
-        for name in in_order(names)
+        for name in _by_preference(names)
         if library_of(name) == library_of(asked)
         and _parts(version_of(name))[: len(wanted)] == wanted
     )
@@ -55,7 +55,17 @@ def corpus_meant(asked: str, names: list[str]) -> str:
 
 def highest_of_each(names: Iterable[str]) -> list[str]:
     """A corpus with no version is always among them."""
-    return list({(library_of(name), "@" in name): name for name in in_order(names)}.values())
+    return list({(library_of(name), "@" in name): name for name in _by_preference(names)}.values())
+
+
+def _by_preference(names: Iterable[str]) -> list[str]:
+    """By library, and its best version last. Any release is better than a pre-release."""
+
+    def preference(name: str) -> tuple[str, int, bool]:
+        kind, _, is_release, _ = _rank(version_of(name))
+        return library_of(name), kind, is_release
+
+    return sorted(in_order(names), key=preference)
 
 
 def _parts(version: str) -> list[str]:
@@ -68,5 +78,7 @@ def _rank(version: str) -> tuple[int, list[int], bool, list[str]]:
     if not (found := _NUMBERED.fullmatch(version)):
         return 2 if version.lower() in _NEWEST else 0, [], False, []
     numbers = [int(number) for number in found[1].split(".")]
-    is_early = re.match(r"[.-]?(a|b|c|rc|dev|pre|next|canary)", found[2], re.I)
+    while numbers[1:] and not numbers[-1]:
+        numbers.pop()
+    is_early = re.match(r"[.-]?(a|b|c|rc|dev|pre|next|canary|nightly|snapshot|m\d)", found[2], re.I)
     return 1, numbers, not is_early, [part.zfill(9) for part in _parts(found[2])]

@@ -19,11 +19,12 @@ def summaries_in(folder: Path) -> Iterator[dict[str, Any]]:
             yield json.loads((run / "run.json").read_bytes())
 
 
-def why_behind(folder: Path) -> str:
+def why_behind(folder: Path, *, may_name_pages: bool = True) -> str:
     """Nothing, unless the last run failed."""
     summaries = summaries_in(folder)
     if (last := next(summaries, {})).get("status") != "failed":
         return ""
     good = next((run["started"] for run in summaries if run["status"] in SUCCEEDED), "")
     since = good and f", so its text is from {good[:10]}"
-    return f"{folder.name} is behind: its last run failed{since}. {last['problems'][0][:300]}"
+    why = " ".join(last["problems"])[:300] if may_name_pages else ""
+    return f"{folder.name} is behind: its last run failed{since}. {why}".rstrip()
