@@ -133,3 +133,10 @@ def test_a_password_is_not_repeated():
 )
 def test_a_stores_url_is_shown_without_its_secrets(url, shown):
     assert without_secrets(url) == shown
+
+
+def test_lancedb_lists_more_than_a_hundred_collections(tmp_path):
+    store = open_store(f"lancedb://{tmp_path}")
+    for number in range(101):
+        store.create(f"c{number}", 2)
+    assert len(store.collections()) == 101

@@ -12,6 +12,7 @@ from docsrag.search.stores.base import APPROXIMATE_FROM, Record, RecordDigest, S
 from docsrag.search.stores.in_memory import VectorCopy
 from docsrag.search.vectors.embedders import Vector
 
+_MOST_TABLES = 1_000_000  # by default it would list only 100
 _PARTITIONS_SEARCHED = 20
 _SECONDS_FOR_READERS = 2
 # Or each small change would have the whole table written again.
@@ -50,7 +51,7 @@ class Lance(Store):
         return self._tables[collection]
 
     def collections(self) -> list[str]:
-        return list(self._db.list_tables().tables)
+        return list(self._db.list_tables(limit=_MOST_TABLES).tables)
 
     def create(self, collection: str, dimensions: int) -> None:
         self._db.create_table(collection, schema=_schema(dimensions), exist_ok=True)

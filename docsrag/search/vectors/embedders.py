@@ -21,7 +21,8 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 BATCH_TEXTS = 64
-_SECONDS_FOR_THE_HUB = 3
+# How long to wait for Hugging Face. A search can do without the model, and indexing cannot.
+_SECONDS_IN_A_SEARCH, _SECONDS_IN_INDEXING = 3, 60
 
 _local: dict[tuple[str, Usage], "LocalEmbedder"] = {}
 _loading = threading.Lock()
@@ -86,7 +87,7 @@ class LocalEmbedder:
         self._loaded: Any = None
 
     def embed(self, texts: Sequence[str]) -> list[Vector]:
-        model = self._model
+        model = self._model(_SECONDS_IN_INDEXING)
 
         # A quantised model scales by its whole batch: one at a time, a text has one vector.
         def embed_one(text: str) -> Vector:
@@ -99,16 +100,16 @@ class LocalEmbedder:
             return list(threads.map(embed_one, texts))
 
     def embed_query(self, query: str) -> Vector:
-        return list(next(iter(self._model.query_embed(self.usage.query_prefix + query))).tolist())
+        model = self._model(_SECONDS_IN_A_SEARCH)
+        return list(next(iter(model.query_embed(self.usage.query_prefix + query))).tolist())
 
-    @property
-    def _model(self) -> Any:
+    def _model(self, seconds: float) -> Any:
         if not self._loaded:
             with _loading:
-                self._loaded = self._loaded or self._load()
+                self._loaded = self._loaded or self._load(seconds)
         return self._loaded
 
-    def _load(self) -> Any:
+    def _load(self, seconds: float) -> Any:
         models = require("fastembed", "vectors").TextEmbedding
         from fastembed.common.model_description import ModelSource, PoolingType
 
@@ -133,7 +134,7 @@ class LocalEmbedder:
             if name != self.name:
                 from huggingface_hub import model_info
 
-                model_info(self.name, timeout=_SECONDS_FOR_THE_HUB)
+                model_info(self.name, timeout=seconds)
             return models(name, **options)
         except Exception as error:
             cause = str(error).strip().partition("\n")[0]
