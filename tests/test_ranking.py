@@ -9,7 +9,10 @@ from hypothesis import strategies as st
 
 from docsrag import api
 from docsrag.chunking import estimate_tokens
+from docsrag.core.versions import highest_match, highest_of_each
 from docsrag.corpus.rows import json_line
+from docsrag.search.query import Hits
+from docsrag.search.reading.budget import fitted
 
 LONG = "It runs in the current transaction, and commits nothing until you ask for that. " * 4
 TEXTS = {
@@ -116,6 +119,70 @@ def test_a_definition_beats_mentions_and_the_changelog(tmp_path, name, definitio
     others = {"guide": f"Use {name} well, as {name} helps.", "changelog": f"- `{name}` is faster."}
     write_corpus(tmp_path / "c", others | {"api": definition})
     assert names_of(api.search(name, mode="keyword", output_dir=tmp_path))[0] == "api"
+
+
+def test_a_name_is_denied_only_where_no_page_has_it(tmp_path):
+    write_corpus(tmp_path / "lib@2", {"a": "Call `app.add_filter(f)`, or pass --no-dry_run."})
+    search = partial(api.search, mode="keyword", output_dir=tmp_path)
+    assert not search("add_filter").notices and not search("dry_run").notices
+    assert search("add_hook").notices[-1] == "No page has add_hook."
+    write_corpus(tmp_path / "lib@1", {"a": "Call `add_hook`."})
+    expected = "No page of lib@2 has add_hook. Not searched: lib@1. lib@1 has add_hook."
+    assert search("add_hook").notices[-1] == expected
+
+
+def test_words_in_quotes_are_a_phrase(tmp_path):
+    texts = {
+        "loose": "## Closed pool\n\nA closed pool is a pool.",
+        "exact": f"{LONG} The pool is closed.",
+    }
+    write_corpus(tmp_path / "c", texts)
+    search = partial(api.search, mode="keyword", output_dir=tmp_path)
+    assert names_of(search("pool is closed")) == ["loose", "exact"]
+    assert names_of(search("“pool is closed”")) == ["exact"]
+    assert names_of(search('closed: "pool is closed"')) == ["exact", "loose"]
+    assert "No hit has the very words" in search('"closed is pool"').notices[0]
+
+
+def test_a_library_that_the_query_names_comes_first(tmp_path):
+    write_corpus(tmp_path / "alpha", {"a": "Set a cookie on the response, a cookie.", "x": "Else."})
+    write_corpus(tmp_path / "omega", {"o": "Set a cookie on the response so.", "x": "Else."})
+    search = partial(api.search, mode="keyword", output_dir=tmp_path)
+    assert [search(f"{name} set response cookie")[0].corpus for name in ("", "omega")] == [
+        "alpha",
+        "omega",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("versions", "best"),
+    [("1.0.0rc1 1.0", "1.0"), ("1.9 2.0.0-beta.1", "1.9"), ("2.0a1 2.0rc1 main", "2.0rc1")],
+)
+def test_a_release_is_preferred_to_a_pre_release(versions, best):
+    names = [f"a@{version}" for version in versions.split()]
+    assert highest_of_each(names) == [highest_match("a", names)] == [f"a@{best}"]
+
+
+def test_under_a_budget_passages_compete_and_a_repeat_is_dropped():
+    def hit(name, score, *blocks):
+        text = "\n\n".join([name, *blocks])
+        return api.Hit(
+            sourceUrl=name,
+            status="",
+            scrapedAt="",
+            chunkId=name,
+            corpus="c",
+            score=score,
+            text=text,
+        )
+
+    near, far, other = (" ".join(f"{letter}{n}" for n in range(50)) for letter in "nfo")
+    hits = Hits([hit("A", 0.6, far, near), hit("Copy", 0.59, f"{near} too"), hit("B", 0.55, other)])
+    hits.nearness["c", "A"] = [0.1, 0.6]
+    assert [found.text for found in fitted(hits, "?", 120)] == [
+        f"A\n\n…\n\n{near}",
+        f"B\n\n{other}",
+    ]
 
 
 def test_a_typo_in_a_name_finds_its_definition_and_is_told(search):

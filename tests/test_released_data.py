@@ -87,3 +87,12 @@ def test_a_page_whose_address_has_ref_keeps_its_rows(released, serve, crawl):
     with Corpus.open(StateLocation(crawl.output), "site") as corpus:
         assert "installer twice" in corpus.record(f"{ORIGIN}/setup?ref=beta").text
         assert not corpus.record(f"{ORIGIN}/setup")
+
+
+def test_a_filter_is_refused_until_it_is_refreshed(serve, crawl):
+    words = ["search", "wick", "--mode", "keyword", "--where", "keywords!=x"]
+    assert "until it is refreshed" in crawl.docsrag(*words).stderr
+    described = page("Wicks", "<p>A wick.</p>", head="<meta name=keywords content=a>")
+    serve_at_origin(PAGES | {"/wicks": described}, serve, crawl)
+    crawl()
+    assert "A wick." in crawl.docsrag(*words).stdout

@@ -4,6 +4,7 @@ import pytest
 
 from docsrag.core.errors import UsageProblem
 from docsrag.search.evaluation import is_page, read_questions
+from tests.crawling import write_files
 from tests.servers import page
 
 
@@ -99,6 +100,29 @@ def test_eval(site, crawl, tmp_path):
     assert "recall@5" in crawl.docsrag("eval", "q.jsonl", "--fail-under", 0.5).stdout
     (tmp_path / "q.jsonl").write_text('{"question": "no url"}')
     assert "Line 1" in crawl.docsrag("eval", "q.jsonl").stderr
+
+
+def test_eval_over_several_corpora_with_several_right_pages_or_none(site, crawl, tmp_path):
+    crawl(path=write_files(tmp_path / "notes", {"wicks.md": "# Wicks\n\nTrim them."}), name="notes")
+    questions = {
+        "rotate monthly": ["/absent", "/keys"],
+        "trim wicks": str(tmp_path / "notes/wicks.md"),
+        "zebra": [],
+        "lost": "/lost",
+    }
+    write_files(
+        tmp_path,
+        {
+            "q.jsonl": "\n".join(
+                json.dumps({"question": q, "url": url}) for q, url in questions.items()
+            )
+        },
+    )
+    for names in (["--all"], ["--name", "site", "--name", "notes"]):
+        done = crawl.docsrag("eval", "q.jsonl", "--json", "--mode", "keyword", *names)
+        figures = json.loads(done.stdout.splitlines()[-1])["docsrag"]
+        assert (figures["recall"], figures["declined"]) == (0.667, 1)
+        assert done.stderr.endswith("1 of 4 questions:\n  lost (/lost)\n")
 
 
 def test_a_golden_set_as_it_is_saved(tmp_path):

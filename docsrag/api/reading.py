@@ -1,6 +1,5 @@
 """Reading a corpus's pages and sections."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
@@ -12,7 +11,7 @@ from docsrag.core.errors import NotFound, UsageProblem
 from docsrag.core.pages import InnerAnchors
 from docsrag.core.urls import at_anchor
 from docsrag.core.versions import highest_of_each
-from docsrag.search.library import Library
+from docsrag.search.library import EVERYTHING, Library, Scope
 from docsrag.search.reading.pages import (
     Place,
     find_place,
@@ -20,6 +19,7 @@ from docsrag.search.reading.pages import (
     inner_anchors,
     starts_section,
 )
+from docsrag.search.where import Conditions, Where
 
 _TOKENS_FOR_NOTES = 45
 
@@ -84,12 +84,12 @@ def passage(
     output_dir: Folder = None,
     read_only: bool = False,
     version: str = "",
-    only: Sequence[str] = (),
+    where: Conditions = (),
+    scope: Scope = EVERYTHING,
 ) -> Passage:
     """What `read` gives, in its parts. `start` counts characters."""
-    place = _place_at(
-        url, open_library(output_dir, store, read_only), as_list(corpora), version, only
-    )
+    library = open_library(output_dir, store, read_only)
+    place = _place_at(url, library, as_list(corpora), version, where, scope)
     parts, first = place.parts(), place.rows[0]
     markdown, notice = "".join(parts), ""
     room = budget - _TOKENS_FOR_NOTES if budget else len(markdown)
@@ -119,7 +119,8 @@ def outline(
     output_dir: Folder = None,
     read_only: bool = False,
     version: str = "",
-    only: Sequence[str] = (),
+    where: Conditions = (),
+    scope: Scope = EVERYTHING,
 ) -> list[OutlineEntry]:
     """A corpus's pages or, with `url`, the sections of one: `count` of them, from `start` on.
 
@@ -128,15 +129,15 @@ def outline(
     library, names = open_library(output_dir, store, read_only), as_list(corpus)
     window = slice(max(start, 0), None if count is None else max(start, 0) + count)
     if url:
-        place = _place_at(url, library, names, version, only)
+        place = _place_at(url, library, names, version, where, scope)
         (indexed,) = library.choose([place.corpus])
         sections = _sections(place, inner_anchors(indexed, place.rows[0]["sourceUrl"]))
         deepest = max(place.depth, 1) + depth if depth else None
         return [entry for entry in sections if not deepest or entry.depth <= deepest][window]
-    indexed, *others = library.choose(names, version, only, everything=True)
+    indexed, *others = library.choose(names, version, scope, everything=True)
     if others:
         raise UsageProblem(f"Name one corpus: {', '.join(c.name for c in [indexed, *others])}.")
-    with indexed.keywords() as index:
+    with indexed.keywords(library.checked_filter(Where.of(where), [indexed], scope)) as index:
         pages = map(index.page, index.urls(index.full_prefix(url_prefix))[window])
         return [
             OutlineEntry(
@@ -147,16 +148,17 @@ def outline(
 
 
 def _place_at(
-    url: str, library: Library, names: list[str], version: str, only: Sequence[str]
+    url: str, library: Library, names: list[str], version: str, where: Conditions, scope: Scope
 ) -> Place:
     """Of the versions of a library that have the page, the highest."""
     corpora = (
-        library.choose(names, version, only, everything=True)
+        library.choose(names, version, scope, everything=True)
         if names or version
-        else library.every_version(only)
+        else library.every_version(scope)
     )
+    checked = library.checked_filter(Where.of(where), corpora, scope)
     url = url.strip().encode(errors="replace").decode()
-    places = {c.name: place for c in corpora if url and (place := find_place(c, url))}
+    places = {c.name: place for c in corpora if url and (place := find_place(c, url, checked))}
     if not places:
         raise NotFound("There is no such page or section; search and outline give their URLs.")
     first, *others = (places[name] for name in highest_of_each(places))

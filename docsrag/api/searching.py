@@ -2,12 +2,14 @@
 
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from docsrag.api.places import Folder, Names, as_list, open_library
 from docsrag.search import ranking
+from docsrag.search.library import EVERYTHING, Scope
 from docsrag.search.query import ANSWER_BUDGET, Hits, Query
+from docsrag.search.where import Conditions, Where
 
 if TYPE_CHECKING:
     from docsrag.search.answers import Answer
@@ -23,24 +25,27 @@ def search(
     top_k: int = 5,
     mode: str = "hybrid",
     url_prefix: str = "",
+    where: Conditions = (),
     rerank: bool = False,
     budget: int | None = None,
     store: str | None = None,
     output_dir: Folder = None,
     read_only: bool = False,
-    only: Sequence[str] = (),
+    scope: Scope = EVERYTHING,
 ) -> Hits:
     """The chunks that best match a query, in the corpora named or else in all.
 
     `mode` is `hybrid`, `keyword` or `dense`. Where a corpus has no vectors yet, its best matches
     by keywords are embedded on demand. `url_prefix` keeps to the pages whose URL or path begins so.
-    `budget` fits the `text` of all the hits into so many tokens. With `read_only`, a corpus's
-    keyword index is not written even if it is missing or behind. `only` hides all the corpora
-    but those, and those of such a library.
+    `where` keeps to those whose metadata fits each `KEY=VALUE` or `KEY!=VALUE`. `budget` fits the
+    `text` of all the hits into so many tokens. With `read_only`, a corpus's keyword index is not
+    written even if it is missing or behind. `scope` is all that a server's client may see.
     """
-    asked = Query(query, top_k, mode, url_prefix, rerank, budget)
     library = open_library(output_dir, store, read_only)
-    return ranking.search(library.choose(as_list(corpora), version, only, everything=True), asked)
+    chosen = library.choose(as_list(corpora), version, scope, everything=True)
+    checked = library.checked_filter(Where.of(where), chosen, scope)
+    asked = Query(query, top_k, mode, url_prefix, rerank, budget, checked)
+    return ranking.search(chosen, asked, lambda: library.every_version(scope))
 
 
 def ask(
@@ -52,6 +57,7 @@ def ask(
     top_k: int = 8,
     mode: str = "hybrid",
     url_prefix: str = "",
+    where: Conditions = (),
     rerank: bool = False,
     budget: int = ANSWER_BUDGET,
     store: str | None = None,
@@ -71,6 +77,7 @@ def ask(
         top_k=top_k,
         mode=mode,
         url_prefix=url_prefix,
+        where=where,
         rerank=rerank,
         budget=budget,
         store=store,

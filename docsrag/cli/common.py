@@ -34,6 +34,12 @@ GivenOutputDir = Annotated[Path | None, typer.Option("--output-dir", **_OUTPUT_O
 StoreUrl = Annotated[
     str, typer.Option("--store", envvar="DOCSRAG_STORE", help="A vector store's URL.")
 ]
+WhereOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--where", help="Only pages whose metadata fits KEY=VALUE or KEY!=VALUE; may be repeated."
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from docsrag.cli.common import OUTPUT, AsJson, OutputDir, StoreUrl, emit
-from docsrag.cli.searching import ChatModel, Mode, ModeOption, Rerank, TopK
+from docsrag.cli.searching import ChatModel, Everything, Mode, ModeOption, Names, Rerank, TopK
 from docsrag.core.counts import counted
 from docsrag.core.errors import UsageProblem
+from docsrag.terminal import printable
 
 if TYPE_CHECKING:
     from docsrag.search.indexed import IndexedCorpus
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
 
 def evaluate(
     questions: Annotated[str, typer.Argument(help="JSON lines: question, url, section, answer.")],
-    name: Annotated[str, typer.Option(help="The corpus.")] = "",
+    name: Names = None,
+    everything: Everything = False,
     top_k: TopK = 5,
     mode: ModeOption = Mode.HYBRID,
     rerank: Rerank = False,
@@ -45,57 +47,57 @@ def evaluate(
     Example:
       docsrag eval golden.jsonl --baseline --fail-under 0.8
     """
-    from docsrag.corpus.state.corpus import Corpus
-    from docsrag.corpus.state.database import StateLocation
+    from docsrag.api.places import as_list
     from docsrag.search.baseline import baseline_corpus
     from docsrag.search.chat import Chat
-    from docsrag.search.evaluation import Evaluation, is_page, read_questions, totals
+    from docsrag.search.evaluation import Evaluation, read_questions, totals
     from docsrag.search.library import Library
     from docsrag.search.query import Query
 
     golden, chat = read_questions(questions), Chat(model) if grade else None
-    (indexed,) = Library(output_dir, store).choose([name] if name else [])
-    if baseline and not indexed.is_local:
+    corpora = Library(output_dir, store).choose(as_list(name), everything=everything or bool(name))
+    if baseline and not all(corpus.is_local for corpus in corpora):
         raise UsageProblem("--baseline needs the corpus's folder, for its raw bodies.")
     query = Query("", top_k, mode, rerank=rerank)
-    results = Evaluation(indexed, query, chat).run(golden)
+    results = Evaluation(corpora, query, chat).run(golden)
     figures = {"docsrag": totals(results)}
-    if baseline:
-        manifest = None if mode is Mode.KEYWORD else indexed.manifest()
-        with (
-            TemporaryDirectory() as scratch,
-            Corpus.open(StateLocation(output_dir), indexed.name) as corpus,
-        ):
-            windows = baseline_corpus(corpus, Path(scratch), manifest.model if manifest else "")
+    with TemporaryDirectory() as scratch:
+        windows = []
+        for indexed in corpora if baseline else ():
+            manifest = None if mode is Mode.KEYWORD else indexed.manifest()
+            with indexed.state() as corpus:
+                windows.append(
+                    baseline_corpus(corpus, Path(scratch), manifest.model if manifest else "")
+                )
+        if windows:
             figures["baseline"] = totals(Evaluation(windows, query, chat).run(golden))
-    scores = _gate_scores(indexed)
-    for result in results:
+    scores = {url: found for corpus in corpora for url, found in _gate_scores(corpus).items()}
+    absent = []
+    for question, result in zip(golden, results, strict=True):
         result["gate_scores"] = next(
-            (scores[url] for url in scores if is_page(url, result["url"])), None
+            (scores[url] for url in filter(question.is_answered_at, scores)), None
         )
+        if question.urls and result["gate_scores"] is None:
+            absent.append(f"  {question.question} ({', '.join(question.urls)})")
     if as_json:
         emit("\n".join(map(json.dumps, [*results, {"top_k": top_k} | figures])))
     else:
         emit(_table(figures, top_k))
-    if absent := sum(result["gate_scores"] is None for result in results):
-        print(
-            f"The corpus lacks the page of {absent} of {counted(len(results), 'question')}.",
-            file=sys.stderr,
-        )
-    if figures["docsrag"]["recall"] < fail_under:
+    if absent:
+        lack = f"The corpus lacks the page of {len(absent)} of {counted(len(results), 'question')}:"
+        print(printable("\n".join([lack, *absent])), file=sys.stderr)
+    if figures["docsrag"].get("recall", 0) < fail_under:
         print(f"Recall is under {fail_under}.", file=sys.stderr)
         raise typer.Exit(1)
 
 
 def _gate_scores(indexed: "IndexedCorpus") -> dict[str, Any]:
     from docsrag.core.pages import LIVE
-    from docsrag.corpus.state.corpus import Corpus
-    from docsrag.corpus.state.database import StateLocation
 
     if not indexed.is_local:
         with indexed.keywords() as index:
             return {url: {} for url in index.urls()}
-    with Corpus.open(StateLocation(indexed.folder.parent), indexed.name) as corpus:
+    with indexed.state() as corpus:
         return {page.url: page.scores for page in corpus.listing("scores", state=LIVE)}
 
 

@@ -53,12 +53,13 @@ def outline(
       docsrag outline fastapi
       docsrag outline https://docs.example.org/install/ --depth 1
     """
+    from docsrag.search.library import Scope
     from docsrag.server import replies
     from docsrag.server.tools import Tools
 
     url, corpus = (place, name) if "/" in place else ("", place or name)
     shown, next_start = replies.outline_within(
-        Tools([], store, output_dir),
+        Tools(Scope(), store, output_dir),
         corpus,
         "",
         url,

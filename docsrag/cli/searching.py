@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from docsrag.cli.common import OUTPUT, AsJson, OutputDir, StoreUrl, emit
+from docsrag.cli.common import OUTPUT, AsJson, OutputDir, StoreUrl, WhereOption, emit
 from docsrag.core.syntax import without_section_line
 from docsrag.search.query import ANSWER_BUDGET, Hit
 from docsrag.terminal import printable
@@ -37,6 +37,7 @@ def search(
     name: Names = None,
     everything: Everything = False,
     url_prefix: UrlPrefix = "",
+    where: WhereOption = None,
     top_k: TopK = 5,
     mode: ModeOption = Mode.HYBRID,
     rerank: Rerank = False,
@@ -65,6 +66,7 @@ def search(
             top_k=top_k,
             mode=mode,
             url_prefix=url_prefix,
+            where=where or (),
             rerank=rerank,
             budget=budget,
             store=store,
@@ -88,6 +90,7 @@ def ask(
     name: Names = None,
     everything: Everything = False,
     url_prefix: UrlPrefix = "",
+    where: WhereOption = None,
     top_k: TopK = 8,
     mode: ModeOption = Mode.HYBRID,
     rerank: Rerank = False,
@@ -113,6 +116,7 @@ def ask(
         top_k=top_k,
         mode=mode,
         url_prefix=url_prefix,
+        where=where or (),
         rerank=rerank,
         budget=budget,
         store=store,

@@ -1,19 +1,28 @@
 """Commands that serve corpora to others."""
 
 import os
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from docsrag.cli.common import OUTPUT, OutputDir, StoreUrl
+from docsrag.cli.common import OUTPUT, OutputDir, StoreUrl, WhereOption
 from docsrag.core.extras import require
+
+if TYPE_CHECKING:
+    from docsrag.server.tools import Tools
 
 Only = Annotated[
     list[str] | None, typer.Option("--name", help="Serve only this corpus; may be repeated.")
 ]
 
 
-def mcp(name: Only = None, store: StoreUrl = "", output_dir: OutputDir = OUTPUT) -> None:
+def mcp(
+    name: Only = None,
+    where: WhereOption = None,
+    store: StoreUrl = "",
+    output_dir: OutputDir = OUTPUT,
+) -> None:
     """Serve the corpora to your editor, over MCP.
 
     The editor starts this command, and talks to it on standard input and output.
@@ -24,9 +33,8 @@ def mcp(name: Only = None, store: StoreUrl = "", output_dir: OutputDir = OUTPUT)
     """
     require("mcp", "mcp")
     from docsrag.server.mcp import make_server
-    from docsrag.server.tools import Tools
 
-    make_server(Tools(name or [], store, output_dir)).run("stdio")
+    make_server(_tools(name, where, store, output_dir, read_only=False)).run("stdio")
 
 
 def serve(
@@ -39,6 +47,7 @@ def serve(
         typer.Option(help="A host name that a proxy in front passes on; may be repeated."),
     ] = None,
     name: Only = None,
+    where: WhereOption = None,
     store: StoreUrl = "",
     output_dir: OutputDir = OUTPUT,
 ) -> None:
@@ -51,7 +60,23 @@ def serve(
     """
     require("mcp", "serve")
     from docsrag.server import http
+
+    tools = _tools(name, where, store, output_dir, read_only=True)
+    http.serve(tools, host, port, os.environ.get("DOCSRAG_TOKEN", "").strip(), public_name or [])
+
+
+def _tools(
+    names: list[str] | None,
+    where: list[str] | None,
+    store: str,
+    output_dir: Path,
+    *,
+    read_only: bool,
+) -> "Tools":
+    from docsrag.search.library import Scope
+    from docsrag.search.where import Where
     from docsrag.server.tools import Tools
 
-    tools = Tools(name or [], store, output_dir, read_only=True)
-    http.serve(tools, host, port, os.environ.get("DOCSRAG_TOKEN", "").strip(), public_name or [])
+    tools = Tools(Scope(names or (), Where.of(where or ())), store, output_dir, read_only)
+    tools.check()
+    return tools

@@ -21,7 +21,7 @@ from docsrag.search.vectors.sync import Sync
 
 def baseline_corpus(corpus: Corpus, scratch: Path, model: str) -> IndexedCorpus:
     """The stored bodies as a corpus of windows, with vectors if a model is named."""
-    (folder := scratch / "baseline").mkdir()
+    (folder := scratch / corpus.name).mkdir()
     with (folder / CHUNKS_FILE).open("wb") as file:
         file.writelines(map(json_line, _windows(corpus)))
     indexed = IndexedCorpus(scratch, folder.name, "")

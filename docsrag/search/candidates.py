@@ -1,7 +1,8 @@
 """The chunks that may answer a query, each with all that speaks for it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from docsrag.core.errors import ServiceProblem, UsageProblem
@@ -27,8 +28,25 @@ class Candidate:
     entry: Entry
     keyword: float  # from 0 to 1, as are the next two
     definition: float  # how sure it is that the chunk defines the name that was asked for
-    meaning: float | None  # None where there are no vectors to be had
     is_sole_match: bool  # no other chunk of its corpus has all the query's words
+    has_quoted: bool  # the phrases that the query has in quotes
+    cosines: dict[int, float] = field(default_factory=dict)  # of its passages, where known
+    other_cosine: float | None = None  # for its other passages; None with no vectors to be had
+    floor: float = 0  # the cosine of unrelated texts
+
+    @property
+    def meaning(self) -> float | None:
+        if self.other_cosine is None:
+            return None
+        return self._scaled(max(self.cosines.values(), default=self.other_cosine))
+
+    def nearness(self, passages: int) -> list[float]:
+        """Of each passage to the query, on the scale of `meaning`."""
+        other = self.other_cosine or 0
+        return [self._scaled(self.cosines.get(number, other)) for number in range(passages)]
+
+    def _scaled(self, cosine: float) -> float:
+        return (cosine - self.floor) / (1 - self.floor)
 
 
 @dataclass
@@ -42,7 +60,7 @@ class Candidates:
     def gather(self, indexes: dict[IndexedCorpus, KeywordIndex]) -> None:
         if self.query.mode == "keyword":
             for corpus, index in indexes.items():
-                self.found += self._in_corpus(corpus, index, {})
+                self.found += self._in_corpus(corpus, index, ())
             return
         from docsrag.search.vectors.meaning import Meaning
 
@@ -57,21 +75,22 @@ class Candidates:
         return min(max(self.query.top_k, _DEPTH), _GREATEST_DEPTH)
 
     def _in_corpus(
-        self, corpus: IndexedCorpus, index: KeywordIndex, near: Mapping[str, float | None]
+        self, corpus: IndexedCorpus, index: KeywordIndex, near: Iterable[str]
     ) -> list[Candidate]:
         """The chunks that keywords or a name find, and the chunks that are given."""
         prefix = index.full_prefix(self.query.url_prefix)
         scores: dict[str, float] = {}
-        defining, sole = {}, ""
+        defining, complete, quoted = {}, [], []
         if self.query.mode != "dense":
             scored = _SCORED_PER_CANDIDATE * self._depth
             scores = index.search(self.phrases.weights, scored, prefix)
-            sole = index.sole_match(self.phrases.single, prefix)
+            complete = index.having_all(self.phrases.single, prefix, 2)
+            quoted = index.having_all(list(self.phrases.quoted.values()), prefix, scored)
             name = name_in(self.phrases.text)
             certainty = 1 if self.phrases.text == self.query.text else CORRECTION
             for id, written, weight in index.definitions(lookup_key(name), prefix):
                 defining[id] = certainty * weight * likeness_of_style(written, name)
-        ids = {*list(scores)[: self._depth], *defining, *near, sole}
+        ids = {*list(scores)[: self._depth], *defining, *near, *complete, *quoted}
         return [
             Candidate(
                 corpus,
@@ -79,8 +98,8 @@ class Candidates:
                 entry,
                 scores.get(entry.id, 0),
                 defining.get(entry.id, 0),
-                near.get(entry.id),
-                entry.id == sole,
+                complete == [entry.id],
+                entry.id in quoted,
             )
             for entry in index.entries(ids)  # the vectors may know chunks that are gone
             if entry.url.startswith(prefix)
@@ -89,16 +108,19 @@ class Candidates:
     def _add_with_meaning(
         self, corpus: IndexedCorpus, index: KeywordIndex, meaning: "Meaning"
     ) -> None:
-        from docsrag.search.vectors.meaning import calibrate, local_model
+        from docsrag.search.vectors.meaning import floor_of, local_model
 
-        near: dict[str, float] = {}
+        near: dict[str, dict[int, float]] = {}
+        floor = 0.0
         lacking: frozenset[str] = frozenset()
         if manifest := corpus.manifest():
             prefix, collection = index.full_prefix(self.query.url_prefix), corpus.collection
-            calibrate(collection, manifest, index)
-            urls = index.urls(prefix) if prefix else None
+            floor = floor_of(collection, manifest, index)
+            urls = index.urls(prefix) if prefix or self.query.where else None
             near = meaning.in_store(collection, manifest, self._depth, urls)
-            if lacking := corpus.unembedded(manifest, index):
+            if lacking := frozenset(
+                e.id for e in index.entries(corpus.unembedded(manifest, index))
+            ):
                 self.notices.append(
                     f"The vectors of {corpus.name} are behind, for {len(lacking):,} of its chunks; "
                     "docsrag index brings them up to date."
@@ -110,22 +132,28 @@ class Candidates:
                 f"The store of {corpus.name} is missing, or has no vectors of it yet."
             )
         # A few are all embedded, so that they are found by meaning alone too.
-        also = dict.fromkeys(lacking if len(lacking) <= _ON_DEMAND else ())
-        candidates = self._in_corpus(corpus, index, {**near, **also})
-        furthest = min(near.values(), default=None)
+        also = lacking if len(lacking) <= _ON_DEMAND else ()
+        candidates, model = self._in_corpus(corpus, index, [*near, *also]), local_model(manifest)
+        furthest = min((max(cosines.values()) for cosines in near.values()), default=None)
         for candidate in candidates:
-            if not manifest or candidate.entry.id in lacking:
-                candidate.meaning = None
-                self._unembedded.setdefault(local_model(manifest), []).append(candidate)
-            elif candidate.meaning is None:
-                candidate.meaning = furthest
+            if manifest and candidate.entry.id not in lacking:
+                candidate.cosines, candidate.other_cosine = (
+                    near.get(candidate.entry.id, {}),
+                    furthest,
+                )
+                candidate.floor = floor
+            else:
+                candidate.floor = floor if manifest and manifest.model == model[0] else 0
+                self._unembedded.setdefault(model, []).append(candidate)
         self.found += candidates
 
     def _embed_on_demand(
         self, candidates: list[Candidate], model: "Model", meaning: "Meaning"
     ) -> None:
         """The best by keywords, of all the corpora together."""
-        ranked = sorted(candidates, key=lambda c: -c.keyword - c.definition - c.is_sole_match)
+        ranked = sorted(
+            candidates, key=lambda c: -c.keyword - c.definition - c.is_sole_match - c.has_quoted
+        )
         rows = (candidate.index.row(candidate.entry.id) for candidate in ranked[:_ON_DEMAND])
         try:
             nearness = meaning.on_demand(rows, model, ranked[0].corpus.folder.parent)
@@ -134,6 +162,6 @@ class Candidates:
                 f"Where there are no vectors, only keywords were searched. {problem}"
             )
             return
-        nearness += [min(nearness)] * (len(ranked) - len(nearness))
-        for candidate, near in zip(ranked, nearness, strict=True):
-            candidate.meaning = near
+        furthest = min(max(cosines.values()) for cosines in nearness)
+        for candidate, cosines in zip_longest(ranked, nearness):
+            candidate.cosines, candidate.other_cosine = cosines or {}, furthest

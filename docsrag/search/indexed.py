@@ -12,6 +12,7 @@ from docsrag.core.errors import DamagedFile, ServiceProblem
 from docsrag.corpus.files.layout import CHUNKS_FILE, INDEX_FILE, VECTORS_FOLDER, store_folder
 from docsrag.search.keywords.file import CONTENTS, KeywordFile
 from docsrag.search.keywords.reader import KeywordIndex
+from docsrag.search.where import NO_FILTER, Where
 
 if TYPE_CHECKING:
     from docsrag.corpus.state.corpus import Corpus
@@ -40,10 +41,10 @@ class IndexedCorpus:
         self._digest: tuple[tuple[int, ...], str] = ((), "")  # of the rows, by their file's status
         self._unembedded: tuple[str, frozenset[str]] = ("", frozenset())  # by the stamps
 
-    def keywords(self) -> AbstractContextManager[KeywordIndex]:
+    def keywords(self, where: Where = NO_FILTER) -> AbstractContextManager[KeywordIndex]:
         """The keyword index, up to date."""
         self.catch_up(wait=False)
-        return self.index_file.open()
+        return self.index_file.open(where)
 
     def state(self) -> AbstractContextManager["Corpus"]:
         """To read. A corpus that only a store holds has none."""

@@ -3,9 +3,10 @@
 import json
 import threading
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from docsrag.core.errors import UsageProblem
+from docsrag.core.errors import UsageProblem, did_you_mean
 from docsrag.core.versions import (
     corpus_meant,
     highest_match,
@@ -15,8 +16,24 @@ from docsrag.core.versions import (
     version_of,
 )
 from docsrag.corpus.files.layout import CHUNKS_FILE, has_own_rows, pages_in
+from docsrag.corpus.files.project_mark import is_dropped
 from docsrag.corpus.files.runs import summaries_in
 from docsrag.search.indexed import IndexedCorpus
+from docsrag.search.where import NO_FILTER, Where
+
+
+@dataclass(frozen=True)
+class Scope:
+    """All that a server's clients may see."""
+
+    corpora: Sequence[str] = ()  # or libraries; none for all
+    where: Where = NO_FILTER
+
+    def has(self, name: str) -> bool:
+        return not self.corpora or any(highest_match(allowed, [name]) for allowed in self.corpora)
+
+
+EVERYTHING = Scope()
 
 
 class Library:
@@ -39,15 +56,14 @@ class Library:
             {*self.local_names(), *(stored_corpora(self._store_url) if self._store_url else ())}
         )
 
-    def visible(self, only: Sequence[str] = ()) -> list[str]:
-        """`only` are the corpora, or the libraries, that may be seen; none for all."""
-        return _within(self.names(), only)
+    def visible(self, scope: Scope = EVERYTHING) -> list[str]:
+        return self._known(self.names(), scope, [])
 
     def choose(
         self,
         names: list[str],
         version: str = "",
-        only: Sequence[str] = (),
+        scope: Scope = EVERYTHING,
         *,
         everything: bool = False,
     ) -> list[IndexedCorpus]:
@@ -57,7 +73,8 @@ class Library:
         """
         local = self.local_names()
         is_local = (names and set(names) <= set(local) and not version) or not self._store_url
-        known = self._some(_within(local if is_local else self.names(), only))
+        exact = [*names, *(f"{name}@{version}" for name in names)]
+        known = self._some(self._known(local if is_local else self.names(), scope, exact))
         if version and version.lower() != "latest":
             names = self._of_version(names, version, known)
         elif not names:
@@ -68,30 +85,46 @@ class Library:
                     f"Name a corpus: {', '.join(names)}.",
                     for_commands=f"Give --all, or --name with one of: {', '.join(names)}.",
                 )
-        chosen = dict.fromkeys(corpus_meant(name, known) for name in names)
-        with self._opening:
-            return [self._indexed(name, name in local) for name in chosen]
+        return self._opened(list(dict.fromkeys(corpus_meant(name, known) for name in names)), local)
 
-    def every_version(self, only: Sequence[str] = ()) -> list[IndexedCorpus]:
-        return self.choose(self._some(self.visible(only)))
+    def every_version(self, scope: Scope = EVERYTHING) -> list[IndexedCorpus]:
+        return self._opened(self._some(self.visible(scope)), self.local_names())
 
     def version_of(self, name: str) -> str:
         """The one in a corpus's name or, for a package, the one that its rows are of."""
         folder = self._output_dir / name
         if "@" in name or not next(summaries_in(folder), {}).get("options", {}).get("package"):
             return version_of(name)
-        return next(
-            (str(json.loads(rows[0])["docsVersion"]) for _, rows in pages_in(folder / CHUNKS_FILE)),
-            "",
+        first_rows = (rows[0] for _, rows in pages_in(folder / CHUNKS_FILE))
+        return next((str(json.loads(row)["docsVersion"]) for row in first_rows), "")
+
+    def checked_filter(self, asked: Where, corpora: list[IndexedCorpus], scope: Scope) -> Where:
+        """The caller's filter with the scope's. Raises `UsageProblem` if either cannot apply."""
+        for corpus in corpora if asked or scope.where else ():
+            with corpus.keywords() as index:
+                if not index.has_metadata():
+                    raise UsageProblem(
+                        f"{corpus.name} has no metadata to filter by until it is refreshed."
+                    )
+        if scope.where:
+            _check_keys(scope.where, self.every_version(scope), NO_FILTER)
+        _check_keys(asked, corpora, scope.where)
+        return scope.where & asked
+
+    def _known(self, names: list[str], scope: Scope, exact: list[str]) -> list[str]:
+        """A corpus that its project file has dropped is known only by its exact name."""
+        return in_order(
+            name
+            for name in filter(scope.has, names)
+            if name in (*exact, *scope.corpora) or not is_dropped(self._output_dir / name)
         )
 
     def _of_version(self, names: list[str], version: str, known: list[str]) -> list[str]:
         labelled = {
             f"{library_of(name)}@{self.version_of(name)}".rstrip("@"): name for name in known
         }
-        wanted = [
-            f"{library}@{version}" for library in dict.fromkeys(map(library_of, names or known))
-        ]
+        libraries = dict.fromkeys(map(library_of, names or known))
+        wanted = [f"{library}@{version}" for library in libraries]
         if not names and not (wanted := [name for name in wanted if highest_match(name, labelled)]):
             raise UsageProblem(f"No corpus has the version {version!r}; list_corpora gives them.")
         return [labelled[corpus_meant(name, list(labelled))] for name in wanted]
@@ -101,24 +134,29 @@ class Library:
             raise UsageProblem(
                 f"There is no corpus in {self._output_dir}; run docsrag crawl URL first."
             )
-        return in_order(names)
+        return names
 
-    def _indexed(self, name: str, is_local: bool) -> IndexedCorpus:
-        indexed = self._corpora.get(name)
-        if not indexed or indexed.is_local != is_local:
-            indexed = IndexedCorpus(
-                self._output_dir, name, self._store_url, read_only=self._is_read_only
-            )
-            self._corpora[name] = indexed
-        return indexed
+    def _opened(self, names: list[str], local: list[str]) -> list[IndexedCorpus]:
+        with self._opening:
+            for name in names:
+                indexed = self._corpora.get(name)
+                if not indexed or indexed.is_local != (name in local):
+                    self._corpora[name] = IndexedCorpus(
+                        self._output_dir, name, self._store_url, read_only=self._is_read_only
+                    )
+            return [self._corpora[name] for name in names]
 
 
-def _within(names: list[str], only: Sequence[str]) -> list[str]:
-    return in_order(
-        name
-        for name in names
-        if not only or any(highest_match(allowed, [name]) for allowed in only)
-    )
+def _check_keys(where: Where, corpora: list[IndexedCorpus], within: Where) -> None:
+    """A mistyped key after `!=` would let every page pass."""
+    missing, known = {condition.key for condition in where.conditions}, set[str]()
+    for corpus in corpora:
+        if missing <= known:
+            return
+        with corpus.keywords(within) as index:
+            known |= index.metadata_keys()
+    for key in sorted(missing - known):
+        raise UsageProblem(f"No page has the metadata {key!r}{did_you_mean(key, sorted(known))}")
 
 
 def _is_empty(file: Path) -> bool:

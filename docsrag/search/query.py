@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from docsrag.core.errors import UsageProblem
 from docsrag.items import Row
+from docsrag.search.where import NO_FILTER, Where
 
 MODES = ("hybrid", "keyword", "dense")
 # Ollama cuts a prompt to 4,096 tokens without a word, and the answer needs room too.
@@ -19,6 +20,7 @@ class Query:
     url_prefix: str = ""
     rerank: bool = False
     budget: int | None = None  # tokens, for the texts of all the hits
+    where: Where = NO_FILTER
 
     def __post_init__(self) -> None:
         if self.mode not in MODES:
@@ -45,3 +47,9 @@ class Hits(list[Hit]):
     def __init__(self, hits: Iterable[Hit] = (), notices: Iterable[str] = ()) -> None:
         super().__init__(hits)
         self.notices = list(notices)
+        self.are_weak = False
+        # How near to the query each embedded passage of a hit is, by its corpus and its id.
+        self.nearness: dict[tuple[str, str], list[float]] = {}
+
+    def nearness_of(self, hit: Hit) -> list[float]:
+        return self.nearness.get((hit.corpus, hit.chunkId), [])

@@ -4,30 +4,40 @@ A chunk's score, from 0 to 1, is on one scale in every corpus. So corpora can be
 score means a weak match.
 """
 
+import math
 import os
 import re
 from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
+from docsrag.core.text import words_in
+from docsrag.core.versions import library_of
 from docsrag.corpus.files.runs import why_behind
 from docsrag.search.candidates import Candidate, Candidates
 from docsrag.search.indexed import IndexedCorpus
 from docsrag.search.keywords.phrases import Phrases
+from docsrag.search.notices import about_unknown_names
 from docsrag.search.query import Hit, Hits, Query
 from docsrag.search.reading.budget import fitted, text_of
 from docsrag.search.reading.pages import is_part_of_section
-from docsrag.search.text import RowFields
+from docsrag.search.text import RowFields, count_of_passages
 
 if TYPE_CHECKING:
     from docsrag.search.rerank import Reranker
 
+Scores = dict[Candidate, float]
+
 _MAX_QUERY = 2000
 # The share of keywords in a score. A sentence is best understood by its meaning; a name, or words
 # in a script that the model may not know, by their letters.
-_FOR_SENTENCES, _FOR_NAMES = 0.5, 0.65
+_FOR_SENTENCES, _FOR_NAMES = 0.4, 0.65
+_SHORT_CHUNK, _FOR_LENGTH = 400, 0.02  # bytes, and what a longer one loses for each e-fold
+_QUOTED, _NOT_QUOTED = 0.4, 0.4  # the lift of a chunk that has the phrase; the factor for others
+_OTHER_LIBRARY = 0.8  # where the query names one of those searched
 # Each of these takes a score this share of the way to 1.
 _DEFINITION = 0.8
 _SOLE_MATCH = 0.15  # as for an error message
@@ -41,11 +51,17 @@ _ASKS_FOR_NEWS = re.compile(
     r"|migrat|announc|blog)",
     re.I,
 )
-WEAK = 0.27
+# Below these, nine in ten of the questions are about another manual: with meaning, and without.
+_WEAK, _WEAK_BY_KEYWORDS = 0.3, 0.14
 _RERANKED, _RERANKER_SHARE = 20, 0.65
 
 
-def search(corpora: list[IndexedCorpus], query: Query) -> Hits:
+def search(
+    corpora: list[IndexedCorpus],
+    query: Query,
+    visible: Callable[[], list[IndexedCorpus]] = list,
+) -> Hits:
+    """`visible` gives all the corpora that the asker could have searched."""
     query = replace(
         query, text=_valid(query.text.strip()[:_MAX_QUERY]), url_prefix=_valid(query.url_prefix)
     )
@@ -53,33 +69,51 @@ def search(corpora: list[IndexedCorpus], query: Query) -> Hits:
         return Hits()
     candidates = Candidates(query, Phrases(query.text))
     with ExitStack() as stack:
-        indexes = {corpus: stack.enter_context(corpus.keywords()) for corpus in corpora}
+        indexes = {corpus: stack.enter_context(corpus.keywords(query.where)) for corpus in corpora}
         candidates.phrases.correct_typos(list(indexes.values()))
         candidates.gather(indexes)
-        scores = scores_of(candidates)
-        best = sorted(scores, key=lambda candidate: -round(scores[candidate], 4))
-        rows: list[RowFields] = [
-            found.index.row(found.entry.id)
-            | {"corpus": found.corpus.name, "score": round(max(scores[found], 0), 4)}
-            for found in best[: max(query.top_k, _RERANKED if query.rerank else 0)]
-        ]
+        hits = _best_of(candidates)
         unknown = candidates.phrases.unknown_names(list(indexes.values()))
-        by_name = {corpus.name: index for corpus, index in indexes.items()}
-        for row in rows:
-            row["is_part"] = is_part_of_section(row, by_name[row["corpus"]])
-    answering = {row["corpus"] for row in rows[: query.top_k]}
-    told = (corpus for corpus in corpora if corpus.name in answering or not rows)
-    notices = [*filter(None, (why_behind(corpus.folder) for corpus in told)), *candidates.notices]
-    if candidates.phrases.text != query.text:
-        notices.append(f"Searched also for {candidates.phrases.text!r}.")
-    if rows and rows[0]["score"] < WEAK:
-        notices.append("Nothing matches well; these are only the nearest.")
-    if unknown:
-        notices.append(f"No page has {', '.join(unknown[:3])}.")
-    if query.rerank and rows:
-        rows = _reranked(query.text, rows)
-    hits = [Hit(**row, text=text_of(row)) for row in rows[: query.top_k]]
-    return Hits(fitted(hits, query.text, query.budget) if query.budget else hits, notices)
+    answering = {hit.corpus for hit in hits}
+    for corpus in (corpus for corpus in corpora if corpus.name in answering or not hits):
+        hits.notices += filter(None, [why_behind(corpus.folder, may_name_pages=not query.where)])
+    hits.notices += _about_the_query(candidates, hits)
+    if unknown := [name for name in unknown if not any(name in hit.text for hit in hits)]:
+        hits.notices.append(about_unknown_names(unknown, corpora, visible(), query.where))
+    if query.budget:
+        hits[:] = fitted(hits, query.text, query.budget)
+    return hits
+
+
+def _best_of(candidates: Candidates) -> Hits:
+    query, scores, hits = candidates.query, scores_of(candidates), Hits()
+    best = sorted(scores, key=lambda candidate: -round(scores[candidate], 4))
+    rows: list[RowFields] = []
+    for found in best[: max(query.top_k, _RERANKED if query.rerank else 0)]:
+        row = found.index.row(found.entry.id)
+        row["is_part"] = is_part_of_section(row, found.index)
+        rows.append(row | {"corpus": found.corpus.name, "score": round(max(scores[found], 0), 4)})
+        if found.cosines:
+            hits.nearness[found.corpus.name, found.entry.id] = found.nearness(
+                count_of_passages(row)
+            )
+    has_meaning = any(found.meaning is not None for found in best[:1])
+    hits.are_weak = not rows or rows[0]["score"] < (_WEAK if has_meaning else _WEAK_BY_KEYWORDS)
+    rows = _reranked(query.text, rows) if query.rerank and rows else rows
+    hits += (Hit(**row, text=text_of(row)) for row in rows[: query.top_k])
+    return hits
+
+
+def _about_the_query(candidates: Candidates, hits: Hits) -> Iterator[str]:
+    phrases = candidates.phrases
+    yield from candidates.notices
+    if phrases.text != candidates.query.text:
+        yield f"Searched also for {phrases.text!r}."
+    is_missed = phrases.is_all_quoted and not any(found.has_quoted for found in candidates.found)
+    if hits and is_missed and candidates.query.mode != "dense":
+        yield "No hit has the very words in quotes."
+    if hits and hits.are_weak:
+        yield "Nothing matches well; these are only the nearest."
 
 
 def _valid(text: str) -> str:
@@ -87,11 +121,12 @@ def _valid(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def scores_of(candidates: Candidates) -> dict[Candidate, float]:
+def scores_of(candidates: Candidates) -> Scores:
     words = candidates.phrases.words
     is_name = len(words) <= 2 or not all(part.isascii() for word in words for part in word.parts)
     share = 0 if candidates.query.mode == "dense" else _FOR_NAMES if is_name else _FOR_SENTENCES
-    scores = _with_their_pages({found: _match(found, share) for found in candidates.found})
+    matches = {found: _match(found, share, is_name=is_name) for found in candidates.found}
+    scores = _with_their_pages(matches)
     wants_news = _ASKS_FOR_NEWS.search(candidates.query.text)
     best = {found.corpus: scores[found] for found in sorted(scores, key=scores.__getitem__)}
     for found, score in scores.items():
@@ -104,17 +139,42 @@ def scores_of(candidates: Candidates) -> dict[Candidate, float]:
         scores[found] = score + (1 - score) * lift
         if found.entry.is_news and not wants_news:
             scores[found] *= _NEWS
-    return scores
+    return _with_quoted_first(_with_named_libraries_first(scores, candidates), candidates)
 
 
-def _match(found: Candidate, keyword_share: float) -> float:
-    if found.meaning is None:
+def _match(found: Candidate, keyword_share: float, *, is_name: bool) -> float:
+    if (meaning := found.meaning) is None:
         return found.keyword
-    # Squared, keywords decide where the query has the text's own words, and else meaning does.
-    return keyword_share * found.keyword**2 + (1 - keyword_share) * found.meaning
+    if is_name:  # squared, keywords decide where the query has the text's own words
+        return keyword_share * found.keyword**2 + (1 - keyword_share) * meaning
+    # A long chunk has more chances to match, and takes more of a reader's room.
+    length = _FOR_LENGTH * math.log(max(found.entry.size / _SHORT_CHUNK, 1))
+    return keyword_share * found.keyword + (1 - keyword_share) * meaning - length
 
 
-def _with_their_pages(scores: dict[Candidate, float]) -> dict[Candidate, float]:
+def _with_named_libraries_first(scores: Scores, candidates: Candidates) -> Scores:
+    """A library's own pages seldom say its name, so the name in a query would not find them."""
+    asked = f" {' '.join(words_in(candidates.query.text))} "
+    corpora = {found.corpus for found in scores}
+    named = {c for c in corpora if f" {' '.join(words_in(library_of(c.name)))} " in asked}
+    if not named or len(candidates.phrases.words) <= 2:
+        return scores
+    return {
+        found: score * (1 if found.corpus in named else _OTHER_LIBRARY)
+        for found, score in scores.items()
+    }
+
+
+def _with_quoted_first(scores: Scores, candidates: Candidates) -> Scores:
+    first = {
+        found: score + (1 - score) * _QUOTED for found, score in scores.items() if found.has_quoted
+    }
+    if not first or candidates.phrases.is_all_quoted:
+        return first or scores
+    return {found: score * _NOT_QUOTED for found, score in scores.items()} | first
+
+
+def _with_their_pages(scores: Scores) -> Scores:
     """Several good chunks on one page speak for each other."""
     ranked = sorted(scores, key=lambda found: -scores[found])
     best_of_corpus: dict[str, float] = {}

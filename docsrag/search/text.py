@@ -57,6 +57,10 @@ def passages(row: RowFields) -> list[str]:
     return [f"{context}\n{body[start:end].strip()}" for start, end in zip(cuts, ends, strict=True)]
 
 
+def count_of_passages(row: RowFields) -> int:
+    return -(-len(_PIECE.findall(body_of(row))) // WINDOW) or 1
+
+
 def _boundary(text: str, near: int) -> int:
     """The end of a sentence or line close to a place, or else the place."""
     start = max(near - 60, 0)

@@ -24,6 +24,7 @@ class Parameters(BaseModel):
     corpus: str = ""
     version: str = ""
     url_prefix: str = ""
+    where: list[str] = []
     mode: Literal["hybrid", "keyword", "dense"] = "hybrid"
     top_k: int = Field(default=5, ge=1)
     depth: int = Field(default=0, ge=0)
@@ -32,10 +33,11 @@ class Parameters(BaseModel):
 
     @classmethod
     def of(cls, request: Request, *, ignore_others: bool = False) -> "Parameters":
-        given = {name: value for name, value in request.query_params.items() if value}
+        given: Fields = {name: value for name, value in request.query_params.items() if value}
         if ignore_others:
             given = {name: value for name, value in given.items() if name in cls.model_fields}
         given["corpus"] = ",".join(request.query_params.getlist("corpus"))
+        given["where"] = list(filter(None, request.query_params.getlist("where")))
         return validated(cls, given, "parameter")
 
 
@@ -52,7 +54,7 @@ def json_routes(tools: Tools) -> list[Route]:
     def search(asked: Parameters) -> Fields:
         if not asked.q.strip():
             raise UsageProblem("Give the query as the parameter q.")
-        options = asked.model_dump(include={"url_prefix", "mode", "top_k"})
+        options = asked.model_dump(include={"url_prefix", "where", "mode", "top_k"})
         hits = tools.search(asked.q, asked.corpus, asked.version, **options)
         found, notice = replies.hits_within(
             hits, asked.q, asked.budget - replies.tokens_of(asked.q)
@@ -62,7 +64,8 @@ def json_routes(tools: Tools) -> list[Route]:
     def read(asked: Parameters) -> Fields:
         if not asked.url:
             raise UsageProblem("Give the page's address as the parameter url.")
-        return vars(tools.read(asked.url, asked.corpus, asked.version, asked.start, asked.budget))
+        place = asked.url, asked.corpus, asked.version, asked.start
+        return vars(tools.read(*place, asked.budget, asked.where))
 
     def outline(asked: Parameters) -> Fields:
         place = asked.corpus, asked.version, asked.url
@@ -74,6 +77,7 @@ def json_routes(tools: Tools) -> list[Route]:
             lambda e: replies.tokens_of(vars(e)),
             url_prefix=asked.url_prefix,
             depth=asked.depth,
+            where=asked.where,
         )
         return {"entries": list(map(vars, shown)), "next_start": next_start}
 

@@ -38,6 +38,10 @@ Version = Annotated[
 ]
 Corpus = Annotated[str, Field(description="A corpus's name. With a url, only if several have it.")]
 UrlPrefix = Annotated[str, Field(description="Only the pages whose address, or path, begins so.")]
+Where = Annotated[
+    str | list[str],
+    Field(description="Only the pages whose metadata fits each KEY=VALUE or KEY!=VALUE."),
+]
 Start = Annotated[int, Field(ge=0, description="Where to go on from, as the last reply said.")]
 
 
@@ -73,11 +77,14 @@ def make_server(tools: Tools) -> MCPServer:
         ] = "",
         version: Version = "",
         url_prefix: UrlPrefix = "",
+        where: Where = "",
         top_k: Annotated[int, Field(description="How many hits, up to 50.")] = 5,
         budget: Budget = DEFAULT_BUDGET,
     ) -> list[Fields]:
         """The passages that best match a query, best first. A score runs from 0 to 1."""
-        hits = tools.search(query, corpus, version or "", url_prefix=url_prefix, top_k=top_k)
+        hits = tools.search(
+            query, corpus, version or "", url_prefix=url_prefix, where=where, top_k=top_k
+        )
         found, notice = replies.hits_within(hits, query, budget)
         first, *others = found or [{}]
         return [{"notice": notice} | first if notice else first, *others]
@@ -91,16 +98,18 @@ def make_server(tools: Tools) -> MCPServer:
         start: Annotated[
             int | None, Field(description="Where to go on from, as the last reply said.")
         ] = None,
+        where: Where = "",
         budget: Budget = DEFAULT_BUDGET,
     ) -> str:
         """A page as Markdown or, if the url has an #anchor, that section and those below it."""
-        return str(tools.read(url, corpus, version or "", start, budget))
+        return str(tools.read(url, corpus, version or "", start, budget, where))
 
     def outline(
         corpus: Corpus = "",
         url: Annotated[str, Field(description="A page or a section, to list its sections.")] = "",
         version: Version = "",
         url_prefix: UrlPrefix = "",
+        where: Where = "",
         depth: Annotated[
             int, Field(ge=0, description="Levels of sections to list; 0 for all.")
         ] = 0,
@@ -121,6 +130,7 @@ def make_server(tools: Tools) -> MCPServer:
             replies.tokens_of_line,
             url_prefix=url_prefix,
             depth=depth,
+            where=where,
         )
         lines = list(map(replies.outline_line, shown)) or ["There is no such page."]
         other_way = ", or give depth" if url else ", or give url_prefix"

@@ -66,7 +66,7 @@ class SearchPage:
         def find(asked: Parameters) -> Fields:
             if not asked.q.strip():
                 return {}
-            options = asked.model_dump(include={"url_prefix", "mode"})
+            options = asked.model_dump(include={"url_prefix", "where", "mode"})
             return {
                 "hits": self._tools.search(
                     asked.q, asked.corpus, asked.version, top_k=_HITS, **options
@@ -127,7 +127,8 @@ class SearchPage:
         corpus, path = request.path_params["corpus"], request.path_params["path"]
         folder = self._tools.output_dir / corpus
         is_shown = corpus in await in_thread(self._tools.visible) and _IN_A_REPORT.fullmatch(path)
-        if not is_shown or not is_plain_file_in(folder, path):
+        # A report quotes any of the pages, so a server with a filter gives none.
+        if not is_shown or self._tools.scope.where or not is_plain_file_in(folder, path):
             return PlainTextResponse("There is no such report.", 404)
         media = "text/html" if path == REPORT_FILE else "text/plain"
         return FileResponse(

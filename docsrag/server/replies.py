@@ -11,7 +11,6 @@ from docsrag.core.errors import UsageProblem
 from docsrag.core.urls import route_of
 from docsrag.core.versions import version_of
 from docsrag.search.query import Hits
-from docsrag.search.ranking import WEAK
 from docsrag.search.reading.budget import fitted
 from docsrag.server.tools import Fields, Tools
 
@@ -33,25 +32,21 @@ def tokens_of(value: object) -> int:
 def hits_within(hits: Hits, query: str, budget: int) -> tuple[list[Fields], str]:
     """The hits, of which the last says how to go on, and what to tell of them all."""
     notice = " ".join(hits.notices)
-    if hits and hits[0].score < WEAK:
+    if hits.are_weak:
         budget = min(budget, _FOR_WEAK_HITS)
     room = budget - tokens_of({"notice": notice, "next": _CUT})
-    kept = list(hits)
-    while kept:
-        # Addresses and names may take half of the room, and the rest is for the texts.
-        for_texts = room - tokens_of([_fields(replace(hit, text="")) for hit in kept])
-        if 2 * for_texts < room and kept[1:]:
-            kept.pop()
-            continue
-        while for_texts > 0:
-            cut = fitted(kept, query, for_texts)
-            found = list(map(_fields, cut))
-            if (over := tokens_of(found) - room) <= 0 and found:
-                found[-1]["next"] = _GO_ON if cut == hits else _CUT
-                return found, notice
-            for_texts -= max(over, 1)  # JSON's escapes take room too
-        kept.pop()
-    return [], "No hit fits; give a larger budget." if hits else NO_MATCH
+    for_hits = room
+    while for_hits > 0:
+        cut = fitted(hits, query, for_hits, lambda hit: tokens_of([_fields(replace(hit, text=""))]))
+        if not (found := list(map(_fields, cut))):
+            break
+        if (over := tokens_of(found) - room) <= 0:
+            found[-1]["next"] = _GO_ON if cut == hits else _CUT
+            return found, notice
+        for_hits -= over  # JSON's escapes take room too
+    return [], "No hit fits; give a larger budget." if hits else f"{NO_MATCH} {notice}"[
+        : 2 * budget
+    ].strip()
 
 
 def _fields(hit: Hit) -> Fields:

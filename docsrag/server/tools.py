@@ -9,7 +9,9 @@ from pydantic import AfterValidator, Field
 from docsrag import api
 from docsrag.api.places import open_library
 from docsrag.core import versions
+from docsrag.search.library import Scope
 from docsrag.search.query import Hits
+from docsrag.search.where import NO_FILTER, Conditions
 
 DEFAULT_BUDGET, SMALLEST_BUDGET, LARGEST_BUDGET = 4000, 100, 20_000  # tokens
 MOST_HITS = 50
@@ -30,17 +32,23 @@ _STATUSES = {"interrupted": "running, or interrupted"}
 
 @dataclass(frozen=True)
 class Tools:
-    only: list[str]  # the corpora, or libraries, that may be seen; empty for all
+    scope: Scope
     store: str
     output_dir: Path
     read_only: bool = False
 
     @property
-    def _where(self) -> Fields:
+    def _library(self) -> Fields:
         return {"store": self.store, "output_dir": self.output_dir, "read_only": self.read_only}
 
     def visible(self) -> list[str]:
-        return open_library(**self._where).visible(self.only)
+        return open_library(**self._library).visible(self.scope)
+
+    def check(self) -> None:
+        """Raises `UsageProblem` if the scope's filter cannot apply."""
+        library = open_library(**self._library)
+        if self.scope.where:
+            library.checked_filter(NO_FILTER, library.every_version(self.scope), self.scope)
 
     def corpora(self) -> list[Fields]:
         names = self.visible()
@@ -54,9 +62,17 @@ class Tools:
         return api.search(query, corpus, top_k=top_k, **options, **self._within(version))
 
     def read(
-        self, url: str, corpus: str, version: str, start: int | None, budget: int
+        self,
+        url: str,
+        corpus: str,
+        version: str,
+        start: int | None,
+        budget: int,
+        where: Conditions = (),
     ) -> api.Passage:
-        return api.passage(url, corpus, start=start, budget=budget, **self._within(version))
+        return api.passage(
+            url, corpus, start=start, budget=budget, where=where, **self._within(version)
+        )
 
     def outline(
         self, corpus: str, version: str, url: str, **options: Any
@@ -64,22 +80,23 @@ class Tools:
         return api.outline(corpus, url, **options, **self._within(version))
 
     def _within(self, version: str) -> Fields:
-        return self._where | {"version": version, "only": self.only}
+        return self._library | {"version": version, "scope": self.scope}
 
     def _described(self, info: api.CorpusInfo, names: list[str]) -> Fields:
         library = versions.library_of(info.name)
         others = (versions.version_of(n) for n in names if versions.library_of(n) == library)
         urls = [info.example_url]
-        if not info.status:  # only a store has it
-            (indexed,) = open_library(**self._where).choose([info.name])
-            with indexed.keywords() as index:
+        if not info.status or self.scope.where:  # only a store has it, or only a part is shown
+            (indexed,) = open_library(**self._library).choose([info.name])
+            with indexed.keywords(self.scope.where) as index:
                 urls = index.urls()
+                info.title = index.page(urls[0])[0]["pageTitle"] if urls else ""
             info.pages = len(urls)
         return {
             "corpus": info.name,
             "description": info.description,
             "first_page": info.title[:200],
-            "version": open_library(**self._where).version_of(info.name),
+            "version": open_library(**self._library).version_of(info.name),
             "versions": list(filter(None, others)),
             "pages": info.pages,
             "updated": info.updated,

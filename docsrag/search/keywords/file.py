@@ -19,6 +19,7 @@ from docsrag.search.keywords.writer import (
     hold_exactly,
     put_facts,
 )
+from docsrag.search.where import NO_FILTER, Where
 
 CONTENTS = "contents"  # a fact: the digest of the rows that it holds
 
@@ -33,7 +34,7 @@ class KeywordFile:
         self._making_scratch = threading.Lock()
 
     @contextmanager
-    def open(self) -> Iterator[KeywordIndex]:
+    def open(self, where: Where = NO_FILTER) -> Iterator[KeywordIndex]:
         """The index is kept for the next query, since opening it would add a fifth to the time."""
         path, version = self.path, self._version()
         if version != self._idle[0]:
@@ -44,6 +45,7 @@ class KeywordFile:
         except IndexError:
             index = KeywordIndex(path)
         try:
+            index.restrict(where)
             yield index
         finally:
             # Windows cannot replace a file that is open, and format 1 is changed in place.

@@ -8,11 +8,12 @@ from difflib import get_close_matches
 from itertools import pairwise
 
 from docsrag.search.keywords.reader import KeywordIndex
-from docsrag.search.keywords.terms import Word, symbols_of, unmarked, words_of
+from docsrag.search.keywords.terms import Word, indexed_text, symbols_of, unmarked, words_of
 
 _MOST_WORDS, _MOST_PARTS, _MOST_PHRASES = 64, 8, 200
 _SHORTEST_TYPO, _MOST_TYPOS = 5, 3
 _PAIR, CORRECTION, _SYMBOL = 0.5, 0.7, 2.0
+_QUOTED, _MOST_QUOTED = re.compile(r'["“„«]([^"“”«»]{1,300})["”“»]'), 5
 STOP_WORDS = frozenset(
     """a an and are as at be by can do does for from get how i if in is it me my of on or should
     so that the there this to was what when where which who why will with you your""".split()  # noqa: SIM905
@@ -30,7 +31,7 @@ class Phrases:
         self.single = [*(phrase for word in self.words for phrase in _parts_of(word)), *symbols]
         self.single = list(dict.fromkeys(self.single))[:_MOST_PHRASES]
         # An identifier, or a pair of words, counts again where it stands whole.
-        wholes = [f'"{whole}"' for word in self.words for whole in word.whole]
+        wholes = [f'"{whole}"' for word in self.words for whole in (*word.whole, *word.inner)]
         pairs = [
             f'"{first.parts[0]} {second.parts[0]}"'
             for first, second in pairwise(spoken)
@@ -38,6 +39,14 @@ class Phrases:
         ]
         self.weights = dict.fromkeys(pairs, _PAIR) | dict.fromkeys([*wholes, *self.single], 1.0)
         self.weights |= dict.fromkeys(symbols[:_MOST_WORDS], _SYMBOL)
+        # Words in quotes, as the terms that must follow each other, by how they were typed.
+        quoted = ((text, indexed_text(text)) for text in _QUOTED.findall(query)[:_MOST_QUOTED])
+        self.quoted = {text: f'"{terms}"' for text, terms in quoted if len(words_of(text)) > 1}
+        self.is_all_quoted = bool(self.quoted) and not words_of(_QUOTED.sub("", query))
+
+    @staticmethod
+    def of_name(name: str) -> str:
+        return f'"{"".join(words_of(name)[0].whole) or name.lower()}"'
 
     def correct_typos(self, indexes: list[KeywordIndex]) -> None:
         """Ask also for the likeliest spelling of a word that none of the indexes has."""
@@ -58,10 +67,10 @@ class Phrases:
 
     def unknown_names(self, indexes: list[KeywordIndex]) -> list[str]:
         """The identifiers in the query that none of the indexes has, nor has corrected."""
-        names = re.findall(r"\b(?=\w*(?:_|[a-z][A-Z]|[a-z]{3}\d))[A-Za-z]\w{3,60}\b", self.text)
-        phrases = {
-            name: f'"{"".join(words_of(name)[0].whole[:1]) or name.lower()}"' for name in names
-        }
+        names = re.findall(
+            r"\b(?=\w*(?:_|[a-z][A-Z]|[a-z]{3}\d))[A-Za-z]\w{3,60}\b", self.text, re.A
+        )
+        phrases = {name: self.of_name(name) for name in names}
         return [
             name
             for name, phrase in phrases.items()

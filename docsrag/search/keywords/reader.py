@@ -14,15 +14,24 @@ from typing import Any, NamedTuple
 
 from docsrag.core.compression import ZstdError, decompress
 from docsrag.core.errors import DamagedFile, StorageProblem
+from docsrag.core.metadata import MetadataFields
 from docsrag.corpus.files.layout import is_damage
 from docsrag.search.keywords.writer import FORMAT_VERSION
 from docsrag.search.text import RowFields
+from docsrag.search.where import Where
 
 _BM25 = "bm25(words, 1.5, 1.5, 1)"  # the weights of the heading, those above it, and the text
 _MOST_FOR_A_TERM = 2.2  # what BM25 gives a term, however often a chunk has it
 _LAST = "\U0010ffff"  # sorts after any character
 _WITHIN = "WHERE rowid + 0 IN (SELECT number FROM range, chunks WHERE url >= low AND url < high)"
 _AMONG = "(SELECT value FROM json_each(?))"
+# A temporary view goes before the table of the same name.
+_UNRESTRICT = (
+    "PRAGMA temp_store = MEMORY; DROP VIEW IF EXISTS temp.chunks; DROP TABLE IF EXISTS temp.shown"
+)
+_SHOWN = f"CREATE TEMP TABLE shown AS SELECT DISTINCT url FROM main.chunks WHERE url IN {_AMONG}"
+_RESTRICT = """CREATE INDEX temp.shown_by_url ON shown (url);
+    CREATE TEMP VIEW chunks AS SELECT * FROM main.chunks WHERE +url IN shown"""
 # Scoring is slow. Once the rarer phrases have found so many chunks, the others only add to those.
 _ENOUGH_FOUND = 1000
 
@@ -31,6 +40,7 @@ class Entry(NamedTuple):
     id: str
     url: str
     is_news: bool
+    size: int  # of the chunk, in bytes
 
 
 @contextmanager
@@ -62,6 +72,8 @@ class KeywordIndex:
             )
         self._select("PRAGMA mmap_size = 2000000000")
         self._counts: dict[str, int] = {}
+        self._where = Where()
+        self._keys: set[str] | None = None
         ((self.format,),) = self._select("PRAGMA user_version")
         if self.format > FORMAT_VERSION:
             raise StorageProblem(
@@ -73,6 +85,34 @@ class KeywordIndex:
 
     def forget_counts(self) -> None:
         self._counts.clear()
+
+    def restrict(self, where: Where) -> None:
+        """Hide the pages that do not pass from every query that reads `chunks`."""
+        if where == self._where:
+            return
+        passing = [url for url, fields in self._metadata() if where.passes(fields)] if where else []
+        with using(self._path):
+            self._db.executescript(_UNRESTRICT)
+            if where:
+                self._db.execute(_SHOWN, [json.dumps(passing)])
+                self._db.executescript(_RESTRICT)
+        self._where, self._keys = where, None
+
+    def has_metadata(self) -> bool:
+        """Not if all of its rows are from before there was any."""
+        return self._select("SELECT count(fields) OR NOT count(*) FROM metadata") == [(1,)]
+
+    def metadata_keys(self) -> set[str]:
+        if self._keys is None:
+            query = (
+                "SELECT DISTINCT key FROM metadata JOIN chunks USING (number), json_each(fields)"
+            )
+            self._keys = {key for (key,) in self._select(query)}
+        return self._keys
+
+    def _metadata(self) -> Iterator[tuple[str, MetadataFields | None]]:
+        for url, fields, is_whole in self._select("SELECT url, fields, is_whole FROM metadata"):
+            yield url, json.loads(fields) if fields and is_whole else None
 
     def __del__(self) -> None:
         with suppress(AttributeError):  # the file could not be opened
@@ -101,8 +141,25 @@ class KeywordIndex:
     def count_of(self, phrase: str) -> int:
         """How many chunks match a phrase, which is in FTS5's syntax."""
         if phrase not in self._counts:
-            self._counts[phrase] = self._select("SELECT count(*) FROM words(?)", phrase)[0][0]
+            shown = "SELECT count(*) FROM words(?) CROSS JOIN chunks ON number = words.rowid"
+            self._counts[phrase] = (
+                self._select(shown, phrase)[0][0] if self._where else self._count_in_file(phrase)
+            )
         return self._counts[phrase]
+
+    def _count_in_file(self, phrase: str) -> int:
+        return int(self._select("SELECT count(*) FROM words(?)", phrase)[0][0])
+
+    def having_all(self, phrases: list[str], url_prefix: str, limit: int) -> list[str]:
+        """The ids of the chunks that have every one of the phrases."""
+        if not phrases or not all(map(self.count_of, phrases)):
+            return []
+        query = """SELECT id FROM words(?) CROSS JOIN chunks ON number = words.rowid
+            WHERE url >= ? AND url < ? LIMIT ?"""
+        return [
+            id
+            for (id,) in self._select(query, " AND ".join(phrases), *_range_of(url_prefix), limit)
+        ]
 
     def search(self, phrases: dict[str, float], limit: int, url_prefix: str) -> dict[str, float]:
         """The best chunks' ids, each with its share of the most that BM25 could give the query.
@@ -112,12 +169,13 @@ class KeywordIndex:
         factors = self._factors(phrases)
         rarest = sorted(factors, key=self.count_of)
         found = list(accumulate(map(self.count_of, rarest), initial=0))
-        finding = len(rarest) if url_prefix else bisect_left(found, max(_ENOUGH_FOUND, limit))
+        is_narrowed = url_prefix or self._where
+        finding = len(rarest) if is_narrowed else bisect_left(found, max(_ENOUGH_FOUND, limit))
 
         def scored(some: list[str], among: str) -> list[str]:
             return [f"SELECT rowid, -? * {_BM25} FROM words(?) {among}"] * len(some)
 
-        first = scored(rarest[:finding], _WITHIN if url_prefix else "")
+        first = scored(rarest[:finding], _WITHIN if is_narrowed else "")
         then = scored(rarest[finding:], "WHERE rowid + 0 IN numbers")
         query = f"""WITH range (low, high) AS (VALUES (?, ?)),
             first (number, score) AS MATERIALIZED ({" UNION ALL ".join(first)}),
@@ -134,24 +192,18 @@ class KeywordIndex:
     def _factors(self, phrases: dict[str, float]) -> dict[str, float]:
         """For each phrase that the corpus has, what to multiply FTS5's score for it by."""
         total, most, factors = self.count(), 0.0, {}
+        in_file = self._select("SELECT count(*) FROM main.chunks")[0][0] if self._where else total
         for phrase, weight in phrases.items():
             count = self.count_of(phrase)
             odds = (total - count + 0.5) / (count + 0.5)
             rarity = weight * math.log(1 + odds)
             most += rarity * _MOST_FOR_A_TERM
             if count:
+                count = self._count_in_file(phrase) if self._where else count
+                odds = (in_file - count + 0.5) / (count + 0.5)
                 # FTS5's own measure is next to nothing for what half of a small corpus has.
                 factors[phrase] = rarity / (math.log(odds) if odds > 1 else 1e-6)
         return {phrase: factor / most for phrase, factor in factors.items()}
-
-    def sole_match(self, phrases: list[str], url_prefix: str) -> str:
-        """The id of the chunk that has all of the phrases, if there is just one."""
-        if not phrases or not all(map(self.count_of, phrases)):
-            return ""
-        query = """SELECT id FROM words(?) CROSS JOIN chunks ON number = words.rowid
-            WHERE url >= ? AND url < ? LIMIT 2"""
-        found = self._select(query, " AND ".join(phrases), *_range_of(url_prefix))
-        return found[0][0] if len(found) == 1 else ""
 
     def definitions(self, name: str, url_prefix: str) -> list[tuple[str, str, float]]:
         """The chunks that define a name: each one's id, how it writes the name, and how sure."""
@@ -164,19 +216,21 @@ class KeywordIndex:
         query = """SELECT word FROM spellings WHERE abs(length(word) - ?) <= 2
             AND (substr(word, 1, 2) = ? OR substr(word, -3) = ?)"""
         near = (found for (found,) in self._select(query, len(word), word[:2], word[-3:]))
-        return get_close_matches(word, near, cutoff=0.8)
+        likeliest = get_close_matches(word, near, cutoff=0.8)
+        return [found for found in likeliest if self.count_of(f'"{found}"')]
 
     def entries(self, ids: Iterable[str]) -> list[Entry]:
-        columns = "json_group_array(json_array(id, url, is_news))"
+        columns = "json_group_array(json_array(id, url, is_news, size))"
         query = f"SELECT {columns} FROM chunks WHERE id IN {_AMONG}"
         return sorted(map(Entry._make, self._select_many(query, json.dumps(list(ids)))))
 
     def some_ids(self, count: int) -> list[str]:
         """The same each time, and from all over the corpus, as ids are hashes."""
-        return [id for (id,) in self._select("SELECT id FROM chunks ORDER BY id LIMIT ?", count)]
+        query = "SELECT id FROM main.chunks ORDER BY id LIMIT ?"
+        return [id for (id,) in self._select(query, count)]
 
     def digests(self) -> dict[str, str]:
-        return dict(self._select("SELECT id, digest FROM chunks"))
+        return dict(self._select("SELECT id, digest FROM main.chunks"))
 
     def row(self, id: str) -> RowFields:
         return self._rows("id = ?", id)[0]

@@ -39,6 +39,7 @@ _LINK_TARGET = re.compile(r"\]\([a-z][a-z0-9+.-]*:[^\s()]*\)")
 class Word(NamedTuple):
     parts: list[str]  # an identifier's parts, or the pairs of characters in a script without spaces
     is_unspaced: bool
+    inner: tuple[str, ...] = ()  # each identifier within a dotted name, as one term
 
     @property
     def whole(self) -> list[str]:
@@ -62,6 +63,12 @@ def words_of(text: str) -> list[Word]:
 
 
 def _word(text: str) -> Word:
+    steps = re.split("[.:-]+", text)
+    inner = [whole for step in steps for whole in _in_parts(step).whole] if steps[1:] else []
+    return _in_parts(text)._replace(inner=tuple(inner))
+
+
+def _in_parts(text: str) -> Word:
     if text.isascii():
         return Word([part.lower() for part in _PART.findall(text)], is_unspaced=False)
     if re.match(f"[{_UNSPACED}]", text):
@@ -95,4 +102,4 @@ def _terms_of_token(token: str) -> str:
 @lru_cache(maxsize=100_000)
 def _terms_of_word(text: str) -> str:
     word = _word(text)
-    return " ".join(word.parts + word.whole)
+    return " ".join([*word.parts, *word.whole, *word.inner])

@@ -17,22 +17,27 @@ from hashlib import sha256
 from itertools import chain
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from docsrag.core.compression import compress, decompress
+from docsrag.core.metadata import INCOMPLETE_FLAG, as_texts
 from docsrag.core.syntax import without_section_line
+from docsrag.core.text import without_targets, words_in
 from docsrag.search.keywords.definitions import definitions_in
 from docsrag.search.keywords.terms import indexed_text
 from docsrag.search.text import RowFields
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # Terms are deleted by making them again, which gives the same only with the same Unicode tables.
 TERMS_FACT, TERMS_VERSION = "unicode", unicodedata.unidata_version
 
 _SCHEMA = f"""
     CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-    CREATE TABLE chunks (number INTEGER PRIMARY KEY, id, url, digest, is_news);
+    CREATE TABLE chunks (number INTEGER PRIMARY KEY, id, url, digest, is_news, size);
     CREATE INDEX chunks_by_url ON chunks (url);
     CREATE INDEX chunks_by_id ON chunks (id);
+    -- By each page's first chunk. `fields` are NULL for a row from before there was metadata.
+    CREATE TABLE metadata (number INTEGER PRIMARY KEY, url, fields, is_whole);
     CREATE TABLE rows (number INTEGER PRIMARY KEY, compressed);
     CREATE TABLE names (name, number, written, weight, PRIMARY KEY (name, number)) WITHOUT ROWID;
     CREATE TABLE spellings (word PRIMARY KEY) WITHOUT ROWID;
@@ -42,6 +47,7 @@ _SCHEMA = f"""
     PRAGMA user_version = {FORMAT_VERSION};
 """
 _TERM_COLUMNS = "rowid, heading, context, body"
+_SEARCHED = ("description", "keywords", "tags")  # of the metadata
 _ROWS_AT_ONCE = 400
 _VALUES_AT_ONCE = 30_000  # SQLite takes 32,766
 _SHORTEST_SPELLING, _LONGEST_SPELLING = 4, 40
@@ -114,6 +120,7 @@ class _Batch:
     chunks: list[tuple[Any, ...]] = field(default_factory=list)
     rows: list[tuple[Any, ...]] = field(default_factory=list)
     names: list[tuple[Any, ...]] = field(default_factory=list)
+    metadata: list[tuple[Any, ...]] = field(default_factory=list)
     words: list[tuple[Any, ...]] = field(default_factory=list)
 
     def add(self, number: int, digest: str, line: str, spellings: set[str]) -> str:
@@ -121,8 +128,12 @@ class _Batch:
         row = json.loads(line)
         url, markdown = row["sourceUrl"], without_section_line(row["markdownChunk"])
         is_news = _is_news(url, row.get("pageTitle", ""))
-        self.chunks.append((number, row["chunkId"], url, digest, is_news))
+        size = len(without_targets(markdown).encode())
+        self.chunks.append((number, row["chunkId"], url, digest, is_news, size))
         self.rows.append((number, compress(line.encode(), level=1)))
+        if not row.get("chunkIndex"):
+            fields = json.dumps(row["metadata"]) if "metadata" in row else None
+            self.metadata.append((number, url, fields, INCOMPLETE_FLAG not in row.get("flags", ())))
         self.names += ((name, number, *of) for name, of in definitions_in(row, markdown).items())
         self.words.append((number, *(terms := _terms_of(row))))
         spellings.update(*map(str.split, terms))
@@ -131,6 +142,7 @@ class _Batch:
     def write(self, db: sqlite3.Connection) -> int:
         _insert(db, "chunks", self.chunks)
         _insert(db, "rows", self.rows)
+        _insert(db, "metadata", self.metadata)
         _insert(db, "names", self.names)
         _insert(db, f"words ({_TERM_COLUMNS})", self.words)
         return len(self.rows)
@@ -151,7 +163,20 @@ def _is_news(url: str, title: str) -> bool:
 
 def _terms_of(row: RowFields) -> tuple[str, ...]:
     context, _, heading = row["sectionBreadcrumb"].rpartition(" > ")
+    if not row.get("chunkIndex"):
+        context += f" {_about_page(row)}"
     return tuple(map(indexed_text, (heading, context, without_section_line(row["markdownChunk"]))))
+
+
+def _about_page(row: RowFields) -> str:
+    """The file's name, and the page's description and keywords."""
+    path = unquote(urlsplit(row["sourceUrl"]).path)
+    name = re.sub(r"/(index|README)?(\.\w+)?$|\.\w+$", "", path).rpartition("/")[2]
+    # A name that the title repeats would count twice.
+    is_new = not set(words_in(name)) <= set(words_in(row["sectionBreadcrumb"]))
+    fields = row.get("metadata", {})
+    texts = (text for key in _SEARCHED for text in as_texts(fields.get(key, [])))
+    return " ".join([name * is_new, *texts])
 
 
 def _is_spelling(term: str) -> bool:
@@ -175,7 +200,7 @@ def _delete(db: sqlite3.Connection, numbers: list[int]) -> None:
         spellings.update(" ".join(terms).split())
         statement = f"INSERT INTO words (words, {_TERM_COLUMNS}) VALUES ('delete', ?, ?, ?, ?)"
         db.execute(statement, [number, *terms])
-    for table in ("chunks", "rows", "names") if numbers else ():
+    for table in ("chunks", "rows", "metadata", "names") if numbers else ():
         statement = f"DELETE FROM {table} WHERE number IN (SELECT value FROM json_each(?))"
         db.execute(statement, [json.dumps(numbers)])
     db.executemany(

@@ -14,6 +14,7 @@ from docsrag.core.urls import page_key, route_of, web_url
 from docsrag.search.indexed import IndexedCorpus
 from docsrag.search.keywords.reader import KeywordIndex
 from docsrag.search.text import RowFields
+from docsrag.search.where import Where
 
 
 @dataclass
@@ -71,9 +72,9 @@ def _without_headings_above(body: str, levels: list[int]) -> str:
     return body
 
 
-def find_place(corpus: IndexedCorpus, url: str) -> Place | None:
+def find_place(corpus: IndexedCorpus, url: str, where: Where) -> Place | None:
     address, anchor = _split(url)
-    with corpus.keywords() as index:
+    with corpus.keywords(where) as index:
         page = _own_url(index, address)
         if not page and route_of(address):  # Swagger UI's anchors look like routes
             address, _, anchor = url.partition("#")

@@ -68,6 +68,7 @@ class Collection:
         self.url, self.corpus = url, corpus
         self._store = open_store(url)
         self._known: tuple[str, Manifest | None] = ("", None)  # by the store's version
+        self.floors: dict[str, float] = {}  # the cosine of unrelated passages, by the stamp
         # Stores differ in the names that they take, and none may confuse two corpora.
         readable = re.sub("[^a-z0-9]+", "_", corpus.lower())[:32]
         self._name = f"{COLLECTION_PREFIX}{readable}_{sha256(corpus.encode()).hexdigest()[:12]}"
@@ -143,13 +144,16 @@ class Collection:
         with reporting(self.url):
             self._store.tidy(self._name)
 
-    def nearest(self, vector: Vector, limit: int, urls: Sequence[str] | None) -> dict[str, float]:
-        """Chunks' ids, best first, each with the similarity of its nearest passage."""
+    def nearest(
+        self, vector: Vector, limit: int, urls: Sequence[str] | None
+    ) -> dict[str, dict[int, float]]:
+        """Chunks' ids, best first, each with the cosines of its nearest passages, by number."""
         found: dict[str, float] = {}
         with reporting(self.url):
             for batch in [None] if urls is None else batched(urls, _URLS_IN_A_FILTER):
                 found |= self._store.nearest(self._name, vector, 2 * limit + 1, batch)
-        chunks: dict[str, float] = {}
+        chunks: dict[str, dict[int, float]] = defaultdict(dict)
         for id in sorted(found.keys() - {_MANIFEST}, key=lambda id: (-round(found[id], 5), id)):
-            chunks.setdefault(id.partition(".")[0], found[id])
+            chunk, _, passage = id.partition(".")
+            chunks[chunk][int(passage or 0)] = found[id]
         return dict(list(chunks.items())[:limit])

@@ -20,11 +20,10 @@ Model = tuple[str, Usage]
 
 _MOST_PASSAGES = 150  # embedded on demand for one query
 _MOST_OF_A_CHUNK = 8
-_SAMPLE, _SMALLEST_SAMPLE = 12, 5
+_SAMPLE = 12
 _HIGHEST_FLOOR = 0.9
 _SECONDS_UNTIL_RETRY = 300
 
-_floors: dict[Model, dict[str, float]] = {}  # by the collections that they were learnt from
 _failures: dict[Model, tuple[float, str]] = {}  # of loading: when, and why
 
 
@@ -42,14 +41,14 @@ class Meaning:
 
     def in_store(
         self, collection: Collection, manifest: Manifest, limit: int, urls: list[str] | None
-    ) -> dict[str, float]:
-        """The nearest chunks' ids."""
-        model = manifest.model, manifest.usage
-        nearest = collection.nearest(self._vector(model), limit, urls)
-        return {id: _scaled(cosine, model) for id, cosine in nearest.items()}
+    ) -> dict[str, dict[int, float]]:
+        """The nearest chunks' ids, each with the cosines of its nearest passages."""
+        return collection.nearest(self._vector((manifest.model, manifest.usage)), limit, urls)
 
-    def on_demand(self, rows: Iterable[RowFields], model: Model, output_dir: Path) -> list[float]:
-        """For as many of the first rows as can be embedded in about a second."""
+    def on_demand(
+        self, rows: Iterable[RowFields], model: Model, output_dir: Path
+    ) -> list[dict[int, float]]:
+        """The same, for as many of the first rows as can be embedded in about a second."""
         failed_at, why = _failures.get(model, (0, ""))
         if why and monotonic() < failed_at + _SECONDS_UNTIL_RETRY:
             raise ServiceProblem(why)
@@ -65,8 +64,7 @@ class Meaning:
             chunks.append(passages(row)[:_MOST_OF_A_CHUNK])
         cache = CachedEmbedder(make_embedder(*model), output_dir, is_optional=True)
         vectors = iter(cache.embed([text for texts in chunks for text in texts]))
-        best = (max(_cosine(query, next(vectors)) for _ in texts) for texts in chunks)
-        return [_scaled(cosine, model) for cosine in best]
+        return [{n: _cosine(query, next(vectors)) for n in range(len(texts))} for texts in chunks]
 
 
 def local_model(manifest: Manifest | None) -> Model:
@@ -76,21 +74,16 @@ def local_model(manifest: Manifest | None) -> Model:
     return DEFAULT_MODEL, Usage()
 
 
-def calibrate(collection: Collection, manifest: Manifest, index: KeywordIndex) -> None:
-    """Learn what a model gives unrelated texts: about 0 for the default, and 0.7 for some."""
+def floor_of(collection: Collection, manifest: Manifest, index: KeywordIndex) -> float:
+    """What a model gives unrelated texts: about 0 for the default, and 0.7 for some."""
     if manifest.model == DEFAULT_MODEL:
-        return
-    floors = _floors.setdefault((manifest.model, manifest.usage), {})
-    if (key := f"{collection.url} {manifest.corpus}") not in floors:
+        return 0
+    if (floor := collection.floors.get(manifest.stamp)) is None:
         vectors = [record.vector for record in collection.fetch(index.some_ids(_SAMPLE))]
-        if len(vectors) >= _SMALLEST_SAMPLE:
-            least = min(_cosine(*pair) for pair in combinations(vectors, 2))
-            floors[key] = min(max(least, 0), _HIGHEST_FLOOR)
-
-
-def _scaled(cosine: float, model: Model) -> float:
-    floor = min(list(_floors.get(model, {}).values()), default=0)
-    return (cosine - floor) / (1 - floor)
+        cosines = [_cosine(*pair) for pair in combinations(vectors, 2)]
+        floor = min(max(min(cosines, default=0), 0), _HIGHEST_FLOOR)
+        collection.floors = {manifest.stamp: floor}
+    return floor
 
 
 def _cosine(one: Vector, other: Vector) -> float:
