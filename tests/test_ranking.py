@@ -154,6 +154,15 @@ def test_a_library_that_the_query_names_comes_first(tmp_path):
     ]
 
 
+def test_the_corpus_that_is_all_about_a_word_does_not_lose_by_that(tmp_path):
+    answer = {"answer": "Skip a test on Windows so."}
+    for name, word in (("runner", "test"), ("language", "list")):
+        write_corpus(tmp_path / name, answer | {f"p{n}": f"A {word}, {n}." for n in range(300)})
+    assert (
+        api.search("skip test Windows", mode="keyword", output_dir=tmp_path)[0].corpus == "runner"
+    )
+
+
 @pytest.mark.parametrize(
     ("versions", "best"),
     [("1.0.0rc1 1.0", "1.0"), ("1.9 2.0.0-beta.1", "1.9"), ("2.0a1 2.0rc1 main", "2.0rc1")],

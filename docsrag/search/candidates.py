@@ -15,7 +15,7 @@ from docsrag.search.query import Query
 if TYPE_CHECKING:
     from docsrag.search.vectors.meaning import Meaning, Model
 
-_DEPTH, _GREATEST_DEPTH = 100, 1_000_000
+_DEPTH, _GREATEST_DEPTH = 200, 1_000_000
 # More chunks than are candidates get their keyword score, for those that only meaning finds.
 _SCORED_PER_CANDIDATE = 5
 _ON_DEMAND = 80

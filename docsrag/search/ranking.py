@@ -14,10 +14,9 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
-from docsrag.core.text import words_in
-from docsrag.core.versions import library_of
 from docsrag.corpus.files.runs import why_behind
 from docsrag.search.candidates import Candidate, Candidates
+from docsrag.search.corpus_weights import weights_of
 from docsrag.search.indexed import IndexedCorpus
 from docsrag.search.keywords.phrases import Phrases
 from docsrag.search.notices import about_unknown_names
@@ -37,7 +36,6 @@ _MAX_QUERY = 2000
 _FOR_SENTENCES, _FOR_NAMES = 0.4, 0.65
 _SHORT_CHUNK, _FOR_LENGTH = 400, 0.02  # bytes, and what a longer one loses for each e-fold
 _QUOTED, _NOT_QUOTED = 0.4, 0.4  # the lift of a chunk that has the phrase; the factor for others
-_OTHER_LIBRARY = 0.8  # where the query names one of those searched
 # Each of these takes a score this share of the way to 1.
 _DEFINITION = 0.8
 _SOLE_MATCH = 0.15  # as for an error message
@@ -139,7 +137,9 @@ def scores_of(candidates: Candidates) -> Scores:
         scores[found] = score + (1 - score) * lift
         if found.entry.is_news and not wants_news:
             scores[found] *= _NEWS
-    return _with_quoted_first(_with_named_libraries_first(scores, candidates), candidates)
+    weights = weights_of(candidates.phrases, {found.corpus: found.index for found in scores})
+    scores = {found: score * weights[found.corpus] for found, score in scores.items()}
+    return _with_quoted_first(scores, candidates)
 
 
 def _match(found: Candidate, keyword_share: float, *, is_name: bool) -> float:
@@ -150,19 +150,6 @@ def _match(found: Candidate, keyword_share: float, *, is_name: bool) -> float:
     # A long chunk has more chances to match, and takes more of a reader's room.
     length = _FOR_LENGTH * math.log(max(found.entry.size / _SHORT_CHUNK, 1))
     return keyword_share * found.keyword + (1 - keyword_share) * meaning - length
-
-
-def _with_named_libraries_first(scores: Scores, candidates: Candidates) -> Scores:
-    """A library's own pages seldom say its name, so the name in a query would not find them."""
-    asked = f" {' '.join(words_in(candidates.query.text))} "
-    corpora = {found.corpus for found in scores}
-    named = {c for c in corpora if f" {' '.join(words_in(library_of(c.name)))} " in asked}
-    if not named or len(candidates.phrases.words) <= 2:
-        return scores
-    return {
-        found: score * (1 if found.corpus in named else _OTHER_LIBRARY)
-        for found, score in scores.items()
-    }
 
 
 def _with_quoted_first(scores: Scores, candidates: Candidates) -> Scores:
