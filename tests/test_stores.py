@@ -36,9 +36,7 @@ def test_the_contract(store_url):
 
     query = toy_vector("apple", 64)
     nearest = store.nearest("docsrag_one", query, 3, None)
-    # Chroma searches a randomly built graph, which may leave a record or two out of reach.
-    at_least = 25 if store_url.startswith("chroma") else 27
-    assert at_least <= len(store.nearest("docsrag_one", query, 2000, None)) <= 27
+    assert len(store.nearest("docsrag_one", query, 2000, None)) == 27
     assert len(nearest) == 3 and max(nearest, key=nearest.get) == "a"
     assert nearest["a"] == pytest.approx(1, abs=1e-4)
     assert list(store.nearest("docsrag_one", query, 1, [AWKWARD])) == ["long"]

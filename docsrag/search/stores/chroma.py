@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from docsrag.core.extras import require
 from docsrag.search.stores.base import Record, RecordDigest, Store, batched, in_parts, part_ids
 from docsrag.search.stores.folders import folder_store
-from docsrag.search.vectors.embedders import Vector
+from docsrag.search.vectors.embedders import Vector, cosine
 
 # Chroma Cloud's limits, which every Chroma is kept to: 300 records to a request, and 16,384 bytes
 # to a document. A longer row goes on in further records.
@@ -115,13 +115,16 @@ class Chroma(Store):
     def nearest(
         self, collection: str, vector: Vector, limit: int, urls: Sequence[str] | None
     ) -> dict[str, float]:
-        found = self._get(collection).query(
-            [vector],
-            n_results=min(limit, _AT_ONCE),
-            where={"url": {"$in": list(urls)} if urls else {"$ne": ""}},
-            include=["distances"],
-        )
-        return {
-            id: 1 - distance
-            for id, distance in zip(found["ids"][0], found["distances"][0], strict=True)
+        held, most = self._get(collection), min(limit, _AT_ONCE)
+        within = {"url": {"$in": list(urls)} if urls else {"$ne": ""}}
+        found = held.query([vector], n_results=most, where=within, include=["distances"])
+        if len(found["ids"][0]) == most:
+            pairs = zip(found["ids"][0], found["distances"][0], strict=True)
+            return {id: 1 - distance for id, distance in pairs}
+        # Chroma's graph can leave a record out of reach, and so few are quickly compared here.
+        few = held.get(where=within, limit=_AT_ONCE, include=["embeddings"])
+        cosines = {
+            id: cosine(vector, other.tolist())
+            for id, other in zip(few["ids"], few["embeddings"], strict=True)
         }
+        return dict(sorted(cosines.items(), key=lambda pair: -pair[1])[:most])

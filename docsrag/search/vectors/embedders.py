@@ -1,11 +1,13 @@
 """Text to vectors, locally or through an OpenAI-compatible endpoint."""
 
+import math
 import os
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from operator import mul
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -35,6 +37,10 @@ class Embedder(Protocol):
     def embed(self, texts: Sequence[str]) -> list[Vector]: ...
 
     def embed_query(self, query: str) -> Vector: ...
+
+
+def cosine(one: Vector, other: Vector) -> float:
+    return sum(map(mul, one, other)) / (math.hypot(*one) * math.hypot(*other) or 1)
 
 
 def model_name(typed: str) -> str:

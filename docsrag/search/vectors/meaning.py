@@ -1,10 +1,8 @@
 """How near chunks are to a query in meaning, on one scale whatever the model and the store."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import combinations
-from operator import mul
 from pathlib import Path
 from time import monotonic
 
@@ -12,7 +10,7 @@ from docsrag.core.errors import ServiceProblem, UsageProblem
 from docsrag.search.keywords.reader import KeywordIndex
 from docsrag.search.text import RowFields, passages
 from docsrag.search.vectors.collection import Collection, Manifest
-from docsrag.search.vectors.embedders import DEFAULT_MODEL, Vector, is_hosted, make_embedder
+from docsrag.search.vectors.embedders import DEFAULT_MODEL, Vector, cosine, is_hosted, make_embedder
 from docsrag.search.vectors.embedding_cache import CachedEmbedder
 from docsrag.search.vectors.usage import Usage
 
@@ -64,7 +62,7 @@ class Meaning:
             chunks.append(passages(row)[:_MOST_OF_A_CHUNK])
         cache = CachedEmbedder(make_embedder(*model), output_dir, is_optional=True)
         vectors = iter(cache.embed([text for texts in chunks for text in texts]))
-        return [{n: _cosine(query, next(vectors)) for n in range(len(texts))} for texts in chunks]
+        return [{n: cosine(query, next(vectors)) for n in range(len(texts))} for texts in chunks]
 
 
 def local_model(manifest: Manifest | None) -> Model:
@@ -80,11 +78,7 @@ def floor_of(collection: Collection, manifest: Manifest, index: KeywordIndex) ->
         return 0
     if (floor := collection.floors.get(manifest.stamp)) is None:
         vectors = [record.vector for record in collection.fetch(index.some_ids(_SAMPLE))]
-        cosines = [_cosine(*pair) for pair in combinations(vectors, 2)]
+        cosines = [cosine(*pair) for pair in combinations(vectors, 2)]
         floor = min(max(min(cosines, default=0), 0), _HIGHEST_FLOOR)
         collection.floors = {manifest.stamp: floor}
     return floor
-
-
-def _cosine(one: Vector, other: Vector) -> float:
-    return sum(map(mul, one, other)) / (math.hypot(*one) * math.hypot(*other) or 1)
