@@ -73,6 +73,7 @@ def test_on_github_and_gitlab_a_page_is_the_files_own(crawl, repo, tmp_path, add
     anchors = ["setup", "setup-own", "setup-1"]
     assert [row["anchorUrl"] for row in rows] == [f"{root}docs/guide.md#{a}" for a in anchors]
     assert f"({root}docs/more.md) and [the licence]({root}LICENSE)" in rows[0]["markdownChunk"]
+    assert crawl.docsrag("read", f"{root}docs/guide.md#own").stdout.endswith("Run it.\n")
     stored = b"".join(file.read_bytes() for file in crawl.output.rglob("*") if file.is_file())
     assert b"hunter2" not in stored and "hunter2" not in done.stdout + done.stderr
 

@@ -51,6 +51,8 @@ def convert_markdown(
     _add_title(root, about.title, fields)
     _add_anchors(root, platform, project)
     for heading, anchor in on_git_host.items():
+        if (own := heading.get("id")) and own != anchor:  # the other pages link to that
+            heading.addprevious(dom.make("a", id=own))
         heading.set("id", anchor)
     document = convert_tree(root, about, url, base, options, "markdown", account)
     document.platform = platform.name
