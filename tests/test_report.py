@@ -9,6 +9,7 @@ from docsrag.corpus.files.report import write_report
 from docsrag.corpus.state.corpus import Corpus
 from docsrag.corpus.state.database import StateLocation
 from docsrag.corpus.state.history import History
+from tests.crawling import write_files
 from tests.servers import page
 
 HOSTILE = "&lt;img src=x onerror=alert(1)&gt;&lt;/script&gt;{{ 7*7 }}"
@@ -77,3 +78,16 @@ def test_the_reports_selector_takes_out_the_repeated_line_and_no_other(serve, cr
     (advice,) = lxml.html.parse(crawl.folder / "report.html").xpath("//td/code/text()")
     result = crawl(remove_css=advice.split('"')[1])
     assert [result.text(f"/p{n}")[-12:] for n in range(3)] == [f"All about {c}." for c in "abc"]
+
+
+def test_the_report_opens_with_the_truth_about_the_corpus(serve, crawl, tmp_path):
+    def opening():
+        (part,) = lxml.html.parse(crawl.folder / "report.html").xpath("//*[@class='summary']")
+        return " ".join(part.text_content().split())
+
+    crawl(path=write_files(tmp_path / "docs", {"a.md": "# A\n\nText."}))
+    (tmp_path / "docs").rename(tmp_path / "away")
+    assert crawl(spider="files").code == 1
+    assert opening().startswith("The corpus has 1 page, in 1 chunk. This run failed, and the last")
+    crawl(serve({"/": page("Home", None, "/dead", "/gone")}).origin, redefine=True)
+    assert "2 links led to no page" in opening() and "failed" not in opening()

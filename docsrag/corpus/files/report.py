@@ -1,5 +1,6 @@
 """report.html: one page by which a person decides whether to trust the corpus."""
 
+import re
 import zlib
 from base64 import b64encode
 from collections import Counter
@@ -16,11 +17,13 @@ from docsrag.core.errors import Code
 from docsrag.core.pages import LIVE
 from docsrag.corpus.files.findings import findings
 from docsrag.corpus.files.layout import REPORT_FILE
+from docsrag.corpus.files.runs import SUCCEEDED
 from docsrag.corpus.files.writing import file_names, quarantine_names, replacing
 from docsrag.corpus.state.corpus import Corpus
 from docsrag.corpus.state.database import storing
 from docsrag.corpus.state.history import History
 
+_DEAD_LINK = "dead link"
 _BARS = 10
 _CHANGES = ("changed", "new", "removed", "moved")
 # A table's first rows are plain HTML. The rest are compressed, as many as fit in these bytes.
@@ -52,6 +55,8 @@ def write_report(corpus: Corpus, run: str) -> None:
     names = file_names((page.url for page in live), corpus.addresses())
     kept = quarantine_names(history, run)
     lines = [line for line, _ in history.outcomes(run)]
+    for line in filter(_is_dead_link, lines):
+        line["outcome"] = _DEAD_LINK
     outcomes = {line["url"]: line["outcome"] for line in lines}
     max_tokens = corpus.definition()["max_tokens"]
     sizes = [size for page in live for size in page.sizes]
@@ -64,7 +69,7 @@ def write_report(corpus: Corpus, run: str) -> None:
                 kept.get(line["url"]) and quote(f"runs/{run}/{kept[line['url']]}"),
             )
             for line in lines
-            if line["outcome"] in ("failed", "quarantined")
+            if line["outcome"] in ("failed", "quarantined", _DEAD_LINK)
         ),
         "left_out": (macros.left_out(*pair) for pair in _left_out(history, run, lines)),
         "changed": (macros.changed(line) for line in lines if line["outcome"] in _CHANGES),
@@ -73,7 +78,16 @@ def write_report(corpus: Corpus, run: str) -> None:
             for page in live
         ),
     }
+    runs = map(history.summary, reversed(history.run_ids()))
+    troubles = Counter(
+        _advice(line) for line in lines if line["outcome"] in ("failed", "quarantined")
+    )
     parts = template.generate(
+        pages=len(live),
+        chunks=len(sizes),
+        updated=next((run["started"] for run in runs if run["status"] in SUCCEEDED), ""),
+        troubles=troubles.most_common(),
+        dead_links=list(outcomes.values()).count(_DEAD_LINK),
         run=history.summary(run),
         outcomes=Counter(outcomes.values()).most_common(),
         size_bars=_histogram(((size - 1) / max_tokens for size in sizes), _BARS + 1),
@@ -117,12 +131,19 @@ def _histogram(shares: Iterable[float], bars: int) -> list[dict[str, float]]:
 
 
 def _scores(scores: list[dict[str, float]]) -> list[dict[str, Any]]:
+    """Only those in which the pages differ."""
     names = dict.fromkeys(name for page in scores for name in page)
     by_name = {name: [page[name] for page in scores if name in page] for name in names}
     return [
         {"name": name.replace("_", " "), "mean": fmean(values), "bars": _histogram(values, _BARS)}
         for name, values in by_name.items()
+        if max(values) - min(values) >= 0.005
     ]
+
+
+def _is_dead_link(line: dict[str, Any]) -> bool:
+    is_gone = re.search("HTTP 4(04|10)|NOT_FOUND_PAGE", " ".join(line["reasons"]))
+    return bool(is_gone) and line["outcome"] in ("failed", "quarantined")
 
 
 def _advice(line: dict[str, Any]) -> str:
