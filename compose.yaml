@@ -1,4 +1,4 @@
-# A team's server: docsrag.toml is synced every night, and served behind TLS.
+# A team's server: docsrag.toml is synced every day, and served behind TLS.
 # docs/deployment.md has the steps. For Scrapyd on many machines, see deploy/nodes.yaml.
 
 x-docsrag: &docsrag
@@ -12,15 +12,7 @@ x-docsrag: &docsrag
 services:
   sync:
     <<: *docsrag
-    # Once at the start, and then at 03:00 UTC.
-    command:
-      - sh
-      - -c
-      - |
-        while true; do
-          docsrag sync --project /project/docsrag.toml
-          sleep $$(( 86400 - ($$(date +%s) - 3 * 3600) % 86400 ))
-        done
+    command: docsrag sync --project /project/docsrag.toml --output-dir output --every 24h
   serve:
     <<: *docsrag
     command: docsrag serve --host 0.0.0.0 --public-name ${DOCSRAG_DOMAIN:?name the host}

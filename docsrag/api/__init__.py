@@ -11,7 +11,8 @@ The modules here import what is heavy only when it is needed, so that a search s
 from docsrag.api.adding import Added, add
 from docsrag.api.converting import chunk, convert, explain
 from docsrag.api.crawling import Summary, crawl, reprocess
-from docsrag.api.history import CorpusInfo, changes, corpora, diff
+from docsrag.api.health import CorpusStatus, status
+from docsrag.api.history import Changes, CorpusInfo, changes, corpora, diff
 from docsrag.api.indexing import IndexResult, index
 from docsrag.api.reading import OutlineEntry, Passage, outline, passage, read
 from docsrag.api.searching import ask, search
@@ -23,8 +24,10 @@ from docsrag.search.query import Hit
 
 __all__ = [
     "Added",
+    "Changes",
     "Chunk",
     "CorpusInfo",
+    "CorpusStatus",
     "Document",
     "Hit",
     "IndexResult",
@@ -51,5 +54,6 @@ __all__ = [
     "read",
     "reprocess",
     "search",
+    "status",
     "sync",
 ]

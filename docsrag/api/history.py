@@ -62,12 +62,17 @@ def corpora(*, output_dir: Folder = None) -> list[CorpusInfo]:
     return found
 
 
-def changes(
-    name: str, *, since: str | None = None, output_dir: Folder = None
-) -> list[dict[str, Any]]:
+class Changes(list[dict[str, Any]]):
+    """Lines of `changes.jsonl`. `run` is what to give as `since` the next time."""
+
+    run = ""
+
+
+def changes(name: str, *, since: str | None = None, output_dir: Folder = None) -> Changes:
     """The change feed of the last run, or of all the runs after the one whose id is `since`.
 
-    Each change is a line of `changes.jsonl`. With `since=""` they begin at the first run.
+    With `since=""` it begins at the first run. Raises `UsageProblem` if a run that it would need
+    has been thrown away.
     """
     from docsrag.corpus.state.corpus import Corpus
     from docsrag.corpus.state.database import StateLocation
@@ -76,11 +81,34 @@ def changes(
     with Corpus.open(StateLocation(folder_of(output_dir)), name) as corpus:
         history = History(corpus)
         runs = history.run_ids()
-        if since and since not in runs:
-            raise UsageProblem(f"The corpus {name!r} does not have the run {since!r}.")
-        runs = runs[-1:] if since is None else [run for run in runs if run > since]
-        entries = (entry for run in runs for entry in history.changes(run))
-        return [json.loads(line) for entry in entries for line in entry.lines.splitlines()]
+        wanted = runs[-1:] if since is None else [run for run in runs if run > since]
+        entries = (entry for run in wanted for entry in history.changes(run))
+        found = Changes(json.loads(line) for entry in entries for line in entry.lines.splitlines())
+        if since == "":
+            rows = sum(len(page.sizes) for page in corpus.listing("sizes", state=LIVE))
+            last_ops = {change["chunkId"]: change["op"] for change in found}
+            is_whole = list(last_ops.values()).count("upsert") >= rows
+        else:
+            is_whole = since in (None, *runs, history.last_forgotten())
+        if not is_whole:
+            raise UsageProblem(
+                f"The corpus {name!r} does not have all the runs after {since!r}. Start again from "
+                "its chunks.jsonl, and go on from the `run` of changes(name)."
+            )
+        # A run that has not ended may yet make more changes, so it is given again.
+        is_under_way = history.last_summary().get("status") == "interrupted"
+        found.run = ["", history.last_forgotten(), *runs][-2 if is_under_way and runs else -1]
+        return found
+
+
+def problems_of(name: str, run: str, *, output_dir: Folder = None) -> list[str]:
+    """Why a run failed; nothing if it did not."""
+    from docsrag.corpus.state.corpus import Corpus
+    from docsrag.corpus.state.database import StateLocation
+    from docsrag.corpus.state.history import History
+
+    with Corpus.open(StateLocation(folder_of(output_dir)), name) as corpus:
+        return list(History(corpus).summary(run).get("problems", ()))
 
 
 def diff(

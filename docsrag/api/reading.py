@@ -1,5 +1,6 @@
 """Reading a corpus's pages and sections."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from docsrag.api.places import Folder, Names, as_list, open_library
 from docsrag.chunking import breadcrumb_of, estimate_tokens
 from docsrag.chunking.excerpts import part_from
-from docsrag.core.errors import NotFound, UsageProblem
+from docsrag.core.errors import NotFound, StorageProblem, UsageProblem
 from docsrag.core.pages import InnerAnchors
 from docsrag.core.urls import at_anchor
 from docsrag.core.versions import highest_of_each
@@ -54,6 +55,34 @@ class OutlineEntry:
     url: str
     tokens: int
     depth: int = 0  # the number of headings above a section's text
+
+
+@dataclass(frozen=True)
+class WholePage:
+    corpus: str
+    rows: list[dict[str, Any]]
+    at: int | None  # the row that the address's anchor leads to, if it has one
+
+
+def whole_page(
+    url: str,
+    corpora: Names = None,
+    *,
+    store: str | None = None,
+    output_dir: Folder = None,
+    read_only: bool = False,
+    version: str = "",
+    scope: Scope = EVERYTHING,
+) -> WholePage:
+    library = open_library(output_dir, store, read_only)
+    place = _place_at(url, library, as_list(corpora), version, (), scope)
+    (indexed,) = library.choose([place.corpus])
+    with indexed.keywords(scope.where) as index:
+        rows = index.page(place.rows[0]["sourceUrl"])
+    anchored = place.rows[place.anchored]
+    return WholePage(
+        place.corpus, rows, rows.index(anchored) if place.depth and anchored in rows else None
+    )
 
 
 def read(
@@ -158,7 +187,11 @@ def _place_at(
     )
     checked = library.checked_filter(Where.of(where), corpora, scope)
     url = url.strip().encode(errors="replace").decode()
-    places = {c.name: place for c in corpora if url and (place := find_place(c, url, checked))}
+    places = {}
+    for corpus in corpora if url else ():
+        with suppress(*[] if len(corpora) == 1 else [StorageProblem]):
+            if place := find_place(corpus, url, checked):
+                places[corpus.name] = place
     if not places:
         raise NotFound("There is no such page or section; search and outline give their URLs.")
     first, *others = (places[name] for name in highest_of_each(places))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.util import find_spec
+from itertools import chain
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,9 @@ from docsrag.api.indexing import ShowProgress, index
 from docsrag.api.places import Folder, folder_of
 from docsrag.core.errors import StorageProblem, UsageProblem, did_you_mean
 from docsrag.core.extras import install_command
-from docsrag.corpus.files.project_mark import note_project
+from docsrag.core.urls import web_url
+from docsrag.corpus.files.project_mark import marked_in, note_project
+from docsrag.corpus.files.runs import note_sync_failure
 from docsrag.options.output_folder import HIDDEN_OUTPUT, PROJECT_FILE, default_output
 
 UNLISTED = "not in the file"
@@ -63,15 +66,19 @@ def sync(
     chosen = [name for name in corpora if not only or name in only]
     shrinking = {"allow_shrink": True} if allow_shrink else {}
 
-    def crawl_one(name: str) -> SyncResult:
-        result = _crawled(name, corpora[name] | shrinking, output_dir)
-        if on_crawled:
-            on_crawled(result)
-        return result
+    def crawl_in_turn(names: list[str]) -> list[SyncResult]:
+        results = []
+        for name in names:
+            results.append(_crawled(name, corpora[name] | shrinking, output_dir))
+            if on_crawled:
+                on_crawled(results[-1])
+        return results
 
     # Unlike an executor's, these threads do not keep an interrupted program, or its crawls, alive.
     with ThreadPool(jobs) as pool:
-        results = pool.map(crawl_one, chosen, chunksize=1)
+        groups = pool.map(crawl_in_turn, _by_host({name: corpora[name] for name in chosen}), 1)
+    results = sorted(chain(*groups), key=lambda result: chosen.index(result.name))
+    with_failed_runs = {result.name for result in results if result.has_failed and result.counts}
     can_embed = bool(config.store or find_spec("lancedb"))
     for result in results:
         if result.counts.get("corpus_pages"):
@@ -81,8 +88,11 @@ def sync(
                 f"Only keywords are indexed. For vectors, {install_command('vectors')}"
             )
     others = StateLocation(output_dir).names()
-    for name in others:
-        with suppress(OSError):  # a corpus that cannot be written has failed above
+    with suppress(OSError):  # the corpora that cannot be written have failed above
+        for result in results:
+            is_told = result.name in with_failed_runs
+            note_sync_failure(output_dir / result.name, [] if is_told else result.problems)
+        for name in {*others, *corpora, *marked_in(output_dir)}:
             note_project(output_dir / name, Path(project), is_named=name in corpora)
     return results + [SyncResult(name, UNLISTED) for name in others if name not in corpora]
 
@@ -92,6 +102,23 @@ def output_for(project: Path, given: Folder) -> Path:
     if given or project.exists() or os.environ.get("DOCSRAG_OUTPUT_DIR"):
         return folder_of(given or default_output(project))
     return project.parent / HIDDEN_OUTPUT
+
+
+def _by_host(corpora: dict[str, dict[str, Any]]) -> list[list[str]]:
+    """Corpora that share a host take turns, since their paces would add up."""
+    from docsrag.discovery.scope import site_of
+    from docsrag.options.file_arguments import model_for
+    from docsrag.options.reading import read_arguments
+
+    groups: list[tuple[set[str], list[str]]] = []  # the hosts, and the corpora
+    for name, arguments in corpora.items():
+        hosts = {
+            site_of(web_url(url)) for url in read_arguments(arguments, model_for(arguments))[0].urls
+        }
+        names = [other for known, others in groups if known & hosts for other in others]
+        hosts = hosts.union(*(known for known, _ in groups if known & hosts))
+        groups = [*(group for group in groups if not group[0] & hosts), (hosts, [*names, name])]
+    return [names for _, names in groups]
 
 
 def _crawled(name: str, arguments: dict[str, Any], output_dir: Folder) -> SyncResult:

@@ -11,6 +11,7 @@ from docsrag.cli import (
     crawling,
     documents,
     evaluating,
+    health,
     indexing,
     reading,
     searching,
@@ -52,6 +53,7 @@ app.command()(adding.add)
 app.command()(syncing.sync)
 app.command()(documents.convert)
 app.command("list")(corpora.list_corpora)
+app.command()(health.status)
 app.command()(corpora.diff)
 app.command()(corpora.prune)
 app.command()(corpora.export)

@@ -49,17 +49,23 @@ def diff(
       docsrag diff scrapy
     """
     from docsrag import api
+    from docsrag.api.history import problems_of
     from docsrag.corpus.diff import as_markdown
 
     run, pages = api.diff(name, run=run, output_dir=output_dir)
+    problems = problems_of(name, run, output_dir=output_dir)
     if as_json:
-        return emit(json.dumps({"name": name, "run": run, "pages": list(pages)}))
+        return emit(
+            json.dumps({"name": name, "run": run, "problems": problems, "pages": list(pages)})
+        )
     emit(f"# Changes in {name}, run {run}\n")
+    if problems:
+        emit(f"This run failed: {' '.join(problems)}\n")
     page = None
     for page in pages:
         emit(as_markdown(page))
     if not page:
-        emit("Nothing changed.")
+        emit("The corpus is as it was before." if problems else "Nothing changed.")
     return None
 
 

@@ -1,7 +1,11 @@
 """The command that makes the output match the project file."""
 
 import json
+import logging
+import re
 import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +13,7 @@ import typer
 
 from docsrag.cli.common import AsJson, GivenOutputDir, as_table, emit
 from docsrag.cli.indexing import embedding_progress
+from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.options.output_folder import PROJECT_FILE
 from docsrag.terminal import printable
 
@@ -18,6 +23,7 @@ if TYPE_CHECKING:
 ProjectFile = Annotated[Path, typer.Option(help="The project file.")]
 Jobs = Annotated[int, typer.Option(min=1, max=64, help="Corpora to crawl at once.")]
 
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _COLUMNS = {
     "PAGES": "corpus_pages",
     "CHUNKS": "corpus_chunks",
@@ -37,6 +43,8 @@ def sync(
     allow_shrink: Annotated[
         bool, typer.Option("--allow-shrink", help="Even if over half of a corpus's pages go.")
     ] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Say only what went wrong.")] = False,
+    every: Annotated[str, typer.Option(help="Go on syncing, as in 30m, 24h or 7d.")] = "",
     output_dir: GivenOutputDir = None,
     as_json: AsJson = False,
 ) -> None:
@@ -46,21 +54,51 @@ def sync(
     Examples:
       docsrag sync
       docsrag sync scrapy team --no-vectors
+      docsrag sync --quiet --every 24h
     """
     from docsrag import api
 
-    results = api.sync(
-        project / PROJECT_FILE if project.is_dir() else project,
-        only=names,
-        jobs=jobs,
-        vectors=not no_vectors,
-        allow_shrink=allow_shrink,
-        output_dir=output_dir,
-        on_crawled=tell_of if sys.stderr.isatty() else None,
-        show_progress=embedding_progress,
-    )
-    emit(json.dumps(list(map(vars, results))) if as_json else _described(results))
-    raise typer.Exit(any(result.has_failed for result in results))
+    def sync_once() -> bool:
+        results = api.sync(
+            project / PROJECT_FILE if project.is_dir() else project,
+            only=names,
+            jobs=jobs,
+            vectors=not no_vectors,
+            allow_shrink=allow_shrink,
+            output_dir=output_dir,
+            on_crawled=tell_of if sys.stderr.isatty() and not quiet else None,
+            show_progress=None if quiet else embedding_progress,
+        )
+        failed = [result for result in results if result.has_failed]
+        if told := failed if quiet else results:
+            emit(json.dumps(list(map(vars, told))) if as_json else _described(told))
+        return bool(failed)
+
+    if quiet:
+        logging.getLogger("docsrag").setLevel(logging.ERROR)
+    if not every:
+        raise typer.Exit(sync_once())
+    _repeat(sync_once, _seconds_in(every))
+
+
+def _seconds_in(period: str) -> float:
+    found = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) *([smhd])", period.strip().lower())
+    if not found or not float(found[1]):
+        raise UsageProblem("--every needs a number and a unit, as in 30m, 24h or 7d.")
+    return float(found[1]) * _SECONDS[found[2]]
+
+
+def _repeat(sync_once: Callable[[], object], seconds: float) -> None:
+    """A mistake in the file ends only the first round, while someone is there to see it."""
+    due = time.monotonic() + seconds
+    sync_once()
+    while True:
+        time.sleep(max(due - time.monotonic(), 0))
+        due = time.monotonic() + seconds
+        try:
+            sync_once()
+        except (UsageProblem, StorageProblem) as problem:
+            print(printable(str(problem)), file=sys.stderr, flush=True)
 
 
 def tell_of(result: "SyncResult") -> None:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from docsrag.core.urls import page_key
 
@@ -43,6 +44,14 @@ class LeftOut:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def age_of(moment: str) -> str:
+    minutes = (datetime.now(UTC) - datetime.fromisoformat(moment)).total_seconds() // 60
+    for unit, length in (("day", 1440), ("hour", 60), ("minute", 1)):
+        if minutes >= length:
+            return f"{counted(int(minutes // length), unit)} ago"
+    return "just now"
 
 
 def some_of(urls: Sequence[str]) -> str:

@@ -13,6 +13,15 @@ def is_dropped(folder: Path) -> bool:
     return _projects_of(folder) == []
 
 
+def named_in(output: Path) -> list[str]:
+    """With those that have never been synced."""
+    return [mark.parent.name for mark in output.glob(f"*/{MARK_FILE}") if _projects_of(mark.parent)]
+
+
+def marked_in(output: Path) -> list[str]:
+    return [mark.parent.name for mark in output.glob(f"*/{MARK_FILE}")]
+
+
 def note_project(folder: Path, project: Path, *, is_named: bool) -> None:
     earlier = _projects_of(folder)
     own = Path(os.path.relpath(project.resolve(), folder.resolve())).as_posix()

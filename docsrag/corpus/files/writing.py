@@ -29,6 +29,7 @@ from docsrag.corpus.files.layout import (
     opening_of,
 )
 from docsrag.corpus.files.project_mark import MARK_FILE
+from docsrag.corpus.files.runs import SYNC_FAILURE_FILE
 from docsrag.corpus.rows import json_line
 from docsrag.corpus.state.corpus import Corpus
 from docsrag.corpus.state.database import STATE_FILE, storing
@@ -197,7 +198,7 @@ def remove_folder(folder: Path) -> None:
         for run in folder.glob("runs/*"):
             if RUN_ID.fullmatch(run.name):
                 shutil.rmtree(run)
-        for name in (CHUNKS_FILE, REPORT_FILE, MARK_FILE, ".lock"):
+        for name in (CHUNKS_FILE, REPORT_FILE, MARK_FILE, SYNC_FAILURE_FILE, ".lock"):
             (folder / name).unlink(missing_ok=True)
         _remove_database(folder / STATE_FILE)
         for own in (folder / "pages", folder / "runs", folder):

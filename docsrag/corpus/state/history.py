@@ -11,9 +11,10 @@ from sqlalchemy import bindparam, select
 from docsrag.core.counts import RunCounts
 from docsrag.core.pages import LIVE, StoredPage
 from docsrag.corpus.state.corpus import Corpus
-from docsrag.corpus.state.schema import changes, left_out, outcomes, runs
+from docsrag.corpus.state.schema import changes, facts, left_out, outcomes, runs
 
 RUN_ID = re.compile(r"\d{8}T\d{6}\.\d{6}Z")
+_LAST_FORGOTTEN = "last run that was thrown away"  # a fact
 _ID_FORMAT = "%Y%m%dT%H%M%S.%fZ"
 _READ_CHANGE = select(changes).where(changes.c.id == bindparam("id"))
 
@@ -135,6 +136,11 @@ class History:
     def forget(self, run: str) -> None:
         for table in (changes, left_out, outcomes, runs):
             self._corpus.delete(table, table.c.run == run)
+        self._corpus.delete(facts, facts.c.name == _LAST_FORGOTTEN)
+        self._corpus.insert(facts, name=_LAST_FORGOTTEN, value=run)
+
+    def last_forgotten(self) -> str:
+        return str(self._corpus.fact(_LAST_FORGOTTEN) or "")
 
 
 def outcome_line(
