@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from docsrag.core.errors import DamagedFile, ServiceProblem
 from docsrag.corpus.files.layout import CHUNKS_FILE, INDEX_FILE, VECTORS_FOLDER, store_folder
 from docsrag.search.keywords.file import CONTENTS, KeywordFile
-from docsrag.search.keywords.reader import KeywordIndex
+from docsrag.search.keywords.reader import KeywordIndex, using
 from docsrag.search.where import NO_FILTER, Where
 
 if TYPE_CHECKING:
@@ -55,7 +55,8 @@ class IndexedCorpus:
 
     def catch_up(self, *, wait: bool = True) -> int:
         """Bring the keyword index up to date, which costs next to nothing if it is."""
-        return self.index_file.update(self._contents(), self._lines, wait=wait)
+        with using(self.index_file.path):
+            return self.index_file.update(self._contents(), self._lines, wait=wait)
 
     def mend_keywords(self) -> None:
         """Throw the keyword index away if it is damaged, for `catch_up` to make it again."""

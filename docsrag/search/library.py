@@ -3,10 +3,11 @@
 import json
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from docsrag.core.errors import UsageProblem, did_you_mean
+from docsrag.core.errors import StorageProblem, UsageProblem, did_you_mean
 from docsrag.core.versions import (
     corpus_meant,
     highest_match,
@@ -44,10 +45,14 @@ class Library:
         self._opening = threading.Lock()
 
     def local_names(self) -> list[str]:
-        files = self._output_dir.glob(f"*/{CHUNKS_FILE}")
-        return sorted(
-            file.parent.name for file in files if has_own_rows(file.parent) or _is_empty(file)
-        )
+        names = []
+        for file in self._output_dir.glob(f"*/{CHUNKS_FILE}"):
+            with suppress(OSError):  # it is being removed
+                names += [file.parent.name] * (has_own_rows(file.parent) or _is_empty(file))
+        with self._opening:  # a corpus closes its files when nothing refers to it
+            kept = self._corpora.items()
+            self._corpora = {name: c for name, c in kept if name in names or not c.is_local}
+        return sorted(names)
 
     def names(self) -> list[str]:
         from docsrag.search.vectors.collection import stored_corpora
@@ -95,13 +100,15 @@ class Library:
         folder = self._output_dir / name
         if "@" in name or not next(summaries_in(folder), {}).get("options", {}).get("package"):
             return version_of(name)
-        first_rows = (rows[0] for _, rows in pages_in(folder / CHUNKS_FILE))
-        return next((str(json.loads(row)["docsVersion"]) for row in first_rows), "")
+        with suppress(OSError, StopIteration):
+            return str(json.loads(next(pages_in(folder / CHUNKS_FILE))[1][0])["docsVersion"])
+        return ""
 
     def checked_filter(self, asked: Where, corpora: list[IndexedCorpus], scope: Scope) -> Where:
         """The caller's filter with the scope's. Raises `UsageProblem` if either cannot apply."""
         for corpus in corpora if asked or scope.where else ():
-            with corpus.keywords() as index:
+            # A damaged index is told of when it is searched.
+            with suppress(StorageProblem), corpus.keywords() as index:
                 if not index.has_metadata():
                     raise UsageProblem(
                         f"{corpus.name} has no metadata to filter by until it is refreshed."
@@ -153,11 +160,11 @@ def _check_keys(where: Where, corpora: list[IndexedCorpus], within: Where) -> No
     for corpus in corpora:
         if missing <= known:
             return
-        with corpus.keywords(within) as index:
+        with suppress(StorageProblem), corpus.keywords(within) as index:
             known |= index.metadata_keys()
     for key in sorted(missing - known):
         raise UsageProblem(f"No page has the metadata {key!r}{did_you_mean(key, sorted(known))}")
 
 
 def _is_empty(file: Path) -> bool:
-    return not file.stat().st_size
+    return file.exists() and not file.stat().st_size

@@ -14,6 +14,7 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
+from docsrag.core.errors import StorageProblem
 from docsrag.corpus.files.runs import why_behind
 from docsrag.search.candidates import Candidate, Candidates
 from docsrag.search.corpus_weights import weights_of
@@ -65,6 +66,28 @@ def search(
     )
     if not query.text:
         return Hits()
+    try:
+        return _search(corpora, query, visible)
+    except StorageProblem:
+        problems = {corpus: _problem_of(corpus, query) for corpus in corpora if corpora[1:]}
+        if all(problems.values()):
+            raise
+    hits = _search([corpus for corpus in corpora if not problems[corpus]], query, visible)
+    hits.notices[:0] = filter(None, problems.values())
+    return hits
+
+
+def _problem_of(corpus: IndexedCorpus, query: Query) -> str:
+    try:
+        _search([corpus], replace(query, rerank=False), list)
+    except StorageProblem as problem:
+        return f"{corpus.name} could not be searched. {problem}"
+    return ""
+
+
+def _search(
+    corpora: list[IndexedCorpus], query: Query, visible: Callable[[], list[IndexedCorpus]]
+) -> Hits:
     candidates = Candidates(query, Phrases(query.text))
     with ExitStack() as stack:
         indexes = {corpus: stack.enter_context(corpus.keywords(query.where)) for corpus in corpora}

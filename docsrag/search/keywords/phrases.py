@@ -14,6 +14,7 @@ _MOST_WORDS, _MOST_PARTS, _MOST_PHRASES = 64, 8, 200
 _SHORTEST_TYPO, _MOST_TYPOS = 5, 3
 _PAIR, CORRECTION, _SYMBOL = 0.5, 0.7, 2.0
 _QUOTED, _MOST_QUOTED = re.compile(r'["“„«]([^"“”«»]{1,300})["”“»]'), 5
+_ENDING = re.compile(r"(?<=\w{3})(ing|ion|ed|es|e|s|ies|y)s?$")
 STOP_WORDS = frozenset(
     """a an and are as at be by can do does for from get how i if in is it me my of on or should
     so that the there this to was what when where which who why will with you your""".split()  # noqa: SIM905
@@ -82,6 +83,12 @@ class Phrases:
         """Whether the query is one identifier, which the index has neither whole nor corrected."""
         wholes = self.words[0].whole if len(self.words) == 1 else []
         return any(self.weights[f'"{w}"'] == 1 and not index.count_of(f'"{w}"') for w in wholes)
+
+
+def stems_in(text: str) -> set[str]:
+    """Roughly as the index stems, to tell which part of a hit has the query's words."""
+    terms = (term for term in indexed_text(text).split() if term not in STOP_WORDS)
+    return {_ENDING.sub("", term)[:6] if term.isalpha() else term for term in terms}
 
 
 def _is_stop_word(word: Word) -> bool:

@@ -10,8 +10,7 @@ from docsrag.chunking import estimate_tokens
 from docsrag.chunking.excerpts import passages
 from docsrag.core.syntax import without_section_line
 from docsrag.core.text import likeness, words_in
-from docsrag.search.keywords.phrases import STOP_WORDS
-from docsrag.search.keywords.terms import indexed_text
+from docsrag.search.keywords.phrases import stems_in
 from docsrag.search.query import Hit, Hits
 from docsrag.search.text import RowFields, without_links
 
@@ -101,8 +100,8 @@ def _pieces_of(hit: Hit, budget: int) -> list[str]:
 
 def _worths(excerpt: _Excerpt, query: str, nearness: list[float]) -> Iterator[float]:
     cosines = _cosines(excerpt.pieces, nearness or [0])
-    asked = _stems(query)
-    shared = [asked & _stems(piece) for piece in excerpt.pieces]
+    asked = stems_in(query)
+    shared = [asked & stems_in(piece) for piece in excerpt.pieces]
     # A word of the query counts for more the fewer pieces have it.
     counts = Counter(stem for stems in shared for stem in stems)
     matches = [sum(1 / counts[stem] for stem in stems) for stems in shared]
@@ -131,11 +130,3 @@ def _beginning(text: str, room: int) -> str:
     while text and estimate_tokens(text) > room:
         text = text[: max(min(len(text) - 1, len(text) * room // estimate_tokens(text)), 0)]
     return text
-
-
-def _stems(text: str) -> set[str]:
-    return {
-        term[:5] if term.isalpha() else term
-        for term in indexed_text(text).split()
-        if term not in STOP_WORDS
-    }

@@ -106,6 +106,10 @@ def _split(url: str) -> tuple[str, str]:
     return url.partition("#")[::2]
 
 
+def page_address(url: str) -> str:
+    return _split(url)[0]
+
+
 def _own_url(index: KeywordIndex, address: str) -> str:
     """How the corpus spells a page's address; nothing if it has no such page."""
     address = index.full_prefix(address)
@@ -113,14 +117,14 @@ def _own_url(index: KeywordIndex, address: str) -> str:
         return address
     if not (normal := web_url(address) or (address if address.startswith("file:") else "")):
         return ""
-    wanted = _loose_key(normal + route_of(address))
+    wanted = loose_key(normal + route_of(address))
     # Any spelling of it begins with its folder, unless its host is spelled otherwise.
     near = index.urls(normal.partition("?")[0].rstrip("/").rpartition("/")[0])
-    same = [url for url in near or index.urls() if _loose_key(url) == wanted]
+    same = [url for url in near or index.urls() if loose_key(url) == wanted]
     return min(same, key=lambda url: page_key(url) != page_key(normal), default="")
 
 
-def _loose_key(url: str) -> str:
+def loose_key(url: str) -> str:
     return re.sub(r"^https?://(www\.)?|\.html?$", "", unquote(page_key(url)))
 
 
