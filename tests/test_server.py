@@ -3,8 +3,10 @@
 import asyncio
 import json
 import re
+import socket
 import subprocess
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
+from pathlib import Path
 
 import httpx
 import pytest
@@ -49,6 +51,7 @@ def serving(crawl, *words, **env):
         try:
             url = re.search(r"(http://\S+)/ ", server.stderr.readline())[1]
             with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
+                client.pid = server.pid
                 yield client
         finally:
             server.terminate()
@@ -207,6 +210,8 @@ def test_the_json_paths(web):
         ("/api/outline", 400),
         ("/reports/team/state.sqlite", 404),
         ("/reports/team/pages/%2e%2e/%2e%2e/%2e%2e/team/keys.md", 404),
+        ("/reports/team/pages/" + "a" * 5000 + ".md", 404),
+        ("/read?url=http://[&part=0", 400),
         ("/?q=" + "a" * 9000, 414),
     ],
     ids=lambda value: str(value)[:40],
@@ -288,45 +293,37 @@ def test_it_sees_new_and_refreshed_corpora_and_writes_to_none(crawl, tmp_path):
         assert found() == []
 
 
-@pytest.mark.service
-def test_the_page_by_keyboard_on_a_phone(guarded, chromium):
-    page = chromium.new_page(viewport={"width": 360, "height": 700}, color_scheme="dark")
-    asked, dialogs = [], []
-    page.on("request", lambda request: asked.append(request.url))
-    page.on("dialog", dialogs.append)
-    home = str(guarded.base_url)
+def test_a_damaged_or_removed_corpus_fails_no_other(crawl, tmp_path):
+    for name in ("a", "b", "c"):
+        crawl(path=write_files(tmp_path / name, {"x.md": f"Otters of {name}."}), name=name)
+    assert crawl.docsrag("index", "--no-vectors").returncode == 0
+    with serving(crawl) as web:
+        assert len(web.get("/api/search?q=otters&mode=keyword").json()["hits"]) == 3
+        (crawl.output / "b/index.sqlite").unlink()
+        (crawl.output / "b/index.sqlite").write_bytes(b"junk" * 2000)
+        crawl.json("remove", "c")
+        found = web.get("/api/search?q=otters&mode=keyword").json()
+        assert [hit["corpus"] for hit in found["hits"]] == ["a"]
+        assert "b could not be searched" in found["notice"] and web.get("/").status_code == 200
+        held = (str(link.resolve()) for link in Path(f"/proc/{web.pid}/fd").glob("*"))
+        assert not any("/output/c/" in path for path in held)
 
-    def enter(text):
-        page.wait_for_function("() => document.activeElement.tagName == 'INPUT'")
-        page.keyboard.type(text)
-        with page.expect_navigation():
-            page.keyboard.press("Enter")
 
-    page.goto(home)
-    enter("wrong")
-    assert "not the token" in page.inner_text("body")
-    enter(TOKEN)
-    assert re.search(
-        "updated (just now|\\d+ minutes? ago)", page.inner_text("main")
-    ) and f"{home}/mcp" in page.inner_text("main")
-    enter("zebras graze")
-    assert page.url == f"{home}/?q=zebras+graze"
-    hit = page.locator("article").first
-    assert (
-        hit.locator("code").inner_text() == "<script>alert(1)</script>"
-        and hit.locator("td br").count() == 1
-    )
-    assert not page.locator("main img, main script, #injected").count()
-    assert page.evaluate("() => document.documentElement.scrollWidth") <= 360
-    assert (
-        page.evaluate("() => getComputedStyle(document.body).backgroundColor") == "rgb(21, 24, 28)"
-    )
-    assert "The very end." not in hit.inner_text()
-    with page.expect_navigation():
-        hit.get_by_text("Read the whole section").press("Enter")
-    assert "The very end." in page.inner_text("article")
-    page.goto(home)
-    page.get_by_role("link", name="Report").click()
-    page.get_by_role("link", name="Markdown").first.click()
-    assert "source:" in page.inner_text("body")
-    assert all(url.startswith(home) and TOKEN not in url for url in asked) and not dialogs
+def test_stalled_connections_are_closed(web):
+    openings = [
+        b"",
+        b"GET / HT",
+        b"POST /sign-in HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\na",
+    ]
+    stalled = [socket.create_connection(("127.0.0.1", web.base_url.port), 60) for _ in openings]
+    for connection, opening in zip(stalled, openings, strict=True):
+        connection.sendall(opening)
+    for connection in stalled:
+        with connection, suppress(ConnectionResetError):
+            assert connection.recv(100) == b""
+
+
+def test_mcp_with_a_slash_is_not_redirected(web):
+    headers = {"Accept": "application/json, text/event-stream"}
+    reply = web.post("/mcp/", json={"jsonrpc": "2.0", "id": 1, "method": "ping"}, headers=headers)
+    assert reply.status_code == 200

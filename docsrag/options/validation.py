@@ -1,6 +1,7 @@
 """Reading what a user typed or saved, with one sentence for what is wrong with it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -41,4 +42,6 @@ def is_plain_file_in(folder: Path, path: str) -> bool:
     if any(not part or part.startswith(".") or "\0" in part for part in parts):
         return False
     file = folder.resolve().joinpath(*parts)
-    return file.is_file() and file.resolve() == file
+    with suppress(OSError):  # such as for a name that is too long
+        return file.is_file() and file.resolve() == file
+    return False

@@ -1,20 +1,20 @@
 """Who may ask the server, and how much at once."""
 
 import hmac
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from ipaddress import ip_address
 
 from starlette.datastructures import MutableHeaders
-from starlette.requests import HTTPConnection
+from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_URL_BYTES, MAX_BODY_BYTES = 8192, 65536
-COOKIE = "docsrag_session"
 
 # The search page shows only its form for the token to someone who has not given that.
-_OPEN_PATHS = ("/", "/read", "/sign-in", "/style.css", "/health")
+_OPEN_PATHS = ("/", "/read", "/browse", "/sign-in", "/sign-out", "/style.css", "/health")
 _HOW_TO_SIGN_IN = (
     "Ask whoever runs the server for its DOCSRAG_TOKEN, and have your client send the header "
     "Authorization: Bearer TOKEN."
@@ -48,12 +48,20 @@ class Access:
         """What a browser keeps, in place of the token."""
         return hmac.new(_as_bytes(self.token), b"docsrag session", "sha256").hexdigest()
 
+    @cached_property
+    def cookie(self) -> str:
+        """The cookie's name. A browser sends a host's cookies to all of its ports."""
+        digest = hmac.new(_as_bytes(self.token), b"docsrag cookie", "sha256").hexdigest()
+        return f"docsrag_{digest[:12]}"
+
     def is_token(self, given: str) -> bool:
         return hmac.compare_digest(_as_bytes(given.strip()), _as_bytes(self.token))
 
     def is_signed_in(self, request: HTTPConnection) -> bool:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        cookie = "" if request.scope["path"].startswith("/mcp") else request.cookies.get(COOKIE, "")
+        cookie = (
+            "" if request.scope["path"].startswith("/mcp") else request.cookies.get(self.cookie, "")
+        )
         return (
             not self.token
             or (scheme.lower() == "bearer" and self.is_token(given))
@@ -75,7 +83,8 @@ class Access:
         # After a 401, an MCP client looks here for OAuth, and shows its user the last answer.
         if scope["path"].startswith("/.well-known/") or scope["path"] == "/register":
             return 404, f"This server has no OAuth. {_HOW_TO_SIGN_IN}"
-        if scope["path"] not in _OPEN_PATHS and not self.is_signed_in(request):
+        has_form = scope["path"] in _OPEN_PATHS or scope["path"].startswith("/reports/")
+        if not has_form and not self.is_signed_in(request):
             return 401, f"The token is missing or wrong. {_HOW_TO_SIGN_IN}"
         return None
 
@@ -99,11 +108,14 @@ class AccessMiddleware:
             await send(message)
 
         app = self._app
+        if scope.get("path") == "/mcp/":  # a redirect would lose the proxy's https
+            scope = {**scope, "path": "/mcp"}
         if scope["type"] == "http" and (refusal := self._access.refusal(HTTPConnection(scope))):
             status, reason = refusal
             challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
             app = JSONResponse({"error": reason}, status, challenge)
-        await app(scope, receive, send_with_headers)
+        with suppress(ClientDisconnect):  # its request never came whole
+            await app(scope, receive, send_with_headers)
 
 
 def _as_bytes(text: str) -> bytes:

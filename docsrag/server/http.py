@@ -13,10 +13,11 @@ from starlette.types import ASGIApp
 
 from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.server.access import MAX_BODY_BYTES, Access, AccessMiddleware, is_loopback
+from docsrag.server.connections import ImpatientProtocol
 from docsrag.server.json_api import json_routes
 from docsrag.server.mcp import make_server
-from docsrag.server.page import SearchPage
 from docsrag.server.tools import Tools
+from docsrag.server.web.views import Views
 
 _MOST_CONNECTIONS = 1000
 
@@ -39,7 +40,7 @@ def serve(tools: Tools, host: str, port: int, token: str, public_names: list[str
     print(f"The search page is at {url}/ and MCP is at {url}/mcp", file=sys.stderr, flush=True)
     config = uvicorn.Config(
         app,
-        http="h11",  # which limits the size of headers
+        http=ImpatientProtocol,  # on h11, which limits the size of headers
         ws="none",
         log_level="warning",
         access_log=False,  # queries are private, and a client may put its token in one
@@ -61,8 +62,9 @@ def make_app(tools: Tools, access: Access) -> ASGIApp:
         # The middleware checks Host and Origin, for every path.
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
     )
-    routes = [*json_routes(tools), *SearchPage(tools, access).routes(), Route("/health", _health)]
+    routes = [*json_routes(tools), *Views(tools, access).routes(), Route("/health", _health)]
     app.router.routes += routes
+    app.router.redirect_slashes = False
     return AccessMiddleware(app, access)
 
 

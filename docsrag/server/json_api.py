@@ -30,6 +30,9 @@ class Parameters(BaseModel):
     depth: int = Field(default=0, ge=0)
     start: int | None = Field(default=None, ge=0, le=10**9)
     budget: Budget = DEFAULT_BUDGET
+    # Only the reader takes these.
+    chunk: str = ""
+    part: int | None = Field(default=None, ge=1, le=10**9)
 
     @classmethod
     def of(cls, request: Request, *, ignore_others: bool = False) -> "Parameters":
