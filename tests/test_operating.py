@@ -7,7 +7,9 @@ import threading
 import pytest
 
 from docsrag import api
-from tests.crawling import BIN, wait_until, write_files
+from tests.crawling import BIN, replayed, wait_until, write_files
+from tests.installed import install
+from tests.projects import commit
 from tests.servers import page
 
 
@@ -106,3 +108,24 @@ def test_a_corpus_is_renamed_by_its_folder(crawl, project, models):
     assert crawl.json("refresh", "team")["counts"]["converted"] == 0
     assert crawl.json("index", "team")["embedded"] == 0
     assert crawl.json("search", "text", "--mode", "dense")["hits"][0]["corpus"] == "team"
+
+
+def test_sync_starts_no_crawler_for_what_is_known_to_be_current(crawl, tmp_path):
+    def sync(more=""):
+        tables = f'[corpora.site]\nrepo = "./lib"\n{more}\n[corpora.kiln]\npackage = "pypi:kiln"'
+        write_files(tmp_path, {"docsrag.toml": tables})
+        assert not any(result["problems"] for result in crawl.json("sync", "--no-vectors"))
+        runs = (max(crawl.output.glob(f"{name}/runs/*/run.json")) for name in ("site", "kiln"))
+        return [not json.loads(run.read_text()).get("source_unchanged") for run in runs]
+
+    commit(tmp_path / "lib", {"a.md": "# A\n\nOld."})
+    install(tmp_path, "kiln", "1.0", {"kiln.py": "def fire(): ..."})
+    assert sync() == [True, True]
+    assert sync() == sync() == [False, False] and not crawl.look().changes
+    commit(tmp_path / "lib", {"a.md": "# A\n\nNew."})
+    assert sync() == [True, False]
+    install(tmp_path, "kiln", "1.1", {"kiln.py": "def fire(): ..."})
+    assert sync("max_tokens = 200") == [True, True]
+    (crawl.folder / "chunks.jsonl").unlink()
+    assert sync("max_tokens = 200") == [True, False]
+    assert crawl.look().chunks == replayed(crawl.look())

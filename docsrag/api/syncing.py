@@ -9,9 +9,9 @@ from importlib.util import find_spec
 from itertools import chain
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from docsrag.api.crawling import crawl
+from docsrag.api.crawling import Summary, crawl
 from docsrag.api.indexing import ShowProgress, index
 from docsrag.api.places import Folder, folder_of
 from docsrag.core.errors import StorageProblem, UsageProblem, did_you_mean
@@ -20,6 +20,10 @@ from docsrag.core.urls import web_url
 from docsrag.corpus.files.project_mark import marked_in, note_project
 from docsrag.corpus.files.runs import note_sync_failure
 from docsrag.options.output_folder import HIDDEN_OUTPUT, PROJECT_FILE, default_output
+from docsrag.search.indexed import IndexedCorpus
+
+if TYPE_CHECKING:
+    from docsrag.options.config import Config
 
 UNLISTED = "not in the file"
 
@@ -33,6 +37,7 @@ class SyncResult:
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     found: str = ""  # of a package: its version, and where its pages are from
+    was_current: bool = False  # that was known without a crawl
 
     @property
     def has_failed(self) -> bool:
@@ -69,7 +74,7 @@ def sync(
     def crawl_in_turn(names: list[str]) -> list[SyncResult]:
         results = []
         for name in names:
-            results.append(_crawled(name, corpora[name] | shrinking, output_dir))
+            results.append(_crawled(name, corpora[name] | shrinking, config))
             if on_crawled:
                 on_crawled(results[-1])
         return results
@@ -81,7 +86,9 @@ def sync(
     with_failed_runs = {result.name for result in results if result.has_failed and result.counts}
     can_embed = bool(config.store or find_spec("lancedb"))
     for result in results:
-        if result.counts.get("corpus_pages"):
+        if _is_indexed(result, vectors and can_embed, config):
+            result.counts.setdefault("embedded", 0)
+        elif result.counts.get("corpus_pages"):
             _index(result, vectors and can_embed, output_dir, show_progress)
         if vectors and not can_embed and result is results[-1]:
             result.warnings.append(
@@ -121,15 +128,10 @@ def _by_host(corpora: dict[str, dict[str, Any]]) -> list[list[str]]:
     return [names for _, names in groups]
 
 
-def _crawled(name: str, arguments: dict[str, Any], output_dir: Folder) -> SyncResult:
-    from docsrag.corpus.definitions import check_pipelines, stored_definition
-    from docsrag.corpus.state.database import StateLocation
-
+def _crawled(name: str, arguments: dict[str, Any], config: "Config") -> SyncResult:
     started = time.monotonic()
     try:
-        # The `redefine` below is not the user's, and so must not do away with a pipeline.
-        check_pipelines(name, stored_definition(StateLocation(folder_of(output_dir)), name), [])
-        run = crawl(name=name, redefine=True, output_dir=output_dir, **arguments)
+        run = _run_of(name, arguments, config)
         errors = [f"{count:,} {error}" for error, count in run.errors.items()]
         warnings = run.warnings + [f"Failed: {', '.join(errors)}."] * bool(errors)
         passed_over = [f"{count:,} {reason}" for reason, count in run["left_out"].items()]
@@ -139,10 +141,37 @@ def _crawled(name: str, arguments: dict[str, Any], output_dir: Folder) -> SyncRe
         result = SyncResult(
             name, run.status, run.counts, 0, problems, warnings, run.get("found", "")
         )
+        result.was_current = bool(run.get("source_unchanged"))
     except (UsageProblem, StorageProblem) as problem:
         result = SyncResult(name, "failed", problems=[str(problem)])
     result.seconds = round(time.monotonic() - started, 2)
     return result
+
+
+def _run_of(name: str, arguments: dict[str, Any], config: "Config") -> Summary:
+    from docsrag.api import unchanged
+    from docsrag.corpus.definitions import check_pipelines, stored_definition
+    from docsrag.corpus.state.database import StateLocation
+
+    stamp = unchanged.stamp_of(arguments, config)
+    if repeated := unchanged.repeat_last_run(name, stamp, config):
+        return Summary(repeated)
+    # The `redefine` below is not the user's, and so must not do away with a pipeline.
+    check_pipelines(name, stored_definition(StateLocation(config.output_dir), name), [])
+    run = crawl(name=name, redefine=True, output_dir=config.output_dir, **arguments)
+    unchanged.note_run(name, stamp, run, config)
+    return run
+
+
+def _is_indexed(result: SyncResult, vectors: bool, config: "Config") -> bool:
+    """Whether a corpus that did not change has its indexes, which is quick to see."""
+    if not result.was_current or config.store or config.embedder:
+        return False
+    with suppress(StorageProblem):
+        indexed = IndexedCorpus(config.output_dir, result.name, "")
+        has_vectors = indexed.has_own_vectors and indexed.is_noted_as_in_step()
+        return not indexed.catch_up() and (has_vectors or not vectors)
+    return False
 
 
 def _index(

@@ -67,6 +67,7 @@ class RunCounts:
     planned: list[tuple[str, str]] = field(default_factory=list)  # a dry run's URLs and sources
     warnings: list[str] = field(default_factory=list)
     found: str = ""  # of a package: its version, and where its pages are from
+    is_settled: bool = False  # the same revision of the source would give the same again
     sources: Counter[str] = field(default_factory=Counter)  # how the pages were found
     left_out: LeftOut = field(default_factory=LeftOut)
     pages_done: int = 0

@@ -25,6 +25,7 @@ from docsrag.corpus.state.database import StateLocation
 from docsrag.corpus.state.history import History
 from docsrag.corpus.state.schema import anchors, bodies, changes, facts, outcomes
 
+_REPEATED = "source_unchanged"  # in the summary of a run that looked at no page
 # A state of format 3 may hold these. Nothing reads them, and they quote the pages.
 _OBSOLETE_FACTS = ("frames", "pages converted since the frames were learnt")
 
@@ -69,13 +70,7 @@ def _write_runs(corpus: Corpus, runs: list[str], *, again: bool = False) -> None
 
 def end_run(corpus: Corpus, run: str, summary: dict[str, Any], keep_runs: int = 0) -> None:
     history = History(corpus)
-    expired = history.run_ids()[:-keep_runs] if keep_runs else []
-    with corpus.transaction():
-        history.put_summary(run, summary)
-        for other in expired:
-            history.forget(other)
-    for other in expired:
-        shutil.rmtree(writing.run_folder(corpus, other), ignore_errors=True)
+    _put_summary(corpus, run, summary, keep_runs)
     write_report(corpus, run)
     writing.write_run(corpus, run)
     for earlier in _not_yet_shortened(history):
@@ -84,11 +79,42 @@ def end_run(corpus: Corpus, run: str, summary: dict[str, Any], keep_runs: int = 
         writing.write_outcomes(corpus, earlier)
 
 
+def repeat_last_run(corpus: Corpus, keep_runs: int) -> dict[str, Any]:
+    """Record that the source is as the last run found it. No page is looked at, or gets a line."""
+    history = History(corpus)
+    last, run = history.last_summary(), history.new_id()
+    pages = last["counts"]["corpus_pages"]
+    same = {name: last["counts"][name] for name in ("corpus_pages", "corpus_chunks", "not_passed")}
+    counts = dict.fromkeys(last["counts"], 0) | same | {"pages": pages, "unchanged": pages}
+    summary = last | {
+        "id": run,
+        "started": timestamp(),
+        "seconds": 0,
+        "counts": counts,
+        _REPEATED: True,
+    }
+    _put_summary(corpus, run, summary, keep_runs)
+    writing.write_run(corpus, run)
+    return summary
+
+
+def _put_summary(corpus: Corpus, run: str, summary: dict[str, Any], keep_runs: int) -> None:
+    history = History(corpus)
+    with corpus.transaction():
+        history.put_summary(run, summary)
+        expired = history.run_ids()[:-keep_runs] if keep_runs else []
+        for other in expired:
+            history.forget(other)
+    for other in expired:
+        shutil.rmtree(writing.run_folder(corpus, other), ignore_errors=True)
+
+
 def _not_yet_shortened(history: History) -> Iterator[str]:
     """Only the last run has a line for every page, so a night with no change adds a few KB."""
     for earlier in reversed(history.run_ids()[:-1]):
         yield earlier
-        if history.summary(earlier).get("status") != "interrupted":
+        summary = history.summary(earlier)
+        if summary.get("status") != "interrupted" and not summary.get(_REPEATED):
             return  # a run that ended has shortened the runs before it
 
 

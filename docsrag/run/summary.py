@@ -47,6 +47,7 @@ def summarise(
         "counts": counts.totals() | totals,
         "sources": dict(+counts.sources),
         **({"found": counts.found} if counts.found else {}),
+        **({"settled": True} if counts.is_settled else {}),
         "errors": dict(counts.errors.most_common()),
         "left_out": counts.left_out.counts(),
         "rates": counts.rates(),

@@ -86,6 +86,7 @@ class RevisionSpider(TreeSpider):
             said = {"left_out": counts.left_out.urls(), "warnings": self._warnings}
             reading = {"digest": self._digest, "pages": pages, "found": counts.found}
             run.corpus.put_fact(_LAST_READING, reading | said)
+            counts.is_settled = True
 
     def _digest_of(self, revision: str) -> str:
         """Of all that decides what a run makes of the source."""
@@ -99,7 +100,7 @@ class RevisionSpider(TreeSpider):
         self._unchanged = deque(stored)
         counts.pages_found = counts.sources["files"] = len(stored)
         counts.warnings += last["warnings"]
-        counts.found = last.get("found", "")
+        counts.found, counts.is_settled = last.get("found", ""), True
         for reason, urls in last["left_out"].items():
             for url in urls:
                 self.rules.leave_out(url, reason)

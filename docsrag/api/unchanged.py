@@ -1,0 +1,69 @@
+"""A repository or a package that `sync` finds as it last read it needs no crawler."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from hashlib import sha256
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from docsrag import __version__
+from docsrag.convert import CONVERSION_VERSION
+from docsrag.core.errors import StorageProblem, UsageProblem
+from docsrag.corpus import upkeep
+from docsrag.corpus.files.layout import CHUNKS_FILE
+from docsrag.corpus.state.corpus import Corpus
+from docsrag.corpus.state.database import StateLocation
+from docsrag.corpus.state.history import History
+from docsrag.options.config import Config
+from docsrag.options.file_arguments import GitArguments, PackageArguments, model_for
+from docsrag.options.validation import validated
+from docsrag.packages.installed import find_installed
+from docsrag.sources.repository import Repository
+
+# A fact of the corpus: the stamp of its source, its last run since, and the size of its rows.
+_LAST_SYNC = "last sync"
+_OF_EXTRAS = ("pdfplumber", "anydoc", "tree_sitter_typescript")
+
+
+def stamp_of(arguments: Mapping[str, Any], config: Config) -> str:
+    """Of all that decides what a run would give. Nothing, if only a run can tell."""
+    typed, revision = validated(model_for(arguments), arguments, "key"), ""
+    with suppress(UsageProblem, StorageProblem):  # the run will tell of that
+        if isinstance(typed, PackageArguments):
+            is_found = not (typed.repo or typed.ref)
+            revision = find_installed(typed.package, typed.installed_in).stamp() * is_found
+        elif isinstance(typed, GitArguments):
+            with TemporaryDirectory() as scratch:
+                repository = Repository(typed.repo, Path(scratch), config.git_timeout)
+                revision = repository.find_commit(typed.ref)
+    settings = sorted(item for item in os.environ.items() if item[0].startswith("DOCSRAG_"))
+    program = __version__, CONVERSION_VERSION, [bool(find_spec(name)) for name in _OF_EXTRAS]
+    return revision and sha256(repr((revision, arguments, settings, program)).encode()).hexdigest()
+
+
+def repeat_last_run(name: str, stamp: str, config: Config) -> dict[str, Any] | None:
+    """The summary of a run in which nothing changed, if the corpus is known to be current."""
+    location = StateLocation(config.output_dir, config.state_url)
+    if not stamp or not (config.output_dir / name / CHUNKS_FILE).exists():
+        return None
+    with suppress(UsageProblem, StorageProblem), Corpus.open(location, name, write=True) as corpus:
+        if corpus.fact(_LAST_SYNC) == _fact(corpus, stamp):
+            summary = upkeep.repeat_last_run(corpus, config.keep_runs)
+            corpus.put_fact(_LAST_SYNC, _fact(corpus, stamp))
+            return summary
+    return None
+
+
+def note_run(name: str, stamp: str, summary: Mapping[str, Any], config: Config) -> None:
+    if stamp and summary.get("settled") and summary["status"] == "complete":
+        location = StateLocation(config.output_dir, config.state_url)
+        with suppress(StorageProblem), Corpus.open(location, name, write=True) as corpus:
+            if History(corpus).run_ids()[-1] == summary["id"]:
+                corpus.put_fact(_LAST_SYNC, _fact(corpus, stamp))
+
+
+def _fact(corpus: Corpus, stamp: str) -> list[object]:
+    return [stamp, History(corpus).run_ids()[-1:], (corpus.folder / CHUNKS_FILE).stat().st_size]
