@@ -7,6 +7,14 @@ from tests.servers import Reply, page, redirect, sitemap
 SHELL = '<!doctype html><div id="app"></div>'
 
 
+def test_the_pages_in_llms_full_are_never_fetched_but_for_seven(serve, crawl):
+    paths = ["/", *(f"/p{n}" for n in range(20))]
+    full = "".join(f"# T{path}\nSource: ORIGIN{path}\n\nAll about T{path}.\n\n" for path in paths)
+    site = serve({"/llms-full.txt": full} | {path: page(f"T{path}") for path in paths})
+    assert crawl(site.origin).pages == sorted(paths)
+    assert len([path for path in site.paths() if path in paths]) == 7
+
+
 def test_auto_takes_the_union_each_page_once(serve, crawl):
     site = serve({
         "/llms-full.txt": "# Home\nSource: ORIGIN/\n\nWelcome.\n\n# A\nSource: ORIGIN/a\n\nFull.\n",
@@ -21,7 +29,8 @@ def test_auto_takes_the_union_each_page_once(serve, crawl):
     assert result.pages == ["/", "/a", "/b.html", "/c", "/d?utm_source=x"]
     assert not result.errors and result.code == 0
     assert "from the twin" in result.text("/b.html")
-    assert not {"/a/", "/a.md"} & set(site.paths())
+    # A few pages of llms-full.txt are fetched to check that file, each under one spelling.
+    assert {"/", "/a", "/a/", "/a.md"} & set(site.paths()) == {"/", "/a"}
     assert len(site.paths()) == len(set(site.paths()))
 
 

@@ -288,7 +288,8 @@ def test_the_pages_of_viewers_give_their_descriptions_with_no_browser(serve, cra
     assert "Number 4." in result.text("/redoc") and list(result.errors) == ["/redoc"]
 
 
-def test_a_description_that_is_shown_and_is_a_page_too_changes_in_both(serve, crawl):
+@pytest.mark.parametrize("dedupe", ["pages", "off"])
+def test_a_description_that_is_shown_and_is_a_page_too_changes_in_both(serve, crawl, dedupe):
     site = serve(
         {
             "/": page("Home", None, "/v", "/api.json"),
@@ -296,11 +297,16 @@ def test_a_description_that_is_shown_and_is_a_page_too_changes_in_both(serve, cr
             "/api.json": spec(),
         }
     )
-    crawl(site.origin, dedupe="off")
+    crawl(site.origin, dedupe=dedupe)
     site.pages["/api.json"] = spec("Changed.")
     crawl(site.origin, include="/v")
     result = crawl(site.origin)
-    assert "Changed." in result.text("/v") and "Changed." in result.text("/api.json")
+    # The two have the same text, so by default the second is a duplicate, if both have changed.
+    assert "Changed." in result.text("/v")
+    assert result.outcomes["/api.json"]["outcome"] == (
+        "changed" if dedupe == "off" else "duplicate"
+    )
+    assert ("Changed." in result.text("/api.json")) == (dedupe == "off")
 
 
 def test_a_description_that_is_not_written_lowers_the_score(monkeypatch):
