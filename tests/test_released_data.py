@@ -1,6 +1,7 @@
-"""What docsrag 0.1.0 stored opens in this version.
+"""What earlier releases stored opens in this version.
 
-`fixtures/released/0.1.0.tar.gz` is an output folder that 0.1.0 wrote. It crawled `PAGES` twice, with
+Each archive in `fixtures/released/` is an output folder, named after the commit that wrote it: the
+state is in format 1 at e20d746, and in format 3 at 63d0c8d. That commit crawled `PAGES` twice, with
 the first text of /setup and then this one, and ran `docsrag index` with the mock embedder.
 """
 
@@ -35,9 +36,9 @@ def serve_at_origin(pages, serve, crawl):
     return proxy
 
 
-@pytest.fixture(autouse=True)
-def released(crawl):
-    archive = Path(__file__).parent / "fixtures/released/0.1.0.tar.gz"
+@pytest.fixture(autouse=True, params=["e20d746", "63d0c8d"])
+def released(request, crawl):
+    archive = Path(__file__).parent / f"fixtures/released/{request.param}.tar.gz"
     shutil.unpack_archive(archive, crawl.output)
     return crawl.look()
 
@@ -78,9 +79,10 @@ def test_it_is_refreshed(released, serve, crawl, models):
     assert crawl.search("trim the wick", "--mode", "dense")[0] == "/copy"
 
 
+@pytest.mark.parametrize("released", ["e20d746"], indirect=True)
 def test_a_page_whose_address_has_ref_keeps_its_rows(released, serve, crawl):
     with closing(sqlite3.connect(crawl.folder / "state.sqlite")) as state, state:
-        # As 0.1.0 stored such a page: under a key without the parameter.
+        # As that commit stored such a page: under a key without the parameter.
         state.execute("UPDATE docsrag_pages SET url = url || '?ref=beta' WHERE url LIKE '%/setup'")
     serve_at_origin(PAGES | {"/setup": Reply(status=500)}, serve, crawl)
     crawl(RETRY_TIMES=0)
