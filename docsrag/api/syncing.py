@@ -133,7 +133,7 @@ def _crawled(name: str, arguments: dict[str, Any], config: "Config") -> SyncResu
     try:
         run = _run_of(name, arguments, config)
         errors = [f"{count:,} {error}" for error, count in run.errors.items()]
-        warnings = run.warnings + [f"Failed: {', '.join(errors)}."] * bool(errors)
+        warnings = run.warnings + ([f"Failed: {', '.join(errors)}."] if errors else [])
         passed_over = [f"{count:,} {reason}" for reason, count in run["left_out"].items()]
         if passed_over and arguments.keys() & {"path", "repo"} and "package" not in arguments:
             warnings.append(f"Left out: {', '.join(passed_over)}.")

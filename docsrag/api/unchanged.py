@@ -33,8 +33,8 @@ def stamp_of(arguments: Mapping[str, Any], config: Config) -> str:
     typed, revision = validated(model_for(arguments), arguments, "key"), ""
     with suppress(UsageProblem, StorageProblem):  # the run will tell of that
         if isinstance(typed, PackageArguments):
-            is_found = not (typed.repo or typed.ref)
-            revision = find_installed(typed.package, typed.installed_in).stamp() * is_found
+            if not typed.repo and not typed.ref:  # what the user names may move
+                revision = find_installed(typed.package, typed.installed_in).stamp()
         elif isinstance(typed, GitArguments):
             with TemporaryDirectory() as scratch:
                 repository = Repository(typed.repo, Path(scratch), config.git_timeout)

@@ -93,7 +93,7 @@ def _place_options(places: list[str]) -> list[str]:
         if re.fullmatch(r"\w[\w-]*", place) and Path(place).is_dir():
             print(f"{place} is taken for a site. For the folder, write ./{place}", file=sys.stderr)
     if not any(is_path(place) or place.startswith("git+") for place in places):
-        return [f"-aurls={' '.join(places)}"] * bool(places)
+        return [f"-aurls={' '.join(places)}"] if places else []
     if places[1:]:
         raise UsageProblem(
             "A folder or a repository makes a corpus of its own, so give only one. To take a part "
@@ -223,7 +223,7 @@ def _split(words: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _command(options: list[str], output_dir: Path, as_json: bool, spider: str) -> list[str]:
-    options = [f"-sDOCSRAG_OUTPUT_DIR={output_dir}", *options, *["--json"] * as_json]
+    options = [f"-sDOCSRAG_OUTPUT_DIR={output_dir}", *options, *(["--json"] if as_json else [])]
     return ["scrapy", "crawl", spider, *options]
 
 

@@ -37,7 +37,8 @@ def convert_office(
     if kept != markdown and not _TABLE.search(kept):
         return None
     document = convert_markdown(kept, url, options, body.url)
-    document.reasons += [LARGE_SHEET] * (kept != markdown)
+    if kept != markdown:
+        document.reasons.append(LARGE_SHEET)
     return replace(document, platform="office", strategy="office")
 
 

@@ -36,7 +36,8 @@ class Roles:
             return _link(link.url, escape(title or link.title or target.lstrip("/")))
         if role in ("doc", "download"):
             path = self._root + target[1:] if target.startswith("/") else target
-            path += ".rst" * (role == "doc" and ":" not in target)
+            if role == "doc" and ":" not in target:
+                path += ".rst"
             return _link(path, escape(title or target.lstrip("/")))
         if role in _NUMBERED:
             return escape(title or f"#{target}")
@@ -53,7 +54,7 @@ class Roles:
 def _short_name(target: str, role: str) -> str:
     name = PRIVATE_MODULE.sub("", target.lstrip("!."))
     name = name[1:].rpartition(".")[2] if name.startswith("~") else name
-    return name + "()" * (role in _CALLED and not name.endswith(")"))
+    return name + ("()" if role in _CALLED and not name.endswith(")") else "")
 
 
 def _link(target: str, html: str) -> str:

@@ -46,7 +46,7 @@ class Addresses:
     def route_of(self, path: str) -> str:
         if path in self.own:
             return self.own[path]
-        for pattern, replacement in self.rewrites or _CLEAN * self.is_clean:
+        for pattern, replacement in self.rewrites or (_CLEAN if self.is_clean else ()):
             path = re.sub(pattern, replacement, path)
         return path
 

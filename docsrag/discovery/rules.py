@@ -79,7 +79,10 @@ class Rules:
         spellings = [url]
         if self.addresses and url.startswith(self.addresses.root):
             is_published = bool(getattr(self._arguments, "base_url", ""))
-            spellings = ["file:///" + url.removeprefix(self.addresses.root), *[url] * is_published]
+            spellings = [
+                "file:///" + url.removeprefix(self.addresses.root),
+                *([url] if is_published else []),
+            ]
         include, exclude = self._arguments.include, self._arguments.exclude
         if any(_matches(spelling, exclude) for spelling in spellings):
             return EXCLUDED

@@ -22,7 +22,9 @@ def append_corpora(file: Path, tables: Mapping[str, Mapping[str, Any]]) -> None:
     if file.is_symlink() and not file.resolve().is_relative_to(file.parent.resolve()):
         raise UsageProblem(f"{file} is a link out of its folder, so it is not written to.")
     earlier = read_text(file, "the project file") if file.exists() else None
-    text = _OPENING if earlier is None else "\n" * (earlier[-1:] not in ("\n", ""))
+    text = _OPENING if earlier is None else ""
+    if earlier and not earlier.endswith("\n"):
+        text = "\n"
     for name, table in tables.items():
         key = name if re.fullmatch(r"[\w-]+", name, re.A) else _as_toml(name)
         text += f"\n[corpora.{key}]\n" + "".join(f"{k} = {_as_toml(v)}\n" for k, v in table.items())

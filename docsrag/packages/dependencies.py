@@ -56,9 +56,12 @@ def _in_requirements(first: Path) -> Iterator[str]:
             is_indirect = "# via" in entry and not re.search(r"-r |\.(in|toml|py|cfg)\b", entry)
             if other := _OTHER_FILE.match(line):
                 path = (file.parent / other[1].replace("\\", "/")).resolve()
-                files += [path] * (path not in files and path.is_relative_to(files[0].parent))
-            elif (found := _REQUIREMENT.match(line) or _EGG.search(line)) and not is_indirect:
-                yield from [found[1]] * (not line.startswith("#"))
+                if path not in files and path.is_relative_to(files[0].parent):
+                    files.append(path)
+            elif is_indirect or line.startswith("#"):
+                continue
+            elif found := _REQUIREMENT.match(line) or _EGG.search(line):
+                yield found[1]
 
 
 def _in_package_json(file: Path) -> Iterator[str]:

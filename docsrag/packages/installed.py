@@ -139,7 +139,7 @@ def _in_node_modules(name: str, project: Path) -> Installed | None:
     given = as_fields(manifest.get("repository")) or {"url": manifest.get("repository")}
     homepage = as_text(manifest.get("homepage"))
     repository, directory = _first_repository(
-        [as_text(given.get("url")), homepage * ("://" in homepage)]
+        [as_text(given.get("url")), homepage if "://" in homepage else ""]
     )
     directory = as_text(given.get("directory")).strip("./") or directory
     readme = None

@@ -178,7 +178,7 @@ def _link(found: re.Match[str]) -> str:
 
 def _tagged(tag: str, text: str) -> str:
     if tag == "example" or text.startswith("```"):
-        return f"**{tag}:**\n\n" * bool(tag) + (
+        return (f"**{tag}:**\n\n" if tag else "") + (
             text if "```" in text else fenced(text, "typescript")
         )
     return f"**{tag}:** {text}" if tag else text

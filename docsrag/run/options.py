@@ -125,7 +125,7 @@ def read_options(
     arguments, login_url = validated(model, values, "argument"), ""
     if isinstance(arguments, GitArguments):
         login_url, arguments.repo = arguments.repo, arguments.public_repo
-    version = earlier.get(_INSTALLED_VERSION, "") * (not asks_its_source)
+    version = "" if asks_its_source else earlier.get(_INSTALLED_VERSION, "")
     if isinstance(arguments, PackageArguments) and asks_its_source:
         version = find_installed(arguments.package, arguments.installed_in).version
     pipelines = _own_page_pipelines(settings)

@@ -48,7 +48,8 @@ class Library:
         names = []
         for file in self._output_dir.glob(f"*/{CHUNKS_FILE}"):
             with suppress(OSError):  # it is being removed
-                names += [file.parent.name] * (has_own_rows(file.parent) or _is_empty(file))
+                if has_own_rows(file.parent) or _is_empty(file):
+                    names.append(file.parent.name)
         with self._opening:  # a corpus closes its files when nothing refers to it
             kept = self._corpora.items()
             self._corpora = {name: c for name, c in kept if name in names or not c.is_local}

@@ -26,10 +26,10 @@ def about_unknown_names(
     place = ", ".join(corpus.name for corpus in searched) if not searched[3:] else "those searched"
     pages = (
         "No page"
-        + f" of {place}" * bool(elsewhere or others != versions)
-        + " within the filter" * bool(where)
+        + (f" of {place}" if elsewhere or others != versions else "")
+        + (" within the filter" if where else "")
     )
-    not_searched = [f"Not searched: {', '.join(corpus.name for corpus in versions)}."] * bool(
-        versions
+    not_searched = (
+        [f"Not searched: {', '.join(corpus.name for corpus in versions)}."] if versions else []
     )
     return " ".join([f"{pages} has {', '.join(names)}.", *not_searched, *elsewhere])

@@ -38,12 +38,11 @@ class Where:
         """Each is `KEY=VALUE` or `KEY!=VALUE`."""
         if isinstance(typed, Mapping):
             typed = [f"{key}={value}" for key, value in typed.items()]
-        if (
-            len(texts := [typed] * bool(typed) if isinstance(typed, str) else typed)
-            > _MOST_CONDITIONS
-        ):
+        elif isinstance(typed, str):
+            typed = [typed] if typed else []
+        if len(typed) > _MOST_CONDITIONS:
             raise UsageProblem(f"A filter may have {_MOST_CONDITIONS} conditions.")
-        return cls(tuple(map(_condition, texts)))
+        return cls(tuple(map(_condition, typed)))
 
     def __bool__(self) -> bool:
         return bool(self.conditions)

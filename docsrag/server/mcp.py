@@ -135,7 +135,7 @@ def make_server(tools: Tools) -> MCPServer:
         lines = list(map(replies.outline_line, shown)) or ["There is no such page."]
         other_way = ", or give depth" if url else ", or give url_prefix"
         more = f"(There is more: call again with start={next_start}{other_way}.)"
-        return "\n".join(lines + [more] * bool(next_start))
+        return "\n".join(lines + ([more] if next_start else []))
 
     server = _StrictServer(
         "docsrag", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"

@@ -89,7 +89,8 @@ def _of_javascript(text: str) -> Fields:
         own, depth = [], 1
         for piece in re.split(r"([{}])", text[opening.end() :]):
             depth += {"{": 1, "}": -1}.get(piece, 0)
-            own += [piece] * (depth == 1)
+            if depth == 1:
+                own.append(piece)
             if not depth:
                 break
         values["docs"] = _properties("".join(own))

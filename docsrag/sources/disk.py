@@ -28,7 +28,7 @@ class _Ignores:
 
     def has(self, path: str, *, is_folder: bool) -> bool:
         for folder, pattern, ignores in reversed(self.patterns):
-            name = path.removeprefix(folder).lstrip("/") + "/" * is_folder
+            name = path.removeprefix(folder).lstrip("/") + ("/" if is_folder else "")
             found = pattern.search(name)
             # A pattern also matches all that lies in a folder, which was judged on the way here.
             if found and (found.lastgroup is None or found.end(found.lastgroup) == len(name)):

@@ -43,8 +43,9 @@ def _body(page: Expansion, path: str, found: Object, options: Fields, level: int
     signature = keyword + python.signature(name, found)
     parts = [] if signature == name else [fenced(signature, "python")]
     texts = [python.docstring(found)]
-    if options.get("merge_init_into_class") and (constructor := python.constructor(found)):
-        texts += [python.docstring(constructor)] * (constructor.parent is found)
+    constructor = python.constructor(found) if options.get("merge_init_into_class") else None
+    if constructor and constructor.parent is found:
+        texts.append(python.docstring(constructor))
     text = with_fenced_sessions(with_plain_sections("\n\n".join(texts), is_rst=False))
     opening, sections = _before_its_headings(text)
     parts.append(opening)

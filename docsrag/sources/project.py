@@ -114,7 +114,8 @@ class Project:
                 }
                 targets[path] = Targets(text, page.objects)
                 included |= page.included - {page.page}
-                waiting += [path] * bool(missing)
+                if missing:
+                    waiting.append(path)
                 wanted |= missing
             self._files.wanted = None
             self._files.tree.prefetch(wanted)

@@ -63,7 +63,8 @@ def _directive(page: Expansion, kind: str, argument: str, block: str, owner: str
         return _include(page, argument, options, is_literal=kind == "literalinclude")
     if kind in ("module", "currentmodule"):
         page.module = argument.removeprefix("None")
-        page.objects += [page.module] * (kind == "module")
+        if kind == "module":
+            page.objects.append(page.module)
     elif kind in autodoc.KINDS:
         return autodoc.expand(page, autodoc.Request(kind, argument, options, body, owner), expand)
     elif _OF_OBJECTS.fullmatch(kind) and (named := re.match(r"[\w.]+", argument)):

@@ -98,7 +98,7 @@ def _matches(path: str, globs: list[str]) -> bool:
     is_matched = False
     for glob in globs:
         pattern = glob.lstrip("!").removeprefix("./").replace("**/", "*").rstrip("/")
-        places = [pattern.lstrip("/"), *[f"*/{pattern}"] * ("/" not in pattern)]
+        places = [pattern.lstrip("/"), *([f"*/{pattern}"] if "/" not in pattern else [])]
         if any(fnmatchcase(path, place) or fnmatchcase(path, f"{place}/*") for place in places):
             is_matched = not glob.startswith("!")
     return is_matched

@@ -59,7 +59,7 @@ class Site:
             rewrites.append((f"^{re.escape(above)}/", prefix.replace("\\", "")))
         elif folder == self.content:
             root += prefix
-        rules = [*[(r"\.txt$", ".rst")] * self.has_rst_in_txt, *generator.rewrites]
+        rules = [*([(r"\.txt$", ".rst")] if self.has_rst_in_txt else []), *generator.rewrites]
         usual = Addresses(root, rewrites=(*rules, *self._endings(plain.is_clean)))
         below, own = inside(self.content, folder) or "", {}
         for path, fields in front_matter.items():
@@ -67,7 +67,7 @@ class Site:
             if name is None:  # the site has no such page, so it must not take a page's address
                 own[path] = path
             elif (route := self._own_route(name, fields, usual)) is not None:
-                own[path] = prefix * bool(above) + _from(below, route)
+                own[path] = (prefix if above else "") + _from(below, route)
         return replace(plain, root=root, rewrites=(*rewrites, *usual.rewrites), own=own)
 
     def _prefix(self) -> str:
@@ -77,7 +77,10 @@ class Site:
         settings = self.settings
         has_versions = self.files.find(joined(self.folder, "versions.json"))
         is_next = has_versions and settings.text("docs.lastVersion") != "current"
-        parts = [(settings.text("docs.routeBasePath") or "docs").strip("/"), "next" * bool(is_next)]
+        parts = [
+            (settings.text("docs.routeBasePath") or "docs").strip("/"),
+            "next" if is_next else "",
+        ]
         return "".join(f"{part}/" for part in parts if part)
 
     def _endings(self, is_clean: bool) -> list[tuple[str, str]]:
@@ -190,4 +193,4 @@ def _from(folder: str, route: str) -> str:
     """A route, as seen from the crawled folder where that lies below the pages' own."""
     if not route.startswith("/") or not folder:
         return route.lstrip("/")
-    return relpath(route, f"/{folder}") + "/" * route.endswith("/")
+    return relpath(route, f"/{folder}") + ("/" if route.endswith("/") else "")

@@ -66,7 +66,8 @@ def _dry_facts(counts: RunCounts) -> Iterator[tuple[str, str]]:
     for why, urls in counts.left_out.urls().items():
         yield "Left out", f"{len(urls):,} {why}"
         yield from (("", f"  {url}") for url in urls[:10])
-        yield "", f"  and {len(urls) - 10:,} more" * (len(urls) > 10)
+        if len(urls) > 10:
+            yield "", f"  and {len(urls) - 10:,} more"
 
 
 def _failures(errors: Mapping[str, int]) -> Iterator[tuple[str, str]]:

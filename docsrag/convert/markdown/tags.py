@@ -58,7 +58,7 @@ class Tag:
             attributes |= {"data-component": self.name, "as": "div" if is_block else "span"}
         written = "".join(f' {key}="{escape(value)}"' for key, value in attributes.items())
         ends = self.is_empty and name not in _VOID | _BREAKS
-        return f"<{name}{written}>" + f"</{name}>" * ends
+        return f"<{name}{written}>" + (f"</{name}>" if ends else "")
 
 
 class Tags:

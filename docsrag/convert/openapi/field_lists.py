@@ -143,7 +143,9 @@ class FieldLists:
 
     def _parts(self, schema: Schema, depth: int) -> Iterator[str]:
         for name, node in schema.properties.items():
-            yield self.field(code(name), node, depth, ["required"] * (name in schema.required))
+            yield self.field(
+                code(name), node, depth, ["required"] if name in schema.required else []
+            )
         if others := [name for name in schema.required if as_text(name) not in schema.properties]:
             yield f"Requires {', '.join(map(code, others))}"
         for pattern, node in as_fields(schema.fields.get("patternProperties")).items():

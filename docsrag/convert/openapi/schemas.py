@@ -81,7 +81,8 @@ class Schemas:
                 schema.unread = target.written
             elif target.is_definition:
                 definition = self._define(target.name, target.fields)
-                schema.included += [definition] * is_own
+                if is_own:
+                    schema.included.append(definition)
                 self._merge(target.fields, schema, merged, is_own=False)
             else:
                 parts.insert(0, target.fields)

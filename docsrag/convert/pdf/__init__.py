@@ -64,7 +64,8 @@ def _read_pages(data: bytes, account: Account) -> tuple[list[list[Line]], list[i
         with pdfplumber.open(BytesIO(data)) as pdf:
             for page in pdf.pages:
                 pages.append(read_lines(page, account))
-                unread += [page.page_number] * is_unread(page, pages[-1])
+                if is_unread(page, pages[-1]):
+                    unread.append(page.page_number)
                 page.close()
     except Exception:
         raise PageError(Code.PDF_BROKEN) from None

@@ -61,7 +61,8 @@ class Line:
         """Each word, after a space unless it is the rest of a word in another font."""
         before = [self.words[0], *self.words]
         return [
-            (" " * (_gap(b, w) > 0.1 * w.size), w) for b, w in zip(before, self.words, strict=False)
+            (" " if _gap(b, w) > 0.1 * w.size else "", w)
+            for b, w in zip(before, self.words, strict=False)
         ]
 
 

@@ -146,7 +146,7 @@ def _source(pre: Element, marked: set[Element]) -> str:
         level.text, level.tail = "\n", "\n" + "  " * depth + (level.tail or "")
         for item in level:
             item.text = "  " * (depth + 1) + (item.text or "")
-            item.tail = "\n" * (item.getnext() is not None)
+            item.tail = "\n" if item.getnext() is not None else ""
         for part in level.iter("li", "div"):
             part.tag = "span"
     for part in pre.iterdescendants("code"):

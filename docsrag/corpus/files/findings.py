@@ -161,4 +161,6 @@ def _selectors(element: Element) -> list[str]:
 def _names(element: Element) -> list[str]:
     names = [f"#{name}" for name in [element.get("id", "")] if _PLAIN_NAME.fullmatch(name)]
     names += (f"{element.tag!s}.{c}" for c in dom.classes(element) if _PLAIN_NAME.fullmatch(c))
-    return names + [str(element.tag)] * (element.tag in ("body", "main", "article", "footer"))
+    if element.tag in ("body", "main", "article", "footer"):
+        names.append(str(element.tag))
+    return names

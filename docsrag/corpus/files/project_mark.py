@@ -27,7 +27,7 @@ def note_project(folder: Path, project: Path, *, is_named: bool) -> None:
     own = Path(os.path.relpath(project.resolve(), folder.resolve())).as_posix()
     # A file that has been moved or deleted names nothing.
     others = [path for path in earlier or () if path != own and (folder / path).exists()]
-    now = sorted([*others, *[own] * is_named])
+    now = sorted([*others, *([own] if is_named else [])])
     if folder.is_dir() and now != earlier and (is_named or own in (earlier or ())):
         (folder / MARK_FILE).write_text(json.dumps({"format": _FORMAT, "projects": now}))
 

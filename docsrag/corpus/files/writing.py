@@ -62,7 +62,9 @@ def file_names(urls: Iterable[str], addresses: Addresses | None = None) -> dict[
     taken: set[str] = set()
     for url, address in split.items():
         path = re.sub(r"\.html?$", "", path_of(page_key(url)))
-        parts = [address.netloc] * by_host + (list(filter(None, path.split("/"))) or ["index"])
+        parts = list(filter(None, path.split("/"))) or ["index"]
+        if by_host:
+            parts.insert(0, address.netloc)
         if addresses and (in_folder := addresses.path_at(url)) is not None:
             parts = (in_folder.removesuffix(".md").strip("/") or "index").split("/")
         name = "/".join(map(_safe_name, parts))

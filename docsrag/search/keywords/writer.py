@@ -176,7 +176,7 @@ def _about_page(row: RowFields) -> str:
     is_new = not set(words_in(name)) <= set(words_in(row["sectionBreadcrumb"]))
     fields = row.get("metadata", {})
     texts = (text for key in _SEARCHED for text in as_texts(fields.get(key, [])))
-    return " ".join([name * is_new, *texts])
+    return " ".join([name if is_new else "", *texts])
 
 
 def _is_spelling(term: str) -> bool:

@@ -33,8 +33,10 @@ class Place:
             body = without_section_line(row["markdownChunk"])
             if not parts and self.depth:
                 body = _without_headings_above(body, _levels_of(row)[: self.depth])
-            goes_on = row["sectionPath"] == path
-            parts.append(continuation(earlier, body) if goes_on else "\n\n" * bool(parts) + body)
+            if row["sectionPath"] == path:
+                parts.append(continuation(earlier, body))
+            else:
+                parts.append(f"\n\n{body}" if parts else body)
             earlier, path = body, row["sectionPath"]
         return parts
 

@@ -28,7 +28,7 @@ class Links:
         place = {"url": url, "corpus": corpus, "chunk": chunk, "part": part}
         has_place = chunk or "#" in url or "?id=" in url
         address = _address("/read", place | self._search | {"only": self.only})
-        return address + f"#{PLACE_ID}" * bool(has_place)
+        return address + (f"#{PLACE_ID}" if has_place else "")
 
     def browse(self, corpus: str, start: int = 0) -> str:
         return _address("/browse", {"corpus": corpus, "start": start or None})

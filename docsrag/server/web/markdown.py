@@ -68,7 +68,8 @@ def _safe(token: Token, href_of: Callable[[str], str], in_cell: bool) -> Iterato
         yield _link(href_of(str(token.attrs["href"])))
     elif token.type == "text" and in_cell:
         for number, line in enumerate(token.content.split("<br>")):
-            yield from [Token("hardbreak", "br", 0)] * bool(number)
+            if number:
+                yield Token("hardbreak", "br", 0)
             yield Token("text", "", 0, content=line)
     else:
         yield token

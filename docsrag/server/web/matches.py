@@ -80,9 +80,9 @@ def _word_start(text: str, at: int) -> int:
 
 
 def _marked(text: str, start: int, end: int, matches: list[Match]) -> Markup:
-    parts, at = [escape("… " * bool(start))], start
+    parts, at = [escape("… " if start else "")], start
     for match in (match for match in matches if match.start < end):
         if (first := max(match.start, at)) < (last := min(match.end, end)):
             parts += escape(text[at:first]), Markup("<mark>{}</mark>").format(text[first:last])
             at = last
-    return Markup().join([*parts, text[at:end].rstrip(), " …" * (end < len(text))])
+    return Markup().join([*parts, text[at:end].rstrip(), " …" if end < len(text) else ""])

@@ -29,7 +29,7 @@ def _is_source_of_a_page(url: str, frontier: Frontier) -> bool:
     """Sites offer the notebook that a page was made from, beside it or among their downloads."""
     stem = url.partition("?")[0].rpartition(".")[0]
     folder, _, name = stem.rpartition("/")
-    pages = [stem, f"{stem}.html", *[folder] * folder.endswith(f"/{name}")]
+    pages = [stem, f"{stem}.html", *([folder] if folder.endswith(f"/{name}") else [])]
     is_beside = any(frontier.is_known(page_key(page)) for page in pages)
     return is_beside or "/_downloads/" in url
 
