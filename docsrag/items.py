@@ -28,10 +28,11 @@ class Page:
     key: str  # what the corpus knows it by
     url: str  # the address that a person opens
     body: Body | None = None
-    # A second body: the page's twin in Markdown, or the API description that the page shows.
+    # A second body: a twin in Markdown, the API description shown, or a file's `ProjectFacts`.
     companion: Body | None = None
     revision: str = ""  # the source's word for this version of the page, such as a sitemap's date
-    named: bool = False  # the user asked for this very page
+    # No part is left out as generated or repeated: the user named the page, or it is a text file.
+    is_taken_whole: bool = False
     is_behind_start: bool = False  # a start URL redirects here
     confirmed: bool = True  # the source was asked about the page in this run
     needs_browser: bool = False
@@ -62,6 +63,12 @@ class Page:
     def record(self) -> StoredPage | None:
         """What the corpus is to keep of it, if it has rows."""
         return self.outcome.record if isinstance(self.outcome, Changed | Unchanged) else None
+
+    def is_as_stored(self, settings_hash: str) -> bool:
+        """A page that was left out is converted again once it is to be taken whole."""
+        if not self.stored or (self.is_taken_whole and not self.stored.is_whole):
+            return False
+        return self.stored.fingerprint == self.fingerprint(settings_hash)
 
     def fingerprint(self, settings_hash: str) -> str:
         """Of the bodies, and of all that decides how they are converted."""

@@ -40,7 +40,7 @@ def status(*, output_dir: Folder = None) -> list[CorpusStatus]:
                 with Corpus.open(location, name) as corpus:
                     if not corpus.has_had_pages() and name not in named:
                         continue
-                    history, health.pages = History(corpus), corpus.count()
+                    history, health.pages = History(corpus), corpus.live_count()
                     summaries = list(map(history.summary, reversed(history.run_ids())))
         except StorageProblem as problem:
             summaries = [{"status": "failed", "started": "", "problems": [str(problem)]}]

@@ -47,7 +47,7 @@ def corpora(*, output_dir: Folder = None) -> list[CorpusInfo]:
                 runs = map(history.summary, reversed(history.run_ids()))
                 good = (run["started"] for run in runs if run["status"] in ("complete", "capped"))
                 info.updated = next(good, "")
-                live = corpus.listing("sizes", "title", state=LIVE)
+                live = corpus.page_columns("sizes", "title", state=LIVE)
                 info.pages, info.chunks = len(live), sum(len(page.sizes) for page in live)
                 definition = corpus.definition()
                 info.urls = definition.get("urls", [place_in(definition)])
@@ -85,7 +85,7 @@ def changes(name: str, *, since: str | None = None, output_dir: Folder = None) -
         entries = (entry for run in wanted for entry in history.changes(run))
         found = Changes(json.loads(line) for entry in entries for line in entry.lines.splitlines())
         if since == "":
-            rows = sum(len(page.sizes) for page in corpus.listing("sizes", state=LIVE))
+            rows = sum(len(page.sizes) for page in corpus.page_columns("sizes", state=LIVE))
             last_ops = {change["chunkId"]: change["op"] for change in found}
             is_whole = list(last_ops.values()).count("upsert") >= rows
         else:

@@ -12,7 +12,7 @@ from docsrag.core.errors import NotFound, StorageProblem, UsageProblem
 from docsrag.core.pages import InnerAnchors
 from docsrag.core.urls import at_anchor
 from docsrag.core.versions import highest_of_each
-from docsrag.search.library import EVERYTHING, Library, Scope
+from docsrag.search.library import EVERYTHING, Library, Visibility
 from docsrag.search.reading.pages import (
     Place,
     find_place,
@@ -72,7 +72,7 @@ def whole_page(
     output_dir: Folder = None,
     read_only: bool = False,
     version: str = "",
-    scope: Scope = EVERYTHING,
+    scope: Visibility = EVERYTHING,
 ) -> WholePage:
     library = open_library(output_dir, store, read_only)
     place = _place_at(url, library, as_list(corpora), version, (), scope)
@@ -114,7 +114,7 @@ def passage(
     read_only: bool = False,
     version: str = "",
     where: Conditions = (),
-    scope: Scope = EVERYTHING,
+    scope: Visibility = EVERYTHING,
 ) -> Passage:
     """What `read` gives, in its parts. `start` counts characters."""
     library = open_library(output_dir, store, read_only)
@@ -149,7 +149,7 @@ def outline(
     read_only: bool = False,
     version: str = "",
     where: Conditions = (),
-    scope: Scope = EVERYTHING,
+    scope: Visibility = EVERYTHING,
 ) -> list[OutlineEntry]:
     """A corpus's pages or, with `url`, the sections of one: `count` of them, from `start` on.
 
@@ -177,7 +177,7 @@ def outline(
 
 
 def _place_at(
-    url: str, library: Library, names: list[str], version: str, where: Conditions, scope: Scope
+    url: str, library: Library, names: list[str], version: str, where: Conditions, scope: Visibility
 ) -> Place:
     """Of the versions of a library that have the page, the highest."""
     corpora = (

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from docsrag.api.places import Folder, Names, as_list, open_library
 from docsrag.search import ranking
-from docsrag.search.library import EVERYTHING, Scope
+from docsrag.search.library import EVERYTHING, Visibility
 from docsrag.search.query import ANSWER_BUDGET, Hits, Query
 from docsrag.search.where import Conditions, Where
 
@@ -31,7 +31,7 @@ def search(
     store: str | None = None,
     output_dir: Folder = None,
     read_only: bool = False,
-    scope: Scope = EVERYTHING,
+    scope: Visibility = EVERYTHING,
 ) -> Hits:
     """The chunks that best match a query, in the corpora named or else in all.
 

@@ -1,4 +1,8 @@
-"""A repository or a package that `sync` finds as it last read it needs no crawler."""
+"""A repository or a package that `sync` finds as it last read it needs no crawler.
+
+This spares a process. A crawl that is started anyway has a check of its own, which spares reading
+the files (`spiders/files/revisions.py`).
+"""
 
 import os
 from collections.abc import Mapping

@@ -38,10 +38,18 @@ def chunk(document: Document, max_tokens: int = 500, overlap_tokens: int = 50) -
             crumb = " > ".join([breadcrumb, *terms])
             limit = budget - room - size(_HEADER.format("")) if terms else longest
             text = _HEADER.format(_shortened(crumb, limit)) + body
-            place = section.path, section.anchor, (occurrence, index)
-            labels, is_oversize = fence_labels(body), size(text) > budget
-            anchors = tuple(inner[index])
-            chunks.append(Chunk(text, crumb, *place, labels, is_oversize, anchors, len(terms)))
+            made = Chunk(
+                text,
+                breadcrumb=crumb,
+                path=section.path,
+                anchor=section.anchor,
+                position=(occurrence, index),
+                fence_labels=fence_labels(body),
+                oversize=size(text) > budget,
+                inner_anchors=tuple(inner[index]),
+                terms=len(terms),
+            )
+            chunks.append(made)
     return chunks
 
 

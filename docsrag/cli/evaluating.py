@@ -98,7 +98,7 @@ def _gate_scores(indexed: "IndexedCorpus") -> dict[str, Any]:
         with indexed.keywords() as index:
             return {url: {} for url in index.urls()}
     with indexed.state() as corpus:
-        return {page.url: page.scores for page in corpus.listing("scores", state=LIVE)}
+        return {page.url: page.scores for page in corpus.page_columns("scores", state=LIVE)}
 
 
 def _table(figures: dict[str, dict[str, float]], top_k: int) -> str:

@@ -53,13 +53,13 @@ def outline(
       docsrag outline fastapi
       docsrag outline https://docs.example.org/install/ --depth 1
     """
-    from docsrag.search.library import Scope
+    from docsrag.search.library import Visibility
     from docsrag.server import replies
     from docsrag.server.tools import Tools
 
     url, corpus = (place, name) if "/" in place else ("", place or name)
     shown, next_start = replies.outline_within(
-        Tools(Scope(), store, output_dir),
+        Tools(Visibility(), store, output_dir),
         corpus,
         "",
         url,

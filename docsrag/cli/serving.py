@@ -73,10 +73,10 @@ def _tools(
     *,
     read_only: bool,
 ) -> "Tools":
-    from docsrag.search.library import Scope
+    from docsrag.search.library import Visibility
     from docsrag.search.where import Where
     from docsrag.server.tools import Tools
 
-    tools = Tools(Scope(names or (), Where.of(where or ())), store, output_dir, read_only)
+    tools = Tools(Visibility(names or (), Where.of(where or ())), store, output_dir, read_only)
     tools.check()
     return tools

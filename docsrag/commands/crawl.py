@@ -81,10 +81,10 @@ class Command(crawl.Command):
         crawler = process.create_crawler(spider)
         tidy_logging(settings)
 
-        def spare_items() -> None:
+        def note_whether_rows_are_taken() -> None:
             run_of(crawler).limits.are_rows_taken = _may_take_rows(crawler)
 
-        crawler.signals.connect(spare_items, signals.spider_opened)
+        crawler.signals.connect(note_whether_rows_are_taken, signals.spider_opened)
         started = process.crawl(crawler, **opts.spargs)
         crawling = asyncio.ensure_future(
             deferred_to_future(started) if isinstance(started, Deferred) else started

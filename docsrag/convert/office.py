@@ -20,7 +20,7 @@ _NOTE = "This sheet is data, and its rows were passed over.\n"
 
 
 def convert_office(
-    body: Body, url: str, options: ConvertOptions, *, named: bool
+    body: Body, url: str, options: ConvertOptions, *, is_taken_whole: bool
 ) -> Document | None:
     """Nothing, if the file holds only large sheets and the user has not named it."""
     by_name = anydoc.format_from_extension(extension_of(path_of(body.url)).lstrip("."))
@@ -33,7 +33,9 @@ def convert_office(
         raise PageError(Code.TOO_COMPLEX, "it unpacks to too much") from None
     except anydoc.ConvertError:
         raise PageError(Code.OFFICE_BROKEN) from None
-    kept = markdown if named or kind not in _SHEETS else _TABLE.sub(_unless_large, markdown)
+    kept = (
+        markdown if is_taken_whole or kind not in _SHEETS else _TABLE.sub(_unless_large, markdown)
+    )
     if kept != markdown and not _TABLE.search(kept):
         return None
     document = convert_markdown(kept, url, options, body.url)

@@ -1,6 +1,7 @@
 """URL arithmetic: resolving links, and telling when two spellings are one page."""
 
 import re
+from base64 import b64encode
 from functools import lru_cache
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
@@ -76,6 +77,13 @@ def _origin(url: str) -> str:
     parts = urlsplit(url)
     host = parts.netloc.rpartition("@")[2].lower()
     return f"{parts.scheme}://{host.removesuffix(f':{DEFAULT_PORTS.get(parts.scheme)}')}"
+
+
+def authorization_of(url: str) -> str:
+    """The value of an `Authorization` header for the login in a URL, or nothing."""
+    parts = urlsplit(url)
+    login = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"
+    return f"Basic {b64encode(login.encode()).decode()}" if parts.username else ""
 
 
 def bracketed(host: str) -> str:

@@ -57,7 +57,7 @@ def recover(corpus: Corpus, run: str, definition: dict[str, Any]) -> int:
             if not corpus.record(record.key):
                 corpus.save(run, record, None)
         corpus.define(definition)
-    return corpus.count()
+    return corpus.live_count()
 
 
 def _records_in(folder: Path) -> Iterator[StoredPage]:

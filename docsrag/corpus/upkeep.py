@@ -39,7 +39,7 @@ def begin_run(
     # Another version of the conversion may find what the last one missed.
     if history.last_summary().get("versions", {}).get("conversion") in (None, CONVERSION_VERSION):
         newly_redacted -= set(corpus.definition().get("redact", ()))
-    scrubs = bool(newly_redacted and (earlier or corpus.count()))
+    scrubs = bool(newly_redacted and (earlier or corpus.live_count()))
     with corpus.transaction():
         history.put_summary(run, summary)
         corpus.delete(facts, facts.c.name.in_(_OBSOLETE_FACTS))
@@ -135,7 +135,7 @@ def remove(location: StateLocation, name: str) -> None:
 
 
 def totals(corpus: Corpus) -> dict[str, int]:
-    live = corpus.listing("sizes", state=LIVE)
+    live = corpus.page_columns("sizes", state=LIVE)
     return {"corpus_pages": len(live), "corpus_chunks": sum(len(page.sizes) for page in live)}
 
 
@@ -144,7 +144,7 @@ def unconfirmed(corpus: Corpus, days: float) -> list[str]:
 
     Time in which nobody crawled, or the whole site was down, is no evidence against a page.
     """
-    live = corpus.listing("key", "confirmed_at", state=LIVE)
+    live = corpus.page_columns("key", "confirmed_at", state=LIVE)
     if not live:
         return []
     latest = max(page.confirmed_at for page in live)
@@ -157,9 +157,10 @@ def unconfirmed(corpus: Corpus, days: float) -> list[str]:
 def prune(corpus: Corpus, days: float, *, allow_shrink: bool) -> dict[str, Any]:
     """Remove the unconfirmed pages in a run of its own, and give its summary."""
     keys, history = unconfirmed(corpus, days), History(corpus)
-    if 2 * len(keys) > corpus.count() and not allow_shrink:
+    held = corpus.live_count()
+    if 2 * len(keys) > held and not allow_shrink:
         raise StorageProblem(
-            f"Removing {len(keys):,} of {counted(corpus.count(), 'page')} would leave less than "
+            f"Removing {len(keys):,} of {counted(held, 'page')} would leave less than "
             "half of the corpus, so none was removed. To go ahead, add --allow-shrink."
         )
     _write_runs(corpus, history.run_ids())
@@ -184,7 +185,7 @@ def _scrub(corpus: Corpus, run: str, earlier: list[str], kinds: tuple[str, ...])
             json_line(_redacted_row(json.loads(line), kinds)) for line in lines.splitlines()
         )
 
-    for page in corpus.listing("key"):
+    for page in corpus.page_columns("key"):
         old = corpus.record(page.key)
         assert old
         title, markdown = redact(old.title, kinds), redact(old.markdown, kinds)

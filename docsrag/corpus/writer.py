@@ -59,7 +59,7 @@ class CorpusWriter:
         self._confirmations = Confirmations(corpus, run)
         # At least the number of stored pages that have each content, which spares most a query.
         self._pages_by_content = Counter(
-            hash(p.content_hash) for p in corpus.listing("content_hash")
+            hash(p.content_hash) for p in corpus.page_columns("content_hash")
         )
         self._walls: dict[str, PageError] = {}  # the pages that are walls or notices, by key
         # For URLs that have no outcome yet, their target's key.

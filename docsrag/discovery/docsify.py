@@ -92,25 +92,12 @@ class Docsify:
         return path
 
     def routes_in(self, text: str, route: str) -> list[str]:
-        found: list[str] = []
-
-        def note(link: re.Match[str]) -> str:
-            if (target := self._route(link, route)) is not None:
-                found.append(target[0])
-            return ""
-
-        _rewrite_links(text, note)
-        return found
+        targets = (self._route(link, route) for link in _links_in(text))
+        return [target[0] for target in targets if target is not None]
 
     def embeds_in(self, text: str, route: str) -> list[str]:
-        found: list[str] = []
-
-        def note(link: re.Match[str]) -> str:
-            found.append(self._embed(link, route))
-            return ""
-
-        _rewrite_links(text, note)
-        return [url for url in dict.fromkeys(found) if url and origin(url) == origin(self.files)]
+        found = dict.fromkeys(self._embed(link, route) for link in _links_in(text))
+        return [url for url in found if url and origin(url) == origin(self.files)]
 
     def as_page(self, text: str, route: str, embeds: Mapping[str, str]) -> str:
         """The file with its embeds in place, and links that a person can open."""
@@ -173,6 +160,12 @@ def _aliases_in(scripts: str) -> tuple[tuple[re.Pattern[str], str], ...]:
 def _with_groups(target: str, found: re.Match[str]) -> str:
     groups = dict(enumerate(found.groups(""), 1))
     return re.sub(r"\$(\d)", lambda number: groups.get(int(number[1]), ""), target)
+
+
+def _links_in(text: str) -> list[re.Match[str]]:
+    fences = FenceTracker()
+    prose = (line for line in text.replace("\r\n", "\n").split("\n") if not fences.is_code(line))
+    return [link for line in prose for link in _LINK.finditer(line) if link["href"]]
 
 
 def _rewrite_links(text: str, rewrite: Callable[[re.Match[str]], str]) -> str:

@@ -33,7 +33,7 @@ class Target:
     temporary_redirect: bool = False
 
     @property
-    def named(self) -> bool:
+    def is_start(self) -> bool:
         return self.found_in == "start"
 
 

@@ -56,7 +56,7 @@ def reads_office_files() -> bool:
     return find_spec("anydoc") is not None
 
 
-def is_file(url: str) -> bool:
+def is_named_like_a_file(url: str) -> bool:
     return bool(_FILE.search(urlsplit(url).path))
 
 

@@ -14,7 +14,8 @@ from w3lib.encoding import html_to_unicode
 from docsrag.core.errors import Code, PageError
 from docsrag.core.urls import resolve, web_url
 
-NAMES = ("sitemap.xml", "sitemap-index.xml", "sitemap_index.xml", "sitemap.xml.gz", "sitemap.txt")
+USUAL_NAMES = ("sitemap.xml", "sitemap-index.xml")
+RARE_NAMES = ("sitemap_index.xml", "sitemap.xml.gz", "sitemap.txt")
 
 # Read with patterns, not an XML parser: real sitemaps have bare ampersands and get cut short, and
 # a parser's recovery changes their URLs. Nor can a pattern expand an entity.

@@ -12,7 +12,7 @@ from docsrag.core.errors import Code
 from docsrag.core.tls import tls_context, why_refused
 from docsrag.core.urls import bracketed, host_of, origin, web_url
 from docsrag.middlewares.fetching import FetchError
-from docsrag.middlewares.guard import ADDRESSES, NOT_LOOKED_UP, AddressGuard, literal_address
+from docsrag.middlewares.guard import CHECKED_IPS, NOT_LOOKED_UP, AddressGuard, literal_address
 from docsrag.middlewares.tunnels import TunnelConnector, is_scraping_service, refusal
 from docsrag.options.config import Config
 
@@ -52,7 +52,7 @@ class Connections:
     async def _hosts(self, request: Request) -> tuple[list[str], bool]:
         """What to connect to, and whether that is the URL's own host, for a proxy to find."""
         proxy, name = request.meta.get("proxy"), host_of(web_url(request.url))
-        if not (addresses := request.meta.pop(ADDRESSES, [])):
+        if not (addresses := request.meta.pop(CHECKED_IPS, [])):
             raise FetchError(Code.ADDRESS_REFUSED, "the address guard is switched off")
         if proxy and (
             addresses == NOT_LOOKED_UP or is_scraping_service(proxy) or literal_address(name)

@@ -15,12 +15,14 @@ from docsrag.core.urls import web_url
 logger = logging.getLogger(__name__)
 
 # Keys of `Request.meta` by which the spider tells the middlewares what a request is for.
-KIND = "docsrag_kind"  # page, xml or llms: decides its limits
+# Decides the limits: "page", "llms", or "whole" for a large file that is of no use if cut, such
+# as a sitemap or a script.
+KIND = "docsrag_kind"
 FOLLOWS = "docsrag_follows"  # where it may be redirected: scope, site, or by default anywhere
 REUSABLE = "docsrag_reusable"  # on a 304 the stored rows are used, and no body is needed
 CUT = "docsrag_cut"  # set by the download handler: why the body stops early
 # The number of redirects so far, and the URL after them, before any middleware rewrote it.
-ADDRESS = "docsrag_address"
+LAST_HOP = "docsrag_last_hop"
 STORED = "stored"  # a response's flag: its body came from the corpus
 
 # In X-Robots-Tag, a name before a colon is an agent's, unless the directive takes a value.
@@ -71,7 +73,7 @@ def body_of(response: Response) -> Body:
     assert response.request
     modified = header(response, "Last-Modified")
     return Body(
-        web_url(response.request.meta.get(ADDRESS, (0, response.url))[1]),
+        web_url(response.request.meta.get(LAST_HOP, (0, response.url))[1]),
         with_robots(header(response, "Content-Type"), robots_of(response)),
         response.body,
         header(response, "ETag"),
@@ -95,6 +97,11 @@ def error_of(exception: BaseException) -> PageError:
 
 def has_temporary_redirect(request: Request) -> bool:
     return any(reason not in _PERMANENT for reason in request.meta.get("redirect_reasons", ()))
+
+
+def first_url(request: Request) -> str:
+    """The URL that was asked for, before any redirect."""
+    return str(request.meta.get("redirect_urls", [request.url])[0])
 
 
 def is_robots(url: str) -> bool:

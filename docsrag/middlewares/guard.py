@@ -23,7 +23,7 @@ from docsrag.run import Run
 logger = logging.getLogger(__name__)
 
 # The key of `Request.meta` that holds the only addresses the download handler may connect to.
-ADDRESSES = "docsrag_addresses"
+CHECKED_IPS = "docsrag_checked_ips"
 
 # In their place: only the name was checked, for a proxy that is trusted to look it up.
 NOT_LOOKED_UP = "not looked up"
@@ -151,9 +151,9 @@ class AddressGuardMiddleware:
         try:
             if self._defers_lookup:  # the handler knows whether a proxy is used
                 self._guard.check_without_lookup(request.url)
-                request.meta[ADDRESSES] = NOT_LOOKED_UP
+                request.meta[CHECKED_IPS] = NOT_LOOKED_UP
             else:
-                request.meta[ADDRESSES] = await self._guard.check(request.url)
+                request.meta[CHECKED_IPS] = await self._guard.check(request.url)
         except FetchError as error:
             if not self._is_ours:  # no one else would report it
                 logger.warning("%s: %s; %s", request.url, error, error.code.value)

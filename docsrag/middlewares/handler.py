@@ -22,7 +22,7 @@ from docsrag.middlewares.fetching import CUT, KIND, FetchError, StoppedRequest
 from docsrag.run import Component, Run
 
 _LISTINGS = {
-    "xml": ("max_xml_bytes", Code.XML_TOO_LARGE),
+    "whole": ("max_xml_bytes", Code.XML_TOO_LARGE),
     "llms": ("max_llms_bytes", Code.LLMS_TOO_LARGE),
 }  # the setting that limits each kind, and the error
 # How many timeouts a body may take, by the limit that it is under.

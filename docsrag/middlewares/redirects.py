@@ -13,7 +13,7 @@ from docsrag.core.errors import Code
 from docsrag.core.urls import page_key, web_url
 from docsrag.discovery.rules import ELSEWHERE, OUT_OF_SCOPE
 from docsrag.discovery.scope import same_site
-from docsrag.middlewares.fetching import ADDRESS, FOLLOWS, REUSABLE, Diverted, FetchError
+from docsrag.middlewares.fetching import FOLLOWS, LAST_HOP, REUSABLE, Diverted, FetchError
 from docsrag.run import Component, Run
 
 
@@ -24,9 +24,9 @@ class RedirectScopeMiddleware(Component):
     def process_request(self, request: Request) -> None:
         hops = request.meta.get("redirect_urls", ())
         # A later middleware may add a token to the URL, which must not reach the rows.
-        if request.meta.get(ADDRESS, (None, ""))[0] == len(hops):
+        if request.meta.get(LAST_HOP, (None, ""))[0] == len(hops):
             return
-        request.meta[ADDRESS] = len(hops), request.url
+        request.meta[LAST_HOP] = len(hops), request.url
         if not hops or not (url := web_url(request.url)):
             return
         request.meta[REUSABLE] = False

@@ -11,7 +11,7 @@ from scrapy.robotstxt import RobotParser
 
 from docsrag.core.errors import Code, PageError
 from docsrag.core.urls import origin
-from docsrag.middlewares.fetching import STORED, FetchError, is_robots
+from docsrag.middlewares.fetching import STORED, FetchError, first_url, is_robots
 from docsrag.run import run_of
 
 # The key of `Request.meta` that holds the host's Crawl-delay.
@@ -68,5 +68,5 @@ class RobotsMiddleware(RobotsTxtMiddleware):
 
 def _origin_asked(request: Request) -> str:
     """The origin whose robots.txt a request is for, if it is."""
-    first = request.meta.get("redirect_urls", [request.url])[0]
+    first = first_url(request)
     return origin(first) if is_robots(first) and request.meta.get("dont_obey_robotstxt") else ""

@@ -13,9 +13,9 @@ def is_usable(request: Request, response: Response) -> bool:
     """Whether a cut body is worth reading as far as it goes."""
     if request.meta.get(KIND) == "llms":
         return bool(response.body)
-    kind = kind_of(body_of(response.replace(status=200, request=request)))
-    if request.meta.get(KIND) == "xml":
+    if request.meta.get(KIND) == "whole":
         return False
+    kind = kind_of(body_of(response.replace(status=200, request=request)))
     # A body that is no document is let through, for the spider to skip without an error.
     return not kind or (kind == "html" and len(response.body) >= _ENOUGH_HTML)
 

@@ -2,10 +2,9 @@
 
 import asyncio
 import os
-from base64 import b64encode
 from functools import cache
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 import aiohttp
@@ -13,7 +12,7 @@ from aiohttp.client_proto import ResponseHandler
 
 from docsrag.core.errors import Code
 from docsrag.core.tls import tls_context
-from docsrag.core.urls import DEFAULT_PORTS, host_of, web_url
+from docsrag.core.urls import DEFAULT_PORTS, authorization_of, bracketed, host_of, web_url
 from docsrag.middlewares.fetching import FetchError
 
 # Such services choose a route by the site's name, and cannot reach this machine's network.
@@ -46,13 +45,6 @@ def refusal(status: int, *, by_name: bool) -> FetchError:
     return FetchError(Code.PROXY_NEEDS_NAME, f"HTTP {status}; see DOCSRAG_TRUST_PROXY")
 
 
-def authorization(proxy: str) -> str:
-    """The `Proxy-Authorization` that the proxy's URL asks for, or nothing."""
-    parts = urlsplit(proxy)
-    login = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"
-    return f"Basic {b64encode(login.encode()).decode()}" if parts.username else ""
-
-
 async def connect_to(proxy: str) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
     parts = urlsplit(proxy)
     try:
@@ -68,10 +60,7 @@ async def open_tunnel(
 ) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
     """`login` is a `Proxy-Authorization` to use in place of the URL's."""
     reader, writer = await connect_to(proxy)
-    target, login = (
-        f"[{host}]:{port}" if ":" in host else f"{host}:{port}",
-        login or authorization(proxy),
-    )
+    target, login = f"{bracketed(host)}:{port}", login or authorization_of(proxy)
     head = [f"CONNECT {target} HTTP/1.1", f"Host: {target}"]
     head += [f"Proxy-Authorization: {login}"] if login else []
     try:

@@ -40,10 +40,9 @@ class ConvertPipeline(PagePipeline):
             # The whole version that is stored is better than a part of the new one.
             page.body = page.companion = None
             return Failed(cut)
-        # A page that was left out has to be converted once the user asks for it by name.
-        is_usable = not page.needs_browser and (stored.is_whole or not page.named)
-        is_same = stored.fingerprint == page.fingerprint(self._run.options.settings_hash)
-        return Unchanged(stored) if is_usable and is_same else None
+        if not page.needs_browser and page.is_as_stored(self._run.options.settings_hash):
+            return Unchanged(stored)
+        return None
 
     async def _convert(self, page: Page) -> Outcome | None:
         """Gives no outcome if the page now has a document."""
@@ -84,7 +83,7 @@ class ConvertPipeline(PagePipeline):
         run = self._run
         timeouts = _TIMEOUTS_FOR_LONG_KINDS if _LONG_KINDS & set(map(kind_of, page.bodies)) else 1
         options = replace(run.options.convert_options, addresses=page.addresses)
-        arguments = page.url, page.body, page.companion, options, page.named
+        arguments = page.url, page.body, page.companion, options, page.is_taken_whole
         if run.options.pipelines:  # one of the user's may come before the chunks are made
             return await run.workers.run(read_page, *arguments, timeouts=timeouts)
         sizes = run.arguments.max_tokens, run.arguments.overlap_tokens

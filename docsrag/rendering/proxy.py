@@ -8,9 +8,9 @@ from contextlib import closing, suppress
 from urllib.parse import urlsplit
 
 from docsrag.core.errors import PageError
-from docsrag.core.urls import DEFAULT_PORTS
+from docsrag.core.urls import DEFAULT_PORTS, authorization_of
 from docsrag.middlewares.guard import AddressGuard, literal_address
-from docsrag.middlewares.tunnels import authorization, connect_to, machine_proxy, open_tunnel
+from docsrag.middlewares.tunnels import connect_to, machine_proxy, open_tunnel
 
 _MAX_BYTES = 64 * 1024 * 1024  # a connection
 _SECONDS = 120
@@ -79,7 +79,7 @@ class GuardProxy:
                     for line in headers
                     if not line.lower().startswith(("proxy-", "connection:"))
                 ]
-                if is_forwarded and proxy and (login := authorization(proxy)):
+                if is_forwarded and proxy and (login := authorization_of(proxy)):
                     kept.append(f"Proxy-Authorization: {login}")
                 head = [f"{method} {path} {version}", *kept, "Connection: close", "", ""]
                 requests.write("\r\n".join(head).encode("latin-1"))

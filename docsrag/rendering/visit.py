@@ -137,7 +137,7 @@ class Visit:
         """
         if url in self._assets:
             return self._assets[url]
-        meta = {KIND: "xml", "dont_redirect": True, "dont_obey_robotstxt": True}
+        meta = {KIND: "whole", "dont_redirect": True, "dont_obey_robotstxt": True}
         request = Request(
             url, NO_CALLBACK, sent.method, sent.headers, sent.post_data_buffer, meta=meta
         )

@@ -136,7 +136,7 @@ class Run:
 
             self.store = CrawlSync(corpus, config)
             self._resources.callback(self.store.close)
-        definition = options.definition(page.key for page in corpus.listing("key"))
+        definition = options.definition(page.key for page in corpus.page_columns("key"))
         # Stored now, this summary is what remains of a run that is killed.
         upkeep.begin_run(corpus, self._id, self._summarise(), definition, options.keeps_bodies)
         if self.store:

@@ -1,13 +1,11 @@
 """The options of a run: what was typed, what the corpus remembers, and the settings."""
 
-from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from scrapy.settings import BaseSettings
 from scrapy.utils.python import global_object_name
@@ -15,7 +13,7 @@ from scrapy.utils.python import global_object_name
 from docsrag.convert import CONVERSION_VERSION
 from docsrag.convert.options import ConvertOptions
 from docsrag.core.errors import UsageProblem
-from docsrag.core.urls import origin, web_url
+from docsrag.core.urls import authorization_of, origin, web_url
 from docsrag.core.versions import version_of
 from docsrag.corpus.definitions import check_pipelines, stored_definition
 from docsrag.corpus.state.database import StateLocation
@@ -164,10 +162,9 @@ def _own_page_pipelines(settings: BaseSettings) -> list[str]:
 
 
 def _move_passwords_to_headers(urls: list[str], config: Config) -> None:
-    for parts in filter(lambda parts: parts.username, map(urlsplit, urls)):
-        secret = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"
-        headers = config.headers.setdefault(origin(web_url(parts.geturl())), {})
-        headers.setdefault("Authorization", f"Basic {b64encode(secret.encode()).decode()}")
+    for url in urls:
+        if login := authorization_of(url):
+            config.headers.setdefault(origin(web_url(url)), {}).setdefault("Authorization", login)
 
 
 def _apply_apify_input(given: ApifyInput, config: Config, settings: BaseSettings) -> None:

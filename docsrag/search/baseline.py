@@ -39,7 +39,7 @@ def _windows(corpus: Corpus) -> Iterator[dict[str, object]]:
     size, overlap = (
         definition[name] * BYTES_PER_TOKEN for name in ("max_tokens", "overlap_tokens")
     )
-    for page in corpus.listing("body_url", "companion_url", "truncated", state=LIVE):
+    for page in corpus.page_columns("body_url", "companion_url", "truncated", state=LIVE):
         body = corpus.bodies.get(page.body_url or page.companion_url)
         if page.truncated or (body and kind_of(body) not in ("html", "markdown")):
             continue

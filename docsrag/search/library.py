@@ -24,7 +24,7 @@ from docsrag.search.where import NO_FILTER, Where
 
 
 @dataclass(frozen=True)
-class Scope:
+class Visibility:
     """All that a server's clients may see."""
 
     corpora: Sequence[str] = ()  # or libraries; none for all
@@ -34,7 +34,7 @@ class Scope:
         return not self.corpora or any(highest_match(allowed, [name]) for allowed in self.corpora)
 
 
-EVERYTHING = Scope()
+EVERYTHING = Visibility()
 
 
 class Library:
@@ -62,14 +62,14 @@ class Library:
             {*self.local_names(), *(stored_corpora(self._store_url) if self._store_url else ())}
         )
 
-    def visible(self, scope: Scope = EVERYTHING) -> list[str]:
+    def visible(self, scope: Visibility = EVERYTHING) -> list[str]:
         return self._known(self.names(), scope, [])
 
     def choose(
         self,
         names: list[str],
         version: str = "",
-        scope: Scope = EVERYTHING,
+        scope: Visibility = EVERYTHING,
         *,
         everything: bool = False,
     ) -> list[IndexedCorpus]:
@@ -93,7 +93,7 @@ class Library:
                 )
         return self._opened(list(dict.fromkeys(corpus_meant(name, known) for name in names)), local)
 
-    def every_version(self, scope: Scope = EVERYTHING) -> list[IndexedCorpus]:
+    def every_version(self, scope: Visibility = EVERYTHING) -> list[IndexedCorpus]:
         return self._opened(self._some(self.visible(scope)), self.local_names())
 
     def version_of(self, name: str) -> str:
@@ -105,7 +105,9 @@ class Library:
             return str(json.loads(next(pages_in(folder / CHUNKS_FILE))[1][0])["docsVersion"])
         return ""
 
-    def checked_filter(self, asked: Where, corpora: list[IndexedCorpus], scope: Scope) -> Where:
+    def checked_filter(
+        self, asked: Where, corpora: list[IndexedCorpus], scope: Visibility
+    ) -> Where:
         """The caller's filter with the scope's. Raises `UsageProblem` if either cannot apply."""
         for corpus in corpora if asked or scope.where else ():
             # A damaged index is told of when it is searched.
@@ -119,7 +121,7 @@ class Library:
         _check_keys(asked, corpora, scope.where)
         return scope.where & asked
 
-    def _known(self, names: list[str], scope: Scope, exact: list[str]) -> list[str]:
+    def _known(self, names: list[str], scope: Visibility, exact: list[str]) -> list[str]:
         """A corpus that its project file has dropped is known only by its exact name."""
         return in_order(
             name

@@ -149,7 +149,9 @@ def scores_of(candidates: Candidates) -> Scores:
     matches = {found: _match(found, share, is_name=is_name) for found in candidates.found}
     scores = _with_their_pages(matches)
     wants_news = _ASKS_FOR_NEWS.search(candidates.query.text)
-    best = {found.corpus: scores[found] for found in sorted(scores, key=scores.__getitem__)}
+    best = {found.corpus: 0.0 for found in scores}
+    for found, score in scores.items():
+        best[found.corpus] = max(best[found.corpus], score)
     for found, score in scores.items():
         definition = found.definition / 2 if found.entry.is_news else found.definition
         if definition:  # a definition has the name once, where a mention may have it often

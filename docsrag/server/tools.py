@@ -17,7 +17,7 @@ from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.corpus.files.layout import REPORT_FILE
 from docsrag.corpus.files.project_mark import named_in
 from docsrag.corpus.files.runs import summaries_in, why_behind
-from docsrag.search.library import Scope
+from docsrag.search.library import Visibility
 from docsrag.search.query import Hits
 from docsrag.search.reading.pages import loose_key, page_address
 from docsrag.search.where import NO_FILTER, Conditions
@@ -41,7 +41,7 @@ _STATUSES = {"interrupted": "running, or interrupted"}
 
 @dataclass(frozen=True)
 class Tools:
-    scope: Scope
+    scope: Visibility
     store: str
     output_dir: Path
     read_only: bool = False

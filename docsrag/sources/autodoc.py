@@ -121,9 +121,9 @@ class _Writer:
         described = self._python.parameter_texts(found).items()
         texts += (f":param {name}: {' '.join(text.split())}" for name, text in described)
         text = page.spend("\n\n".join(with_plain_sections(text, is_rst=True) for text in texts))
-        if not page.may_enter(page.page, f"{found.path}\n{text}"):
+        if not page.may_enter(page.path, f"{found.path}\n{text}"):
             return ""
-        with page.within(page.page, f"{found.path}\n{text}"):
+        with page.within(page.path, f"{found.path}\n{text}"):
             return self._expand(page, text, owner)
 
     def _members(self, owner: Object) -> Iterator[tuple[str, Object]]:

@@ -21,7 +21,7 @@ class Expansion:
     site: Site | None
     python: PythonApi
     folder: str  # the crawled one
-    page: str  # the page's path in the tree
+    path: str  # the page's, in the tree
     room: int  # the characters that may still be put in
     included: set[str] = field(default_factory=set)
     unread: list[str] = field(default_factory=list)
@@ -42,7 +42,7 @@ class Expansion:
     @property
     def here(self) -> str:
         """The folder of the file whose text is being expanded."""
-        return dirname(self._open[-1].partition("\n")[0] if self._open else self.page)
+        return dirname(self._open[-1].partition("\n")[0] if self._open else self.path)
 
     @property
     def content(self) -> str:

@@ -139,7 +139,7 @@ def _comment(page: Expansion, argument: str) -> Found:
 def _book(page: Expansion, argument: str) -> Found:
     """mdBook: `file:2`, `file:2:10` or `file:anchor`."""
     name, _, part = argument.split()[0].partition(":")
-    if not (found := page.read(name, page.here, dirname(page.page))):
+    if not (found := page.read(name, page.here, dirname(page.path))):
         return None
     path, text = found
     if re.fullmatch(r"[\d:]+", part):

@@ -70,15 +70,15 @@ class Project:
         self.addresses = self.addresses.for_paths(pages)
         return left_out
 
-    def whole(self, path: str, text: str) -> tuple[str, ProjectFacts]:
+    def expanded(self, path: str, text: str) -> tuple[str, ProjectFacts]:
         """A page's text with all that it includes, and what its conversion needs to know."""
         text, page = self._expand(path, text)
         facts = ProjectFacts(unread=page.unread, constants=page.constants)
         if self._has_references(path):
-            facts.links = self._references.used_by(page.page, text, self._address_of)
+            facts.links = self._references.used_by(page.path, text, self._address_of)
         if not (site := self._site):
             return text, facts
-        title = site.titles.get(page.page, "")
+        title = site.titles.get(page.path, "")
         if not title and site.generator.name == "mkdocs":
             title = _title_from_name(path)
         has_unicode_anchors = site.settings.get("markdown_extensions.toc.slugify") is not None
@@ -96,7 +96,8 @@ class Project:
         """Each page's front matter and targets, and the files that any page includes."""
         front_matter, targets, included = {}, {}, set[str]()
         pending = [path for path in paths if self.media_type_of(path) in (MARKDOWN, RST)]
-        # Where each file takes a request, a round only learns which are needed for the next.
+        # A repository fetches files in batches, so a page whose includes have not arrived is
+        # expanded again in the next round.
         while pending:
             waiting, wanted = [], set[str]()
             for path in pending:
@@ -113,7 +114,7 @@ class Project:
                     if name in (*_FIELDS_OF_ADDRESSES, "draft", "published")
                 }
                 targets[path] = Targets(text, page.objects)
-                included |= page.included - {page.page}
+                included |= page.included - {page.path}
                 if missing:
                     waiting.append(path)
                 wanted |= missing

@@ -104,7 +104,7 @@ def read_part(
     page: Expansion, name: str, options: dict[str, str], *, by_lines: bool
 ) -> tuple[str, str] | None:
     """A file's path, and what the options take of its text. `literalinclude` goes `by_lines`."""
-    folders = [page.content] if name.startswith("/") else [page.here, dirname(page.page)]
+    folders = [page.content] if name.startswith("/") else [page.here, dirname(page.path)]
     if not (read := page.read(name, *folders)):
         return None
     path, text = read

@@ -128,7 +128,7 @@ class CorpusSpider(Args[Arguments], Spider):
     def _remove_excluded(self) -> None:
         corpus = self.run.corpus
         self.rules.addresses = corpus.addresses()
-        for page in corpus.listing("key") if self.args.exclude or self.args.redefine else ():
+        for page in corpus.page_columns("key") if self.args.exclude or self.args.redefine else ():
             reason = self.rules.by_globs(page.url)
             if reason == EXCLUDED or (reason and self.args.redefine):
                 self.run.writer.removals.add(page.key, EXCLUDED)

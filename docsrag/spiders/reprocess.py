@@ -24,7 +24,10 @@ class ReprocessSpider(CorpusSpider):
 
     async def discover(self) -> None:
         corpus = self.run.corpus
-        stored = [*corpus.listing("key", state=LIVE), *corpus.listing("key", state=DUPLICATE)]
+        stored = [
+            *corpus.page_columns("key", state=LIVE),
+            *corpus.page_columns("key", state=DUPLICATE),
+        ]
         self._queue = deque(page for page in stored if not self.rules.refusal(page.url, named=True))
         counts = self.run.counts
         counts.pages_found = counts.sources["known"] = len(self._queue)
@@ -40,7 +43,7 @@ class ReprocessSpider(CorpusSpider):
         addresses, body_url = self.rules.addresses, page.stored.body_url
         if addresses and body_url.startswith(addresses.root) and "#" not in body_url:
             page.addresses = addresses
-        page.named = page.stored.is_whole
+        page.is_taken_whole = page.stored.is_whole
         return local_request(page, self._load(page, page.stored))
 
     def _load(self, page: Page, stored: StoredPage) -> Unchanged | Failed | None:

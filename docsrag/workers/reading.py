@@ -51,22 +51,29 @@ class Comparison:
 
 
 def read_page(
-    url: str, body: Body | None, companion: Body | None, options: ConvertOptions, named: bool = True
+    url: str,
+    body: Body | None,
+    companion: Body | None,
+    options: ConvertOptions,
+    is_taken_whole: bool = True,
 ) -> Reading:
     if companion and companion.content_type == FACTS_TYPE:
         options, companion = replace(options, project=ProjectFacts.of(companion)), None
-    page, twin = _read(url, body, options, named) if body else None, companion
-    if page and companion and kind_of(companion) == "openapi":
-        page, twin = _with_description(page, _read(url, companion, options, named)), None
-    other = _read(url, twin, options, named) if twin and not (page and page.left_out) else None
-    if body and twin and page and other and other.document:
-        if page.document:
-            other.document = better_of(page.document, text_of(body), other.document, text_of(twin))
-        elif page.error and page.error.is_gone:
-            other.document = replace(other.document, url=twin.url)
-        page = Reading(page.relations, other.document)
-        page.relations.links += other.relations.links
-    reading = page or other or Reading(error=PageError(Code.NO_CONTENT))
+    of_body = _read(url, body, options, is_taken_whole) if body else None
+    twin = companion
+    if of_body and companion and kind_of(companion) == "openapi":
+        description = _read(url, companion, options, is_taken_whole)
+        of_body, twin = _with_description(of_body, description), None
+    is_left_out = of_body and of_body.left_out
+    of_twin = _read(url, twin, options, is_taken_whole) if twin and not is_left_out else None
+    if body and twin and of_body and of_twin and (document := of_twin.document):
+        if of_body.document:
+            document = better_of(of_body.document, text_of(body), document, text_of(twin))
+        elif of_body.error and of_body.error.is_gone:
+            document = replace(document, url=twin.url)
+        of_body = Reading(of_body.relations, document)
+        of_body.relations.links += of_twin.relations.links
+    reading = of_body or of_twin or Reading(error=PageError(Code.NO_CONTENT))
     if options.redact and isinstance(reading.error, NeedsReview):
         reading.error.markdown = redact(reading.error.markdown, options.redact)
     if options.redact:
@@ -98,7 +105,7 @@ def _with_description(viewer: Reading, description: Reading) -> Reading:
 
 def compare_with_entry(body: Body, entry: Body, options: ConvertOptions) -> Comparison:
     """How a page's entry in llms-full.txt differs from the page."""
-    page, copy = (_read(body.url, part, options, named=True) for part in (body, entry))
+    page, copy = (_read(body.url, part, options, is_taken_whole=True) for part in (body, entry))
     if not page.document or not copy.document:
         return Comparison(page.relations.links, is_gone=bool(page.error and page.error.is_gone))
     differences = compare(page.document, text_of(body), copy.document, text_of(entry))
@@ -119,7 +126,7 @@ def read_relations(url: str, body: Body, options: ConvertOptions) -> Relations:
 def explain(url: str, body: Body, options: ConvertOptions) -> Explanation:
     """Convert a page, and tell how."""
     explanation = Explanation()
-    reading = _read(url, body, replace(options, explanation=explanation), named=True)
+    reading = _read(url, body, replace(options, explanation=explanation), is_taken_whole=True)
     if reading.document:
         explanation.end(reading.document)
     else:
@@ -127,23 +134,27 @@ def explain(url: str, body: Body, options: ConvertOptions) -> Explanation:
     return explanation
 
 
-def _read(url: str, body: Body, options: ConvertOptions, named: bool) -> Reading:
+def _read(url: str, body: Body, options: ConvertOptions, is_taken_whole: bool) -> Reading:
     reading = Reading()
     try:
-        _READERS[kind_of(body)](reading, url, body, options, named)
+        _READERS[kind_of(body)](reading, url, body, options, is_taken_whole)
     except PageError as error:
         reading.error = error
     except RecursionError:
         reading.error = PageError(Code.HTML_TOO_DEEP)
-    if not named and not reading.left_out and generated.is_search_form(url, body, reading.document):
+    if (
+        not is_taken_whole
+        and not reading.left_out
+        and generated.is_search_form(url, body, reading.document)
+    ):
         return Reading(reading.relations, left_out=generated.SEARCH)
-    if not named and reading.document and is_index(reading.document):
+    if not is_taken_whole and reading.document and is_index(reading.document):
         return Reading(reading.relations, left_out=INDEX)
     return reading
 
 
 def _read_html(
-    reading: Reading, url: str, body: Body, options: ConvertOptions, named: bool
+    reading: Reading, url: str, body: Body, options: ConvertOptions, is_taken_whole: bool
 ) -> None:
     from docsrag.convert.html.document import convert_html
 
@@ -152,7 +163,7 @@ def _read_html(
     reading.relations = links.in_html(tree, url, body.robots)
     if body.is_rendered:
         reading.relations.links += links.routes_in(tree, url)
-    reading.left_out = "" if named else generated.by_markup(url, tree)
+    reading.left_out = "" if is_taken_whole else generated.by_markup(url, tree)
     if not reading.left_out:
         reading.document = convert_html(text, url, options, tree)
     if reading.document and route_of(url):  # a route leaves no place for an anchor
@@ -198,13 +209,13 @@ def _read_pdf(reading: Reading, url: str, body: Body, options: ConvertOptions, _
 
 
 def _read_office(
-    reading: Reading, url: str, body: Body, options: ConvertOptions, named: bool
+    reading: Reading, url: str, body: Body, options: ConvertOptions, is_taken_whole: bool
 ) -> None:
     if not generated.reads_office_files():
         raise PageError(Code.OFFICE_NOT_SUPPORTED)
     from docsrag.convert.office import convert_office
 
-    reading.document = convert_office(body, url, options, named=named)
+    reading.document = convert_office(body, url, options, is_taken_whole=is_taken_whole)
     reading.left_out = "" if reading.document else LARGE_SHEET
 
 

@@ -59,7 +59,7 @@ class DroppedBlocks:
 
 
 def findings(corpus: Corpus, run: str) -> dict[str, Any]:
-    live = corpus.listing("key", "title", "sizes", state=LIVE)
+    live = corpus.page_columns("key", "title", "sizes", state=LIVE)
     urls = {page.url for page in live}
     chunks = [(size, page.key, n) for page in live for n, size in enumerate(page.sizes)]
     drawn = Random(run).sample(chunks, min(len(chunks), _RANDOM_CHUNKS))

@@ -51,7 +51,7 @@ def templates() -> tuple[Any, Any]:
 
 def write_report(corpus: Corpus, run: str) -> None:
     history = History(corpus)
-    live = corpus.listing("title", "strategy", "sizes", "scores", "reasons", state=LIVE)
+    live = corpus.page_columns("title", "strategy", "sizes", "scores", "reasons", state=LIVE)
     names = file_names((page.url for page in live), corpus.addresses())
     kept = quarantine_names(history, run)
     lines = [line for line, _ in history.outcomes(run)]

@@ -101,11 +101,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_corpus(corpus: Corpus) -> None:
     if not corpus.has_had_pages():
         return
-    names = file_names((page.url for page in corpus.listing(state=LIVE)), corpus.addresses())
+    names = file_names((page.url for page in corpus.page_columns(state=LIVE)), corpus.addresses())
     folder = corpus.folder / "pages"
     with storing(corpus.folder), replacing(corpus.folder / CHUNKS_FILE) as chunks:
         _sweep(folder, set(names.values()))
-        for record in corpus.contents():
+        for record in corpus.live_contents():
             chunks.write(record.rows)
             path, text = folder / names[record.url], record.markdown.encode()
             if not path.is_file() or path.read_bytes() != text:

@@ -48,7 +48,7 @@ class Compilations:
         """`text_of` gives a page's Markdown by its key, also while the page is held."""
         self._corpus, self._to_be_removed, self._text_of = corpus, to_be_removed, text_of
         self._moved: set[str] = set()
-        self._titles = {page.title for page in corpus.listing("title", state=LIVE)}
+        self._titles = {page.title for page in corpus.page_columns("title", state=LIVE)}
         self._suspects: dict[str, int] = {}  # the size of each, by key
         self._sizes: dict[str, int] = {}  # of the other pages that nobody named
         self._found: set[str] = set()
@@ -63,7 +63,7 @@ class Compilations:
         is_changed = isinstance(page.outcome, Changed)
         self._has_changes |= is_changed
         self._titles.add(record.title)
-        if page.named or COMPILATION in record.reasons:
+        if page.is_taken_whole or COMPILATION in record.reasons:
             return False
         if is_changed and self._looks_like_one(record, page.stored):
             self._suspects[page.key] = sum(record.sizes)
@@ -88,7 +88,7 @@ class Compilations:
 
     def reconsider(self) -> None:
         """After other pages have changed or gone, have the next run read each compilation again."""
-        for page in self._corpus.listing("key", "reasons"):
+        for page in self._corpus.page_columns("key", "reasons"):
             is_stale = COMPILATION in page.reasons and page.key not in self._found
             if is_stale and (old := self._corpus.record(page.key)):
                 with self._corpus.transaction():
@@ -157,7 +157,7 @@ class Compilations:
     @cached_property
     def _pages(self) -> list[_Part]:
         """The stored and the held pages, but for compilations and pages that are about to go."""
-        live = self._corpus.listing("key", "sizes", "reasons", state=LIVE)
+        live = self._corpus.page_columns("key", "sizes", "reasons", state=LIVE)
         sizes = {page.key: sum(page.sizes) for page in live if COMPILATION not in page.reasons}
         return [
             _Part(key, size, _probes(self._text_of(key)))

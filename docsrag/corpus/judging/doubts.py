@@ -95,7 +95,7 @@ class Doubts:
         self._answered |= {page.key, page.moved.old_key if page.moved else page.key}
         if self._is_suspect_move(page):
             return True
-        if page.is_behind_start and page.record and not page.stored and self._corpus.count():
+        if page.is_behind_start and page.record and not page.stored and self._corpus.live_count():
             # The page that has moved here comes later, as an alias.
             self._landings[page.key] = page.record.text
             self._new_starts[page.number] = page.key

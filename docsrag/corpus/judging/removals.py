@@ -31,7 +31,7 @@ class Removals:
         self, corpus: Corpus, run: str, counts: RunCounts, log: OutcomeLog, *, may_shrink: bool
     ) -> None:
         self._corpus, self._run, self._counts, self._log = corpus, run, counts, log
-        self._may_shrink, self._pages_before = may_shrink, corpus.count()
+        self._may_shrink, self._pages_before = may_shrink, corpus.live_count()
         self.by_key: dict[str, Removal] = {}
 
     def add(self, key: str, reason: str, *, is_expected: bool = False) -> None:
@@ -52,7 +52,7 @@ class Removals:
             expected = sum(self.by_key[key].is_expected for key in due)
             if (
                 due
-                and 2 * self._corpus.count() < self._pages_before - expected
+                and 2 * self._corpus.live_count() < self._pages_before - expected
                 and not self._may_shrink
             ):
                 self._corpus.connection.rollback()
@@ -95,7 +95,7 @@ class Removals:
 
     def _publish_duplicates(self) -> list[_Change]:
         """The duplicates that this run has confirmed and that now have no equal, in its order."""
-        keys = {page.url: page.key for page in self._corpus.listing("key", state=DUPLICATE)}
+        keys = {page.url: page.key for page in self._corpus.page_columns("key", state=DUPLICATE)}
         changes = []
         for url, outcome in self._log.by_url.items():
             old = self._corpus.record(keys[url]) if outcome == "duplicate" and url in keys else None

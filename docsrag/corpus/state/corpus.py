@@ -120,13 +120,13 @@ class Corpus(Tables):
         if addresses != self.addresses():
             self.put_fact(_ADDRESSES, addresses and asdict(addresses))
 
-    def listing(self, *columns: str, state: str = "") -> list[Any]:
+    def page_columns(self, *columns: str, state: str = "") -> list[Any]:
         """Some columns of each page, by URL."""
         query = self.select(pages, "url", *columns)
         found = self.connection.execute(query.where(pages.c.state == state) if state else query)
         return sorted(found.all(), key=itemgetter(0))
 
-    def count(self) -> int:
+    def live_count(self) -> int:
         live = self.select(pages, "key").where(pages.c.state == LIVE).subquery()
         return self.connection.scalar(select(func.count()).select_from(live)) or 0
 
@@ -140,9 +140,9 @@ class Corpus(Tables):
             self.connection.scalar(_READ_TEXT, {"of": self.name, "page": key}) or ""
         )
 
-    def contents(self) -> Iterator[Any]:
+    def live_contents(self) -> Iterator[Any]:
         """The `url`, `rows` and `markdown` of each page, by URL, one in memory at a time."""
-        for page in self.listing("key", state=LIVE):
+        for page in self.page_columns("key", state=LIVE):
             yield self.connection.execute(_READ_CONTENT, {"of": self.name, "page": page.key}).one()
 
     def live_equals(self, record: StoredPage) -> list[str]:

@@ -107,6 +107,7 @@ pages = Table(
             *("strategy", "lastmod", "confirmed_at", "body_url"),
         )
     ),
+    # `key` is the name in the code, where a column keeps the name that released states have.
     Column("twin_url", Text, key="companion_url", nullable=False),
     Column("recipe", Text, key="settings_hash", nullable=False),
     Column("truncated", Boolean, nullable=False),

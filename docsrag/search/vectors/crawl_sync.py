@@ -29,7 +29,7 @@ class CrawlSync:
         That is how a machine whose disk does not last can still refresh.
         """
         corpus = self._corpus
-        known = {page.key for page in corpus.listing("key")} | set(
+        known = {page.key for page in corpus.page_columns("key")} | set(
             map(page_key, corpus.removed_urls())
         )
         for url, records in self.sync.held.items():

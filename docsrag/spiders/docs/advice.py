@@ -7,7 +7,7 @@ from docsrag.core.outcomes import LANGUAGE, OTHER_VERSION
 from docsrag.core.pages import COMPILATION
 from docsrag.core.urls import page_key
 from docsrag.discovery.frontier import Frontier
-from docsrag.discovery.generated import by_url, is_file
+from docsrag.discovery.generated import by_url, is_named_like_a_file
 from docsrag.discovery.rules import OUT_OF_SCOPE
 from docsrag.discovery.scope import Scope
 
@@ -24,7 +24,9 @@ def cap_advice(frontier: Frontier, max_pages: int) -> str:
 def left_out_advice(frontier: Frontier) -> Iterator[str]:
     left_out = frontier.rules.left_out.urls()
     outside = [
-        url for url in left_out.get(OUT_OF_SCOPE, ()) if not by_url(url) and not is_file(url)
+        url
+        for url in left_out.get(OUT_OF_SCOPE, ())
+        if not by_url(url) and not is_named_like_a_file(url)
     ]
     scope = next(iter(frontier.rules.scopes), None)
     if scope and len(outside) >= max(frontier.attempted + frontier.waiting, 1):

@@ -8,7 +8,7 @@ from docsrag.discovery.frontier import Frontier
 from docsrag.discovery.viewers import Viewer, find_viewer
 from docsrag.items import Page
 from docsrag.run import Run
-from docsrag.spiders.docs.listings import Listings
+from docsrag.spiders.docs.fetcher import Fetcher
 
 _MOST_CONFIGURATIONS = 5
 
@@ -16,9 +16,9 @@ _MOST_CONFIGURATIONS = 5
 class DescriptionFetcher:
     """Every request passes the address guard."""
 
-    def __init__(self, run: Run, frontier: Frontier, listings: Listings) -> None:
+    def __init__(self, run: Run, frontier: Frontier) -> None:
         self._frontier = frontier
-        self._counts, self._listings = run.counts, listings
+        self._counts, self._fetcher = run.counts, Fetcher(run)
         self._most_bytes = run.config.max_data_bytes
 
     def is_needed(self, body: Body) -> bool:
@@ -33,7 +33,7 @@ class DescriptionFetcher:
         assert page.body
         viewer = find_viewer(page.body) if kind_of(page.body) == "html" else None
         if not viewer:  # the page is itself a description
-            self._listings.keep(page.body)
+            self._fetcher.keep(page.body)
             page.body = await self._gathered(page, Bundle.of(page.body))
         elif bundle := await self._shown(page, viewer):
             page.companion, page.needs_browser = await self._gathered(page, bundle), False
@@ -59,13 +59,13 @@ class DescriptionFetcher:
     async def _fetch(
         self, page: Page, url: str, *, must_be_description: bool = False
     ) -> Body | None:
-        result = await self._listings.fetch(url, "page")
+        result = await self._fetcher.fetch(url)
         if isinstance(result, Body) and must_be_description and kind_of(result) != "openapi":
             result = PageError(Code.NOT_A_DOCUMENT, "no OpenAPI description")
         if isinstance(result, Body):
             # If it is a page too, new validators would make that seem unchanged.
             if page_key(result.url) not in self._frontier.stored_urls:
-                self._listings.keep(result)
+                self._fetcher.keep(result)
             return result
         stored = page.stored
         if stored and stored.strategy == "openapi":

@@ -9,15 +9,15 @@ from docsrag.discovery.docsify import Docsify
 from docsrag.discovery.frontier import Frontier
 from docsrag.discovery.llms import ENTRY_TYPE
 from docsrag.run import Run
-from docsrag.spiders.docs.listings import Listings
+from docsrag.spiders.docs.fetcher import Fetcher
 
 _AT_ONCE = 10
 _MAX_EMBEDS = 20
 
 
 class DocsifyReader:
-    def __init__(self, site: Docsify, run: Run, frontier: Frontier, listings: Listings) -> None:
-        self._site, self._frontier, self._listings = site, frontier, listings
+    def __init__(self, site: Docsify, run: Run, frontier: Frontier) -> None:
+        self._site, self._frontier, self._fetcher = site, frontier, Fetcher(run)
         self._stop, self._max_pages = run.stop, run.arguments.max_pages
         self._menus: set[str] = set()
         self.failures: dict[str, PageError] = {}  # by page key
@@ -73,10 +73,10 @@ class DocsifyReader:
         return self._site.routes_in(text, folder) if isinstance(text, str) else []
 
     async def _text(self, url: str) -> str | PageError:
-        body = await self._listings.fetch(url, "page")
+        body = await self._fetcher.fetch(url)
         if isinstance(body, PageError):
             return body
         if url.endswith(".md") and kind_of(body) == "html":  # a missing file gives the app
             return StatusError(404)
-        self._listings.keep(body)
+        self._fetcher.keep(body)
         return text_of(body)

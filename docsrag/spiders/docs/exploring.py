@@ -13,6 +13,7 @@ from docsrag.discovery.scope import Scope, at_home
 from docsrag.discovery.variants import Variants
 from docsrag.run import Run
 from docsrag.spiders.docs.docsify import DocsifyReader
+from docsrag.spiders.docs.fetcher import Fetcher
 from docsrag.spiders.docs.full_file import FullFileCheck
 from docsrag.spiders.docs.leftovers import Leftovers
 from docsrag.spiders.docs.listings import Listings, LlmsFile
@@ -27,10 +28,10 @@ class Explorer:
         self._run, self._arguments = run, run.arguments
         self._frontier, self._rules, self._listings = frontier, frontier.rules, listings
         self._corpus, self._writer = run.corpus, run.writer
-        self._visitor = StartVisitor(run, listings)
+        self._visitor = StartVisitor(run)
         self.fetched = self._visitor.fetched  # pages that need no request, by key
         self.leftovers = Leftovers(run, frontier)
-        self._check = FullFileCheck(run, listings, self.fetched)
+        self._check = FullFileCheck(run, self.fetched)
 
     async def explore(self) -> None:
         arguments = self._arguments
@@ -44,7 +45,7 @@ class Explorer:
             self._adopt(start)
         for start in starts:
             await self._read_listing(start)
-        await self._search([start for start in starts if start.searched])
+        await self._search([start for start in starts if start.needs_listings])
         self.leftovers.find()
         self._add_known()
         if arguments.mode in ("auto", "links"):
@@ -62,7 +63,7 @@ class Explorer:
             return
         for target in targets[:: len(targets) // _TWINS_TRIED]:
             for url in (target.url, *target.spellings):
-                result = await self._listings.fetch(url, "page")
+                result = await Fetcher(self._run).fetch(url)
                 if not (isinstance(result, PageError) and result.is_gone):
                     return
         for target in targets:
@@ -84,7 +85,7 @@ class Explorer:
 
     async def _read_listing(self, start: Start) -> None:
         if start.docsify:
-            reader = DocsifyReader(start.docsify, self._run, self._frontier, self._listings)
+            reader = DocsifyReader(start.docsify, self._run, self._frontier)
             await reader.read()
             self.fetched |= reader.failures
         if not (body := start.listing):
@@ -128,14 +129,16 @@ class Explorer:
         for home in dict.fromkeys(scope.origin for scope in scopes):
             named += at_home(home, await self._listings.named_in_robots(home))
         own = [url for url in named if any(origin(url) == scope.origin for scope in scopes)]
-        if not await self._listings.read_sitemaps([*_files(scopes, *sitemaps.NAMES[:2]), *own]):
-            await self._listings.read_sitemaps(_files(scopes, *sitemaps.NAMES[2:]))
+        if not await self._listings.read_sitemaps([*_files(scopes, *sitemaps.USUAL_NAMES), *own]):
+            await self._listings.read_sitemaps(_files(scopes, *sitemaps.RARE_NAMES))
 
     async def _add_llms(self, file: LlmsFile) -> None:
         await self._add_entries(file)
         for link in file.links:
             if not llms.is_llms_file(link):
-                self._frontier.add(link, "links" if generated.is_file(link) else "llms")
+                self._frontier.add(
+                    link, "links" if generated.is_named_like_a_file(link) else "llms"
+                )
 
     async def _add_entries(self, file: LlmsFile) -> None:
         whole = {
@@ -153,14 +156,14 @@ class Explorer:
             if target and target.needs_fetch and key in whole:
                 target.entry, target.needs_fetch = entry, False
                 self._frontier.supplied.add(key)
-                if target.named and not is_markdown_url(url):
+                if target.is_start and not is_markdown_url(url):
                     target.url = url
 
     def _add_known(self) -> None:
         """Every stored page in the scope is checked, listed or not."""
         # Only a run from all of the corpus's start URLs knows which pages are in no scope.
         is_whole = set(self._corpus.definition().get("urls", ())) <= set(self._arguments.urls)
-        for page in self._corpus.listing("key", "body_url"):
+        for page in self._corpus.page_columns("key", "body_url"):
             key, url = page.key, page.url
             if key in self.leftovers.keys:
                 continue

@@ -65,7 +65,7 @@ class LinkFollower:
             return outcome
         if isinstance(outcome, Gone) and target.temporary_redirect:
             outcome = Failed(outcome.error)  # what is gone is the redirect's target, not the page
-        reason = "" if target.named else self._why_left_out(page, target)
+        reason = "" if target.is_start else self._why_left_out(page, target)
         return Skipped(reason, page.record) if reason else outcome
 
     def _why_left_out(self, page: Page, target: Target) -> str:
@@ -79,12 +79,14 @@ class LinkFollower:
         was_judged = self._options.earlier.get("variants") == "start"
         earlier = stored.relations if stored and was_judged else None
         reason = self._rules.refusal_by_metadata(page.url, page.relations, earlier)
-        return "" if reason == NOINDEX and page.named else reason
+        return "" if reason == NOINDEX and page.is_taken_whole else reason
 
     def _add_links(self, page: Page, target: Target, record: StoredPage | None) -> None:
         links, refused = page.relations.links, set[str]()
         if is_in_series(page.url):
-            text = record.text if record else None if self._arguments.dry_run else ""
+            # A dry run converts nothing, so there the text of a new page is unknown.
+            no_text = None if self._arguments.dry_run else ""
+            text = record.text if record else no_text
             is_changed = record is not None and isinstance(page.outcome, Changed)
             new = self._frontier.new_links(links)
             refused = self._series.refused(page.url, text, new, is_changed=is_changed)

@@ -12,7 +12,7 @@ from docsrag.core.pages import LIVE
 from docsrag.core.urls import page_key, page_of_twin, web_url
 from docsrag.corpus.state.history import History
 from docsrag.run import Run
-from docsrag.spiders.docs.listings import Listings
+from docsrag.spiders.docs.fetcher import Fetcher
 from docsrag.workers.reading import Comparison, compare_with_entry
 
 _OTHER_PAGES = 6
@@ -23,12 +23,11 @@ class FullFileCheck:
     def __init__(
         self,
         run: Run,
-        listings: Listings,
         start_pages: Mapping[str, Body | PageError],
     ) -> None:
         self._corpus, self._workers = run.corpus, run.workers
         self._options, self._counts = run.options, run.counts
-        self._listings, self._start_pages = listings, start_pages
+        self._fetcher, self._start_pages = Fetcher(run), start_pages
         self.links: list[str] = []  # of the pages that were checked
 
     async def passes(self, url: str, entries: dict[str, Body]) -> bool:
@@ -55,7 +54,7 @@ class FullFileCheck:
 
     def _would_replace_pages(self, entries: dict[str, Body]) -> bool:
         """Whether the corpus has read some of these from the site's own pages."""
-        stored = self._corpus.listing("key", "body_url", state=LIVE)
+        stored = self._corpus.page_columns("key", "body_url", state=LIVE)
         return any(page.body_url for page in stored if page.key in entries)
 
     def _sample(self, entries: dict[str, Body], disagreed: set[str]) -> list[str]:
@@ -77,7 +76,8 @@ class FullFileCheck:
     def _changing(self, entries: dict[str, Body], keys: list[str]) -> list[str]:
         """The keys whose entry would change a page or bring one back, and then the new keys."""
         stored = {
-            page.key: page.companion_url for page in self._corpus.listing("key", "companion_url")
+            page.key: page.companion_url
+            for page in self._corpus.page_columns("key", "companion_url")
         }
         removed = set(map(page_key, self._corpus.removed_urls()))
 
@@ -95,7 +95,7 @@ class FullFileCheck:
         stored = self._corpus.record(page_key(body.url))
         # The validators of a body that rows were made from must stay those of these rows.
         if not stored or stored.body_url != body.url:
-            self._listings.keep(body)
+            self._fetcher.keep(body)
         try:
             options = self._options.convert_options
             return await self._workers.run(compare_with_entry, body, entry, options)
@@ -106,7 +106,7 @@ class FullFileCheck:
         page = page_of_twin(url)
         with_ending = page if page.endswith(("/", ".html")) or "?" in page else f"{page}.html"
         for spelling in dict.fromkeys([page, with_ending, url]):
-            body = await self._listings.fetch(spelling, "page")
+            body = await self._fetcher.fetch(spelling)
             if not (isinstance(body, PageError) and body.is_gone):
                 break
         return body

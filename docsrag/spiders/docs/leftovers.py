@@ -27,7 +27,7 @@ class Leftovers:
         self._frontier.rules.addresses = None
         self.keys = {
             page.key
-            for page in self._corpus.listing("key")
+            for page in self._corpus.page_columns("key")
             if page.key in suspects or (arguments.redefine and not is_same)
             if not self._frontier.is_known(page.key) and not self._frontier.rules.scope_of(page.key)
         }
@@ -36,7 +36,7 @@ class Leftovers:
     def note(self, page: Page, outcome: Outcome | None) -> None:
         """A start URL may redirect to a leftover page, and one that fails might have done so."""
         self.keys.discard(page.key)
-        self._has_start_failed |= page.named and isinstance(outcome, Failed)
+        self._has_start_failed |= page.is_taken_whole and isinstance(outcome, Failed)
 
     def remove(self) -> None:
         self._corpus.put_fact(_LEFTOVERS, sorted(self.keys))

@@ -9,22 +9,21 @@ from dataclasses import dataclass, field
 
 from scrapy import Request, signals
 from scrapy.http import Response
-from scrapy.http.request import NO_CALLBACK
 
 from docsrag.core.bodies import Body, kind_of, text_of
-from docsrag.core.errors import Code, PageError, Stopped, StorageProblem
+from docsrag.core.errors import Code, PageError
 from docsrag.core.pages import Relations
 from docsrag.core.urls import origin, page_key, web_url
 from docsrag.discovery import links, llms, sitemaps
 from docsrag.discovery.frontier import Frontier
 from docsrag.discovery.scope import at_home, moved_to, same_site
-from docsrag.middlewares.fetching import FOLLOWS, KIND, body_of, error_of, is_robots
+from docsrag.middlewares.fetching import body_of, first_url, is_robots
 from docsrag.run import Run
-from docsrag.run.engine import download
+from docsrag.spiders.docs.fetcher import Fetcher
 
 logger = logging.getLogger(__name__)
 
-MAX_FILES = 32
+_MAX_SITEMAPS = 32
 _MAX_LLMS_FILES = 200
 _MAX_SCRIPTS = 1000
 _AT_ONCE = 4
@@ -40,70 +39,51 @@ class LlmsFile:
 
 class Listings:
     def __init__(self, run: Run, frontier: Frontier) -> None:
-        self._crawler, self._corpus, self._frontier = run.crawler, run.corpus, frontier
+        self._fetcher, self._frontier = Fetcher(run), frontier
         self._options, self._counts, self._stop = run.options, run.counts, run.stop
         self._asked: set[str] = set()
         self.missed_full_file = ""  # the URL of an llms-full.txt that timed out or answered 5xx
         self._robots: dict[str, Response] = {}  # by origin
         run.crawler.signals.connect(self._note_robots, signals.response_received)
 
-    async def fetch(self, url: str, kind: str) -> Body | PageError:
-        request = Request(url, NO_CALLBACK, meta={KIND: kind, FOLLOWS: "site"})
-        try:
-            body = body_of(await download(self._crawler, request))
-        except Stopped:
-            return PageError(Code.CONNECTION_ERROR)
-        except Exception as exception:
-            return error_of(exception)
-        return body.cut if body.cut and kind != "llms" else body
-
-    async def probe(self, url: str, kind: str) -> Body | None:
+    async def _probe(self, url: str, kind: str) -> Body | None:
         """A file that may not be there, which makes no row either way."""
-        result = await self.fetch(url, kind)
+        result = await self._fetcher.fetch(url, kind)
         if isinstance(result, Body):
             return result
         if not self._stop.is_set():
-            self.report(url, result)
+            self._report(url, result)
             if llms.is_full_file(url) and result.is_transient:
                 self.missed_full_file = url
         return None
-
-    def keep(self, body: Body) -> None:
-        """Store a file, so that the next run can ask whether it changed."""
-        if self._options.keeps_bodies and (body.etag or body.last_modified):
-            try:
-                with self._corpus.transaction():
-                    self._corpus.bodies.keep(body, with_data=True)
-            except StorageProblem as problem:
-                self._stop.fail(problem)
 
     async def named_in_robots(self, home: str) -> list[str]:
         """The sitemaps that an origin's robots.txt names."""
         url = f"{home}/robots.txt"
         if (response := self._robots.get(home)) is not None:
             return sitemaps.in_robots(response.body, url) if response.status == 200 else []
-        body = await self.probe(url, "page")
+        body = await self._probe(url, "page")
         return sitemaps.in_robots(body.data, url) if body else []
 
     async def named_in_scripts(self, scripts: list[str]) -> list[str]:
         """The pages in a menu that these scripts build."""
         queue, pages = deque(scripts), list[str]()
-        async for body in self._bodies(queue, "xml", _MAX_SCRIPTS):
+        async for body in self._bodies(queue, "whole", _MAX_SCRIPTS):
             if kind_of(body) != "html":
-                self.keep(body)
+                self._fetcher.keep(body)
                 for url in links.in_script(text_of(body), body.url):
                     (queue if url.endswith(".js") else pages).append(url)
         return pages
 
     def _note_robots(self, response: Response, request: Request) -> None:
         """Scrapy's middleware fetches the file, so it need not be fetched again."""
-        first = request.meta.get("redirect_urls", [request.url])[0]
+        first = first_url(request)
         if is_robots(first):
             self._robots[origin(first)] = response
             with suppress(PageError):
-                self.keep(body_of(response))
+                self._fetcher.keep(body_of(response))
 
-    def report(self, url: str, error: PageError) -> None:
+    def _report(self, url: str, error: PageError) -> None:
         logger.log(logging.DEBUG if error.is_gone else logging.INFO, "No %s: %s", url, error)
         if error.code in _LIMITS:
             self._counts.warn(f"{url} was not read in full: {error}; {error.code.value}.")
@@ -122,7 +102,7 @@ class Listings:
                 if (url := queue.popleft()) not in self._asked:
                     self._asked.add(url)
                     batch.append(url)
-            for body in await asyncio.gather(*(self.probe(url, kind) for url in batch)):
+            for body in await asyncio.gather(*(self._probe(url, kind) for url in batch)):
                 if body and not self._frontier.overflowed:
                     limit -= 1
                     yield body
@@ -156,7 +136,7 @@ class Listings:
         ):
             logger.info("No %s: it is not text", body.url)
             return None
-        self.keep(body)
+        self._fetcher.keep(body)
         text = text_of(body)
         entries = llms.split_pages(text, body.url)
         if body.cut:
@@ -184,9 +164,8 @@ class Listings:
         """Queue the pages of these sitemaps and of those that they index; tell if there was one."""
         queue = deque(urls)
         found = bool(first and self._read_sitemap(first, queue))
-        async for body in self._bodies(
-            queue, "xml", MAX_FILES * len(self._options.arguments.urls) - found
-        ):
+        most = _MAX_SITEMAPS * len(self._options.arguments.urls)
+        async for body in self._bodies(queue, "whole", most - 1 if found else most):
             found |= self._read_sitemap(body, queue)
         return found
 
@@ -194,12 +173,12 @@ class Listings:
         try:
             sitemap = sitemaps.read_sitemap(body.data, body.url, self._options.config.max_xml_bytes)
         except PageError as error:
-            self.report(body.url, error)
+            self._report(body.url, error)
             return False
         if not sitemap:
             logger.info("No %s: it is not a sitemap", body.url)
             return False
-        self.keep(body)
+        self._fetcher.keep(body)
         home = origin(body.url)
         urls = at_home(home, (entry.url for entry in sitemap.entries))
         if sitemap.is_index:

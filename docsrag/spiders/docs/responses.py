@@ -10,7 +10,7 @@ from docsrag.core.outcomes import Skipped
 from docsrag.core.urls import origin, page_key, resolve, web_url
 from docsrag.discovery import llms
 from docsrag.discovery.frontier import Frontier, Target
-from docsrag.discovery.generated import NOT_A_DOCUMENT, is_file
+from docsrag.discovery.generated import NOT_A_DOCUMENT, is_named_like_a_file
 from docsrag.discovery.scope import at_home
 from docsrag.items import Page
 from docsrag.pipelines.records import bare_record
@@ -18,11 +18,11 @@ from docsrag.pipelines.records import bare_record
 
 def is_page(page: Page, target: Target, body: Body, frontier: Frontier) -> bool:
     kind = kind_of(body)
-    if kind in ("notebook", "rst") and not target.named:
+    if kind in ("notebook", "rst") and not target.is_start:
         return not _is_source_of_a_page(page.url, frontier)
     if may_be_a_file(page, target):
         return kind in ("html", "openapi", "office")
-    return target.named or bool(kind)
+    return target.is_start or bool(kind)
 
 
 def _is_source_of_a_page(url: str, frontier: Frontier) -> bool:
@@ -37,7 +37,9 @@ def _is_source_of_a_page(url: str, frontier: Frontier) -> bool:
 def may_be_a_file(page: Page, target: Target) -> bool:
     """Only a link names it, and it is called like a file: `/guides/node.js`."""
     has_rows = page.stored is not None and bool(page.stored.rows)
-    return is_file(target.url) and target.found_in in ("links", "known") and not has_rows
+    return (
+        is_named_like_a_file(target.url) and target.found_in in ("links", "known") and not has_rows
+    )
 
 
 def skip_file(page: Page, body: Body, settings_hash: str) -> Skipped:

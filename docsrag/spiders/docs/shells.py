@@ -7,17 +7,17 @@ from docsrag.core.errors import Code, PageError, Stopped
 from docsrag.core.urls import route_of, twin_of_page
 from docsrag.items import Page
 from docsrag.run import Run
-from docsrag.spiders.docs.listings import Listings
+from docsrag.spiders.docs.fetcher import Fetcher
 from docsrag.workers.reading import Reading, read_page
 
 
 class ShellFiller:
-    def __init__(self, run: Run, listings: Listings) -> None:
+    def __init__(self, run: Run) -> None:
         # Imported only now, so that the workers start before aiohttp's slow import.
         from docsrag.rendering.browser import Browser
 
         self._options, self._counts, self._stop = run.options, run.counts, run.stop
-        self._workers, self._listings = run.workers, listings
+        self._workers, self._fetcher = run.workers, Fetcher(run)
         self._browser = Browser(run)
         run.crawler.signals.connect(self._browser.close, signals.spider_closed)
 
@@ -30,8 +30,10 @@ class ShellFiller:
     async def _add_twin(self, page: Page) -> bool:
         if page.companion or self._options.arguments.source == "html":
             return False
-        twin = await self._listings.probe(twin_of_page(page.url), "page")
-        if twin and kind_of(twin) == "markdown" and (await self._read(page, twin)).document:
+        twin = await self._fetcher.fetch(twin_of_page(page.url))
+        if isinstance(twin, PageError) or kind_of(twin) != "markdown":
+            return False
+        if (await self._read(page, twin)).document:
             page.companion = twin
         return page.companion is not None
 
@@ -51,4 +53,6 @@ class ShellFiller:
 
     async def _read(self, page: Page, body: Body) -> Reading:
         options = self._options.convert_options
-        return await self._workers.run(read_page, page.url, body, None, options, page.named)
+        return await self._workers.run(
+            read_page, page.url, body, None, options, page.is_taken_whole
+        )

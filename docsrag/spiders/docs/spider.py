@@ -65,15 +65,15 @@ class DocsSpider(CorpusSpider):
             use_twins=self.args.source == "auto",
             max_depth=self.settings.getint("DEPTH_LIMIT"),
         )
-        stored = self.run.corpus.listing("key")
+        stored = self.run.corpus.page_columns("key")
         self.frontier.stored_urls = {page.key: page.url for page in stored}
         self.run.counts.sources = self.frontier.sources
         self._targets: dict[int, Target] = {}  # by page number
         self._listings = Listings(self.run, self.frontier)
         self._explorer = Explorer(self.run, self.frontier, self._listings)
         self._follower = LinkFollower(self.run, self.frontier)
-        self._descriptions = DescriptionFetcher(self.run, self.frontier, self._listings)
-        self._shells = ShellFiller(self.run, self._listings)
+        self._descriptions = DescriptionFetcher(self.run, self.frontier)
+        self._shells = ShellFiller(self.run)
         await self._explorer.explore()
         self._remember_named()
 
@@ -91,8 +91,8 @@ class DocsSpider(CorpusSpider):
         page = self.open_pages.add(Page(key=target.key, url=target.url, revision=target.lastmod))
         page.stored = self._stored(target.key)
         is_stored = page.stored is not None and bool(page.stored.rows)
-        page.named = target.named or (is_stored and target.key in self._once_named)
-        page.is_behind_start = target.named and target.key not in self._once_named
+        page.is_taken_whole = target.is_start or (is_stored and target.key in self._once_named)
+        page.is_behind_start = target.is_start and target.key not in self._once_named
         self._targets[page.number] = target
         return self._as_request(self._begin(page, target))
 
@@ -122,7 +122,7 @@ class DocsSpider(CorpusSpider):
     def _begin(self, page: Page, target: Target) -> Request | Page:
         """The page's request, or the page itself if it needs none."""
         # What the pages before it have told of other languages and versions counts too.
-        if reason := self.rules.refusal(target.url, named=target.named):
+        if reason := self.rules.refusal(target.url, named=target.is_start):
             page.outcome = Skipped(reason)
             return page
         if self.args.dry_run and target.found_in not in ("start", "links"):
@@ -135,7 +135,7 @@ class DocsSpider(CorpusSpider):
         stored = page.stored
         if not stored or stored.settings_hash != self.run.options.settings_hash:
             return self._request(page, target.url)
-        if target.named and not stored.is_whole:
+        if target.is_start and not stored.is_whole:
             return self._request(page, target.url)
         trusts_dates = self.args.refresh == "lastmod" and not stored.truncated
         if trusts_dates and not is_newer(target.lastmod, stored.lastmod):
@@ -146,7 +146,7 @@ class DocsSpider(CorpusSpider):
         return self._request(page, target.url, reusable=reusable)
 
     def _request(self, page: Page, url: str, *, reusable: bool = False) -> Request:
-        follows = "anywhere" if self._targets[page.number].named else "scope"
+        follows = "anywhere" if self._targets[page.number].is_start else "scope"
         meta = {PAGE_NUMBER: page.number, FOLLOWS: follows, REUSABLE: reusable}
         return Request(url, self.parse, errback=self.failed, meta=meta, dont_filter=True)
 
@@ -200,7 +200,7 @@ class DocsSpider(CorpusSpider):
             page.outcome = Skipped(generated.NOT_A_DOCUMENT)
             return page
         elif result.code in _LEFT_OUT:
-            is_failure = target.named or (page.stored and result.code is Code.ROBOTS_DISALLOWED)
+            is_failure = target.is_start or (page.stored and result.code is Code.ROBOTS_DISALLOWED)
             page.outcome = Failed(result) if is_failure else Skipped(_LEFT_OUT[result.code])
             return page
         else:

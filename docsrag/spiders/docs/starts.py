@@ -19,7 +19,7 @@ from docsrag.middlewares.fetching import FOLLOWS, KIND, body_of, error_of, has_t
 from docsrag.run import Run
 from docsrag.run.engine import download
 from docsrag.run.options import START_REDIRECTS
-from docsrag.spiders.docs.listings import Listings
+from docsrag.spiders.docs.fetcher import Fetcher
 from docsrag.workers.reading import read_relations
 
 _AT_ONCE = 10
@@ -44,13 +44,13 @@ class Start:
     menu_scripts: list[str] = field(default_factory=list)
     last_redirect: str = ""  # where it led when it last answered
     is_page: bool = True  # if not, it is crawled only when nothing else is found
-    searched: bool = True  # whether to look for llms files and sitemaps near it
+    needs_listings: bool = True  # whether to look for llms files and sitemaps near it
 
 
 class StartVisitor:
-    def __init__(self, run: Run, listings: Listings) -> None:
+    def __init__(self, run: Run) -> None:
         self._crawler, self._counts, self._options = run.crawler, run.counts, run.options
-        self._corpus, self._workers, self._listings = run.corpus, run.workers, listings
+        self._corpus, self._workers, self._fetcher = run.corpus, run.workers, Fetcher(run)
         # Where each start URL redirected to when it last answered.
         self._redirects: dict[str, str] = dict(self._options.earlier.get(START_REDIRECTS, {}))
         # Where start URLs once led, and no longer do.
@@ -71,7 +71,7 @@ class StartVisitor:
     async def _visit(self, start: Start) -> None:
         typed = start.url
         is_llms = llms.is_llms_file(typed)
-        kind = "llms" if is_llms else "xml" if sitemaps.is_named_like_one(typed) else "page"
+        kind = "llms" if is_llms else "whole" if sitemaps.is_named_like_one(typed) else "page"
         start.scopes = [Scope.of_start(typed) if kind == "page" else Scope.of_folder(typed)]
         start.is_page = self._options.arguments.mode in ("auto", "links")
         try:
@@ -82,7 +82,7 @@ class StartVisitor:
                 is_llms or sitemaps.read_sitemap(body.data, body.url, limit)
             ):
                 start.listing, start.scopes = body, [Scope.of_folder(body.url)]
-                start.is_page = start.searched = False
+                start.is_page = start.needs_listings = False
             else:
                 await self._follow_redirect(start, body.url, response)
         except Stopped:
@@ -90,7 +90,7 @@ class StartVisitor:
         except Exception as exception:
             error = self.fetched[page_key(typed)] = error_of(exception)
             start.is_page &= not error.is_gone
-            start.searched = kind == "page" and error.code not in _UNREACHABLE
+            start.needs_listings = kind == "page" and error.code not in _UNREACHABLE
             if kind == "page" and not error.is_gone:
                 self._recall(start)
             return
@@ -129,7 +129,7 @@ class StartVisitor:
 
     async def _has_moved(self, scopes: list[Scope], last: str, response: Response) -> bool:
         """Whether the stored pages have left their addresses too, each for one of its own."""
-        live = self._corpus.listing("key", state=LIVE)
+        live = self._corpus.page_columns("key", state=LIVE)
         stored = [page.url for page in live if any(scope.holds(page.key) for scope in scopes)]
         if not stored or self._options.arguments.allow_shrink:
             return True
@@ -156,8 +156,8 @@ class StartVisitor:
     async def _read(self, start: Start, body: Body) -> None:
         if b"docsify" in body.data and (site := await self._docsify(body)):
             start.docsify, start.scopes = site, [Scope.of_folder(body.url)]
-            start.is_page = start.searched = False
-            self._listings.keep(body)
+            start.is_page = start.needs_listings = False
+            self._fetcher.keep(body)
             return
         start.relations = await self._relations(body)
         if kind_of(body) == "html":
@@ -169,9 +169,9 @@ class StartVisitor:
     async def _docsify(self, body: Body) -> Docsify | None:
         configuration = ""
         for url in Docsify.configuration_files(text_of(body), body.url):
-            script = await self._listings.fetch(url, "page")
+            script = await self._fetcher.fetch(url)
             if isinstance(script, Body) and re.search(rb"\$docsify\s*+=", script.data):
-                self._listings.keep(script)
+                self._fetcher.keep(script)
                 configuration += text_of(script) + "\n"
         return Docsify.detect(text_of(body), body.url, configuration)
 

@@ -44,7 +44,7 @@ class TreeSpider(CorpusSpider):
 
     async def discover(self) -> None:
         corpus, counts = self.run.corpus, self.run.counts
-        self.stored = {page.key: page for page in corpus.listing("key", "body_url")}
+        self.stored = {page.key: page for page in corpus.page_columns("key", "body_url")}
         try:
             tree, self._bodies = await asyncio.to_thread(self.find_pages)
         except StorageProblem:
@@ -90,7 +90,7 @@ class TreeSpider(CorpusSpider):
         if not self._queue:
             return None
         url = self._queue.popleft()
-        page = self.open_pages.add(Page(key=url, url=url, named=True))
+        page = self.open_pages.add(Page(key=url, url=url, is_taken_whole=True))
         page.stored = self.run.corpus.record(url) if url in self.stored else None
         if self.args.dry_run:
             self.run.counts.planned.append((url, "files"))

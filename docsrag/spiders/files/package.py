@@ -42,7 +42,8 @@ class PackageSpider(RevisionSpider):
         self._package, commit = find_installed(self.args.package, self.args.installed_in), ""
         if self.args.repo or self.args.ref:
             # Where that is no failure, the reason is told when the pages are looked for.
-            with suppress(NoDocs, *[] if self._had_docs else [StorageProblem]):
+            tolerated = (NoDocs,) if self._had_docs else (NoDocs, StorageProblem)
+            with suppress(*tolerated):
                 commit = self._find_commit()
         return f"{self._package.stamp()} {api_pages.reads_typescript()} {commit}"
 
@@ -75,7 +76,7 @@ class PackageSpider(RevisionSpider):
         except StorageProblem as problem:
             if self._had_docs:
                 raise
-            self.is_worth_repeating = False
+            self.is_final = False
             why = str(problem).removesuffix(" Nothing was changed.")
             self.run.counts.warn(
                 f"No docs yet. {why} The next sync tries again; repo, ref and folder in "

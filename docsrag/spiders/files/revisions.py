@@ -26,7 +26,7 @@ _LIMITS = {"max_page_bytes", "max_data_bytes", "max_pdf_bytes", "max_llms_bytes"
 
 
 class RevisionSpider(TreeSpider):
-    is_worth_repeating = True  # false if the same revision may give more on another day
+    is_final = True  # false if the same revision may give more on another day
     _unchanged: deque[Any] | None = None  # the stored pages, if the revision is the one last read
     _repository: Repository | None = None
 
@@ -50,7 +50,10 @@ class RevisionSpider(TreeSpider):
         except StorageProblem:
             self.keep_earlier_definition()
             raise
-        last, stored = run.corpus.fact(_LAST_READING), run.corpus.listing("key", "settings_hash")
+        last, stored = (
+            run.corpus.fact(_LAST_READING),
+            run.corpus.page_columns("key", "settings_hash"),
+        )
         is_current = all(page.settings_hash == run.options.settings_hash for page in stored)
         if last and (last["digest"], last["pages"]) == (self._digest, len(stored)) and is_current:
             self._repeat(last, stored)
@@ -66,7 +69,9 @@ class RevisionSpider(TreeSpider):
             return None
         stored = self.run.corpus.record(self._unchanged.popleft().key)
         assert stored
-        page = self.open_pages.add(Page(key=stored.key, url=stored.url, named=True, stored=stored))
+        page = self.open_pages.add(
+            Page(key=stored.key, url=stored.url, is_taken_whole=True, stored=stored)
+        )
         return local_request(page, Unchanged(stored))
 
     def pages_ended(self) -> None:
@@ -81,8 +86,8 @@ class RevisionSpider(TreeSpider):
         has_errors = bool(counts.failures()) or any(
             not error.startswith(Code.NO_CONTENT.name) for error in counts.errors
         )
-        if self.is_worth_repeating and not (is_cut or has_errors or may_be_held_back):
-            pages = len(run.corpus.listing()) - len(removals)
+        if self.is_final and not (is_cut or has_errors or may_be_held_back):
+            pages = len(run.corpus.page_columns()) - len(removals)
             said = {"left_out": counts.left_out.urls(), "warnings": self._warnings}
             reading = {"digest": self._digest, "pages": pages, "found": counts.found}
             run.corpus.put_fact(_LAST_READING, reading | said)

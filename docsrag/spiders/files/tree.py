@@ -89,9 +89,9 @@ class TreePages:
         path = self.paths[page.url]
         media, body = self.project.media_type_of(path), self._read(path)
         page.addresses = self.project.addresses
-        page.named = media not in ("text/html", OFFICE) or path in named
+        page.is_taken_whole = media not in ("text/html", OFFICE) or path in named
         if body.cut:
-            is_data = extension_of(path) == ".csv" and not page.named
+            is_data = extension_of(path) == ".csv" and not page.is_taken_whole
             return Skipped(LARGE_SHEET) if is_data else Failed(body.cut)
         if len(body.data) < _LONGEST_BLANK_FILE and not text_of(body).strip():
             return Skipped(EMPTY_FILE)
@@ -102,15 +102,14 @@ class TreePages:
             return Failed(PageError(Code.NOT_UTF8))
         if media in (MARKDOWN, RST):
             source = text_of(body).replace("\r\n", "\n")
-            text, facts = self.project.whole(path, source)
+            text, facts = self.project.expanded(path, source)
             page.body = body if text == source else replace(body, data=text.encode())
             page.companion = facts.as_body(body.url)
         elif kind_of(body) == "openapi" and refers_to_files(body):
             page.body = self._with_its_parts(body, path)
-        stored, fingerprint = page.stored, page.fingerprint(self._run.options.settings_hash)
-        if stored and stored.fingerprint == fingerprint and (stored.is_whole or not page.named):
+        if page.stored and page.is_as_stored(self._run.options.settings_hash):
             page.body = page.companion = None  # or they would be stored again
-            return Unchanged(stored)
+            return Unchanged(page.stored)
         return None
 
     def _by_globs(self, path: str) -> str:
