@@ -8,7 +8,7 @@ import pytest
 from docsrag.core.errors import UsageProblem
 from docsrag.core.extras import install_command
 from docsrag.packages.dependencies import direct_dependencies
-from docsrag.search.library import Scope
+from docsrag.search.library import Visibility
 from docsrag.server.tools import Tools
 from tests.crawling import write_files
 from tests.installed import Forge, install, install_from_npm
@@ -44,7 +44,7 @@ def test_from_the_dependencies_to_a_search(crawl, app):
     assert crawl.docsrag("read", url).stdout == "## Limit\n\nIt is 300 degrees.\n"
     assert url.partition("#")[0] in crawl.docsrag("outline", "kiln").stdout
     assert crawl.docsrag("outline", url.partition("#")[0]).stdout.endswith("#limit\n")
-    tools = Tools(Scope(), "", app / ".docsrag")
+    tools = Tools(Visibility(), "", app / ".docsrag")
     assert [corpus["version"] for corpus in tools.corpora()] == ["2.0.0", "1.0", "2.0.0"]
     assert tools.search("degrees", "kiln", "1", mode="keyword")[0].anchorUrl == url
     with pytest.raises(UsageProblem, match=r"choose from kiln@1\.0"):

@@ -18,7 +18,7 @@ def test_while_robots_txt_fails_its_last_copy_holds_or_nothing_is_fetched(serve,
     result = crawl(site.origin, RETRY_TIMES=0)
     assert result.code == 1 and result.errors == {"/": "ROBOTS_UNREACHABLE (HTTP 500)"}
     assert set(site.paths()) == {"/robots.txt"}
-    for answer in (RULES, Reply(status=500)):
+    for answer in (RULES, Reply(status=500), Reply(status=429, headers={"Retry-After": "0"})):
         site.pages["/robots.txt"] = answer
         assert crawl(site.origin, RETRY_TIMES=0).pages == ["/"]
     site.pages["/robots.txt"] = Reply(RULES, status=404)
@@ -106,6 +106,19 @@ def test_docsify_with_aliases_in_a_file_of_its_own(serve, crawl):
     rows = crawl(site.origin, render="never").chunks
     assert [row["sourceUrl"].partition("#")[2] for row in rows] == ["/", "/old/a"]
     assert "By another name." in rows[1]["markdownChunk"]
+
+
+def test_a_file_that_docsify_includes_keeps_its_text_through_an_outage(serve, crawl):
+    site = serve({
+        "/": '<div id="app"></div><script>window.$docsify = {}</script><script src="docsify.min.js"></script>',
+        "/README.md": "# Home\n\nWelcome.\n\n[part](part.md ':include')",
+        "/part.md": "Switch it off first.",
+    })  # fmt: skip
+    before = crawl(site.origin, render="never").chunks
+    assert "Switch it off first." in before[0]["markdownChunk"]
+    site.pages["/part.md"] = Reply(status=500)
+    result = crawl(site.origin, render="never", RETRY_TIMES=0)
+    assert result.chunks == before and list(result.errors.values()) == ["HTTP_ERROR (HTTP 500)"]
 
 
 def test_use_apify_proxy_false_means_direct(serve, servers, crawl):

@@ -182,6 +182,14 @@ def test_other_languages_and_versions_are_left_out_on_signals_alone(serve, crawl
     assert len(crawl(site.origin, variants="all").pages) == 7
 
 
+def test_a_menu_whose_labels_begin_like_versions_is_no_selector(serve, crawl):
+    menu = '<ul class="dropdown-menu"><li><a href="/next/">Next steps</a><li><a href="/develop/">Develop plugins</a></ul>'
+    site = serve(
+        {"/": page("Home", "<p>Hi.</p>" + menu), "/next/": page("A"), "/develop/": page("B")}
+    )
+    assert crawl(site.origin).pages == ["/", "/develop/", "/next/"]
+
+
 def test_what_is_no_page_is_skipped_without_a_row_unless_named(serve, crawl):
     skipped = ["/genindex.html", "/search.html", "/print.html", "/_sources/a.txt", "/a.zip", "/dl"]
     site = serve({path: page(path) for path in [*skipped, "/private"]})

@@ -288,6 +288,14 @@ def test_the_pages_of_viewers_give_their_descriptions_with_no_browser(serve, cra
     assert "Number 4." in result.text("/redoc") and list(result.errors) == ["/redoc"]
 
 
+def test_a_description_that_could_not_be_had_is_asked_for_again(serve, crawl):
+    viewer = page("API", '<p>Read this first.</p><redoc spec-url="/api.json"></redoc>')
+    site = serve({"/": page("Home", None, "/v"), "/v": viewer, "/api.json": Reply(status=500)})
+    assert "Read this first." in crawl(site.origin, RETRY_TIMES=0).text("/v")
+    site.pages["/api.json"] = spec("It is back.")
+    assert "It is back." in crawl(site.origin).text("/v")
+
+
 @pytest.mark.parametrize("dedupe", ["pages", "off"])
 def test_a_description_that_is_shown_and_is_a_page_too_changes_in_both(serve, crawl, dedupe):
     site = serve(

@@ -114,7 +114,7 @@ def _version_links(tree: Element) -> list[str]:
     choices = []
     for choice in tree.iter("a", "option"):
         label = None if len(choice) else choice.text
-        if not label or len(label) > 30 or not VERSION.fullmatch(label.strip().partition(" ")[0]):
+        if not label or len(label) > 30 or not _names_a_version(label):
             continue
         around = [choice, *choice.iterancestors()][:5]
         names = " ".join(
@@ -128,3 +128,10 @@ def _version_links(tree: Element) -> list[str]:
             )
             choices.append((not chosen, choice.get("href") or choice.get("value") or ""))
     return [href for _, href in sorted(choices, key=lambda choice: choice[0]) if "/" in href]
+
+
+def _names_a_version(label: str) -> bool:
+    """As `2.1 LTS` and `latest (3.0)` do, and `Next steps` does not."""
+    first, _, rest = label.strip().partition(" ")
+    goes_on_as_prose = re.match(r"(?i)(?!v\d|version|release|docs)[^\W\d]", rest)
+    return bool(VERSION.fullmatch(first)) and not (first.isalpha() and goes_on_as_prose)

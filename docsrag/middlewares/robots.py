@@ -30,7 +30,8 @@ class RobotsMiddleware(RobotsTxtMiddleware):
     def process_response(self, request: Request, response: Response) -> Response:
         if not (home := _origin_asked(request)):
             return response
-        if response.status >= 500:
+        is_busy = response.status == 429 and self._corpus.fact(f"robots.txt of {home}")
+        if response.status >= 500 or is_busy:
             failure = PageError(Code.ROBOTS_UNREACHABLE, f"HTTP {response.status}")
             return self._last_copy(request, home, failure)
         # An error page is no set of rules.

@@ -1,5 +1,7 @@
 """Fetching the API description that a page shows, and the files that a description refers to."""
 
+from dataclasses import replace
+
 from docsrag.convert.openapi.bundle import REFERENCE_UNREAD, Bundle, refers_to_files
 from docsrag.core.bodies import Body, kind_of, text_of
 from docsrag.core.errors import Code, PageError
@@ -72,5 +74,7 @@ class DescriptionFetcher:
             was_whole = REFERENCE_UNREAD not in stored.reasons
             if result.is_transient or must_be_description or (was_whole and not result.is_gone):
                 raise result
+        if page.body:  # with validators, a 304 for the page would end the search for the file
+            page.body = replace(page.body, etag="", last_modified="")
         self._counts.warn(f"{page.url} lacks what is in {url}: {result}.")
         return None

@@ -55,6 +55,11 @@ class DocsifyReader:
         embeds = {
             file: await self._text(file) for file in site.embeds_in(text, route)[:_MAX_EMBEDS]
         }
+        failures = [embed for embed in embeds.values() if isinstance(embed, PageError)]
+        passing = next((failure for failure in failures if failure.is_transient), None)
+        if passing and page_key(url) in self._frontier.stored_urls:
+            self.failures[page_key(url)] = passing  # so the stored rows keep the included text
+            return site.routes_in(text, route)
         page = site.as_page(
             text, route, {file: t for file, t in embeds.items() if isinstance(t, str)}
         )

@@ -54,8 +54,9 @@ class PackageSpider(RevisionSpider):
         for note in api.notes:
             counts.warn(note)
         bodies = [*filter(None, [self._package.readme]), *api.bodies]
+        entries = tree.entries if tree else {}
         parts = [
-            self._about_docs(len(tree.paths)) if tree else "",
+            self._about_docs(len(tree.paths) + len(entries)) if tree else "",
             "its README" if self._package.readme else "",
             f"the API of {counted(len(api.bodies), 'module')}" if api.bodies else "",
         ]
@@ -63,7 +64,7 @@ class PackageSpider(RevisionSpider):
             raise StorageProblem(f"{self._package} has no docs, README or API that can be read.")
         counts.found = f"version {self._package.version}, with {'; '.join(filter(None, parts))}"
         wanted = (body for body in bodies if not self.rules.by_globs(body.url))
-        return tree, {body.url: body for body in wanted}
+        return tree, entries | {body.url: body for body in wanted}
 
     def _docs_or_why_not(self) -> TreePages | None:
         try:
