@@ -54,7 +54,8 @@ def fire(pot: Annotated[str, Doc("Which pot.")]):
 def test_mkdocstrings(crawl):
     pages = {
         "docs/api.md": "# API\n\n::: kiln.Oven\n\n::: kiln.fire\n",
-        "docs/some.md": "# Some\n\n::: kiln.oven.Oven\n    options:\n      members: [cool]\n",
+        "docs/some.md": "# Some\n\n::: kiln.oven.Oven\n\n    options:\n      members: [cool]\n",
+        "docs/one.md": "# One\n\n::: kiln.oven.Oven\n    options:\n      members: [bake]\n",
         "docs/use.md": "# Use\n\nAn [oven][kiln.Oven], [`kiln.fire`][] and a [`Path`][pathlib.Path]; a[0][1].",
     }
     result = read_project(crawl, MKDOCS | PACKAGE | pages)
@@ -68,6 +69,7 @@ def test_mkdocstrings(crawl):
         'fire(pot: str)\n```\n\nFires a pot.\n\n**Parameters:**\n\n- `pot`: Which pot.\n\n### Example\n\n```pycon\n>>> fire("vase")\n```'
     )
     assert anchors(result, "some/")[-1:] == ["kiln.oven.Oven.cool"]
+    assert anchors(result, "one/")[-1:] == ["kiln.oven.Oven.bake"]
     expected = f"An [oven]({BASE}api/#kiln.Oven), [`kiln.fire`]({BASE}api/#kiln.fire) and a `Path`; a[0][1]."
     assert page_text(result, "use/").replace("\\", "").endswith(expected)
 

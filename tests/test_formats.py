@@ -137,7 +137,7 @@ Hard limits
     ]
 
 
-def test_restructuredtext_reads_no_file_and_passes_nothing_raw(tmp_path, listener):
+def test_restructuredtext_reads_no_file_and_converts_raw_html(tmp_path, listener):
     secret = write_files(tmp_path, {"secret": "hunter2"}) / "secret"
     markdown = rst(f"""
 .. |br| raw:: html
@@ -152,7 +152,7 @@ One |br| two.
    :file: {secret}
 .. raw:: html
 
-   <b>hunter2</b>
+   <b>Seen.</b><script>hunter2</script>
 
 .. csv-table::
    :url: {listener.origin}/a.csv
@@ -165,7 +165,7 @@ One |br| two.
    :loading: embed
 """).markdown
     assert markdown.startswith("One  \ntwo.") and "hunter2" not in markdown
-    assert not listener.connections
+    assert "**Seen.**" in markdown and not listener.connections
 
 
 def test_substitutions_that_double_are_refused():

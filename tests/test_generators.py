@@ -19,9 +19,10 @@ ADDRESSES = {
     "the whole project": (MKDOCS, ".", {"README.md": "README.md", "docs/index.md": "", "docs/a.md": "a/"}),
     "sphinx": (SPHINX, "docs", {"a.md": "a.html", "b/index.md": "b/"}),
     "vitepress": ({"docs/.vitepress/config.mts": "export default { cleanUrls: true }"}, "docs", {"a.md": "a"}),
-    "docusaurus": (DOCUSAURUS, "docs", {"01-a/02_b.md": "docs/a/b", "c/c.md": "docs/c/", "2021-11-d.md": "docs/2021-11-d", ("e.md", "slug", "/top"): "docs/top", ("f/g.md", "id", "h"): "docs/f/h"}),
+    "vitepress with rewrites": ({"docs/.vitepress/config.js": "export default { rewrites: { 'en/:rest*': ':rest*' } }"}, "docs", {"en/a/b.md": "a/b.html"}),
+    "docusaurus": (DOCUSAURUS, "docs", {"01-a/02_b.md": "docs/a/b", "c/c.md": "docs/c/", "2021-11-d.md": "docs/2021-11-d", ("e.md", "slug", "/top"): "docs/top", ("f/g.md", "id", "h"): "docs/f/h", ("02-i/j.md", "slug", "2-factor"): "docs/i/2-factor"}),
     "hugo": (HUGO, "content", {"A b.md": "a-b/", "c/_index.md": "c/", ("c/d.md", "slug", "e"): "c/e/", ("f.md", "url", "/g/h/"): "g/h/"}),
-    "jekyll": ({"_config.yml": "title: Kiln"}, ".", {"a.md": "a.html", ("b.md", "permalink", "/c/"): "c/"}),
+    "jekyll": ({"_config.yml": "title: Kiln"}, ".", {"a.md": "a.html", ("b.md", "permalink", "/c/"): "c/", "_posts/2020-01-02-d.md": "2020/01/02/d.html"}),
     "mdbook": ({"book.toml": ""}, "src", {"a.md": "a.html", "b/README.md": "b/"}),
 }  # fmt: skip
 
@@ -91,3 +92,21 @@ def test_new_addresses_need_no_allow_shrink(crawl, tmp_path):
     assert read_project(crawl, files).stored == ["/a.md", "/b.md", "/c.md"]
     result = crawl(path=write_files(tmp_path / "project", MKDOCS) / "docs")
     assert result.stored == ["/a/", "/b/", "/c/"] and result.chunks == replayed(result)
+
+
+@pytest.mark.parametrize(
+    ("configuration", "kept", "left_out"),
+    [
+        ({"docs/conf.py": 'project = "K"\nexclude_patterns = ["api", "**/old.md"]'}, ["guide/api/a"], ["api/a", "guide/old"]),
+        ({"mkdocs.yml": "exclude_docs: |\n  # not for the api site\n  old.md"}, ["api/a"], ["guide/old"]),
+        ({"docs/_config.yml": "title: K\nexclude: [private.md]"}, ["guide/private"], ["private"]),
+        ({"book.toml": '[book]\nsrc = "docs"', "docs/SUMMARY.md": '- [A](a.md "A")\n- [B](b(1).md)\n- [C](%C3%A7.md#top)'}, ["a", "b(1)", "ç"], ["d"]),
+        ({}, ["setup", "it/setup", "setup.cs"], ["setup.fr"]),
+        ({}, ["a", "b", "c"], ["it/a", "it/b", "it/c"]),
+    ],
+    ids=["sphinx", "mkdocs", "jekyll", "mdbook", "no translations", "translations"],
+)  # fmt: skip
+def test_which_files_are_pages(crawl, configuration, kept, left_out):
+    files = {f"docs/{name}.md": page(name) for name in kept + left_out}
+    result = read_project(crawl, configuration | files)
+    assert {row["pageTitle"] for row in result.chunks} == set(kept)

@@ -43,6 +43,8 @@ def test_mkdocs(crawl):
         "{* code/n.py ln[3:4] hl[3] *}": "```python\nthree = 3\nfour = 4\n```",
         '{% include-markdown "../code/m.md" start="<!--a-->" end="<!--b-->" %}': "Middle.",
         '```\n;--8<-- "code/n.py"\n```': '```\n--8<-- "code/n.py"\n```',
+        '{%\n  include-markdown "../code/a.md"\n%}': "Preheat it.",
+        "::: note\nIt is hot.\n:::": "> **Note**\n>\n> It is hot.",
         "Write `{!file.md!}` to include.": "Write `{!file.md!}` to include.",
         '```md\n--8<-- "your/file.md"\n```': '```md\n--8<-- "your/file.md"\n```',
     }  # fmt: skip
@@ -61,12 +63,23 @@ def test_sphinx(crawl):
         ".. literalinclude:: ../code/c.py\n   :pyobject: A.b\n   :dedent:": "```python\n@fast\ndef b(self): ...\n```",
         ".. include:: ../code/r.rst\n   :start-after: BEGIN:\n   :end-before: END": "Keep *this*.",
         ".. include:: ../code/s.rst\n\nSee |next| in |release|, by |team|.": f"See [T0]({BASE}0.html) in 2.1, by us.",
+        "1. .. literalinclude:: ../code/n.py\n      :lines: 1-2\n2. Run.": "1. ```python\n   one = 1\n   two = 2\n   ```\n2. Run.",
+        ".. literalinclude:: ../code/Makefile\n   :language: make": "```make\nall:\n\techo hi\n```",
+        ".. literalinclude:: ../code/new.txt\n   :diff: ../code/old.txt": "```diff\n--- ../code/old.txt\n+++ ../code/new.txt\n@@ -1 +1 @@\n-a\n+b\n```",
+        ".. csv-table::\n   :header-rows: 1\n   :file: ../code/t.csv": "| Size | Heat |\n| --- | --- |\n| S | 200 |",
+        ".. raw:: html\n   :file: ../code/h.html\n\nAfter.": "In **HTML**.\n\nAfter.",
+        ".. raw:: html\n\n   <script>go()</script><div><p>Seen. <!-- open\n\nAfter.": "Seen.\n\nAfter.",
         "Like so::\n\n   .. include:: x.rst": "Like so:\n\n```\n.. include:: x.rst\n```",
     }  # fmt: skip
     parts = {
         "docs/conf.py": 'project = "K"\nrelease = "2.1"\nrst_epilog = ".. |team| replace:: us"\n',
         "code/c.py": "class A:\n    @fast\n    def b(self): ...\n    def c(self): ...\n",
         "code/r.rst": "Not this. BEGIN:Keep *this*. END Nor this.",
+        "code/Makefile": "all:\n\techo hi\n",
+        "code/old.txt": "a",
+        "code/new.txt": "b",
+        "code/t.csv": "Size,Heat\nS,200\n",
+        "code/h.html": "<p>In <b>HTML</b>.</p>",
         "code/s.rst": ".. |next| replace:: :doc:`0`\n",
     }
     check(read_project(crawl, LINES | parts | as_pages(cases, ending="rst")), cases, ".html")
@@ -76,6 +89,8 @@ def test_myst(crawl):
     cases = {
         "```{literalinclude} ../code/n.py\n:lines: 2\n```": "```python\ntwo = 2\n```",
         "```{include} ../README.md\n:start-after: 'go -->'\n```": "From the top.",
+        "````{note}\n```{literalinclude} ../code/n.py\n:lines: 2\n```\n````": "> **Note**\n>\n> ```python\n> two = 2\n> ```",
+        "````{code-block} md\n```{include} x.md\n```\n````": "````md\n```{include} x.md\n```\n````",
         "It is {{ heat }}, not `{{ heat }}`.": "It is hot, not `{{ heat }}`.",
         "```{eval-rst}\n.. literalinclude:: ../code/n.py\n   :lines: 3\n```": "```python\nthree = 3\n```",
     }
@@ -101,6 +116,21 @@ def test_vitepress(crawl):
     check(read_project(crawl, VITEPRESS | parts | as_pages(cases)), cases, ".html")
 
 
+def test_jekyll(crawl):
+    cases = {
+        '{% include n.html\n   content="Mind it." %}': "Mind it.",
+        "{% raw %}\n```html\n{% include foo.html %}\n```\n{% endraw %}": "```html\n{% include foo.html %}\n```",
+    }
+    parts = {"_config.yml": "title: K\nsource: docs", "_includes/n.html": "{{ include.content }}"}
+    check(read_project(crawl, parts | as_pages(cases)), cases, ".html")
+
+
+def test_hugo(crawl):
+    cases = {'{{% include "f.md" %}}': "Shared.", '{{< include file="f.md" >}}': "Shared."}
+    parts = {"hugo.toml": 'baseURL = "/"', "content/includes/f.md": "Shared."}
+    check(read_project(crawl, parts | as_pages(cases, "content"), "content"), cases, "/")
+
+
 def test_mdbook(crawl):
     cases = {
         "```rust\n{{#include ../m.rs:main}}\n```": "```rust\nfn main() {}\n```",
@@ -117,6 +147,8 @@ def test_mdbook(crawl):
 def test_mdx(crawl):
     cases = {
         "import Part from './_part.mdx'\n\n<Part who=\"Ada\" />": "Hello, Ada.",
+        "import P, {toc} from './_part.mdx'\n\n<div><P who=\"A\" /><P who=\"B\" /></div>": "Hello, A.\n\nHello, B.",
+        "import P from './_part.mdx'\n\n1. <P who=\"A\" />\n2. Say: <P who=\"B\" /> Not `<P />`.": "1. Hello, A.\n2. Say: Hello, B. Not `<P />`.",
         "import Code from '!!raw-loader!@site/code/h.py'\n\n<CodeBlock language=\"python\">{Code}</CodeBlock>": "```python\nif a < b: go()\n```",
         'export const hot = "220 C";\n\nSet {hot}, not `{hot}`.': "Set 220 C, not `{hot}`.",
         '<Install command="npm add kiln" />': "```\nnpm add kiln\n```",

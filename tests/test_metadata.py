@@ -9,6 +9,7 @@ from mcp import Client
 
 from docsrag import api
 from tests.crawling import Crawls, write_files
+from tests.projects import read_project
 from tests.servers import page
 from tests.test_server import serving
 
@@ -177,3 +178,21 @@ def test_with_a_users_pipeline_it_is_kept_only_if_that_asks(crawl, tmp_path, pip
         expected,
         [] if expected else ["metadata_incomplete"],
     )
+
+
+def test_fields_are_read_however_a_file_opens_with_them(crawl):
+    yaml, title = "---\naudience: internal\n---\n", "Plan\n====\n\n"
+    files = {
+        "a.md": f"<!-- lint -->\n{yaml}# Plan\n\n",
+        "b.md": "Title: Plan\naudience: internal\n\n# Plan\n\n",
+        "c.md": '{\n  "audience": "internal"\n}\n\n# Plan\n\n',
+        "d.html": f"{yaml}<h1>Plan</h1><p>",
+        "e.rst": f"{yaml}\n{title}",
+        "f.rst": f".. SPDX-License-Identifier: MIT\n\n:audience: internal\n\n{title}",
+    }
+    pages = {f"docs/{name}": f"{text}The plan in {name}." for name, text in files.items()}
+    rows = read_project(
+        crawl, pages | {"docs/conf.py": 'project = "K"\nrst_prolog = "Draft."'}
+    ).chunks
+    assert len({row["sourceUrl"] for row in rows}) == len(files)
+    assert {row["metadata"].get("audience") for row in rows} == {"internal"}

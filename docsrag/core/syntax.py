@@ -15,6 +15,12 @@ _BLOCK_START = re.compile(
                | [-=_*|][-=_*|: \t]*$ ))""",
     re.M | re.X,
 )
+# Sphinx's fields at the top of a reStructuredText file, after any comments and labels.
+OPENING_FIELDS = re.compile(
+    r"(?:\s*+\.\..*\n(?:\s*\n)?+(?: .*\n)*+)*+\s*+(?=:[\w -]+:\s)((?:[: ].*\n)++)"
+)
+# Stands for a tab in included code on its way through docutils, which would make spaces of it.
+KEPT_TAB = "\U0010fffd"
 FENCE = re.compile(r"((?:[ \t>]|[-+*][ \t]|\d{1,9}[.)][ \t])*+)(`{3,}(?=[^`]*$)|~{3,})(.*)")
 
 

@@ -15,6 +15,7 @@ _MOST_PARENTS = 5
 _COMMENT = re.compile(r"""(?m)^[ \t]*//.*""")
 _STRING = r"""["'`]([^"'`\n]*)["'`]"""
 _PROPERTY = re.compile(rf"\b(\w+)[\"']?: *(?:{_STRING}|(true|false)\b|\[([^\[\]{{}}]{{0,2000}})\])")
+_REWRITES = re.compile(r"\brewrites: *\{([^{}]*)\}")
 _DOCS_OPTIONS = re.compile(r"\bdocs[\"']?: *\{|plugin-content-docs[\"'], *\n? *\{")
 
 
@@ -41,7 +42,9 @@ class Settings:
     def texts(self, name: str) -> list[str]:
         """A list, or the lines of a text."""
         value = self.get(name)
-        return list(map(as_text, as_list(value))) or as_text(value).split()
+        return list(map(as_text, as_list(value))) or list(
+            map(str.strip, as_text(value).splitlines())
+        )
 
 
 def read_settings(files: Files, path: str, text: str) -> Settings:
@@ -94,6 +97,8 @@ def _of_javascript(text: str) -> Fields:
             if not depth:
                 break
         values["docs"] = _properties("".join(own))
+    if rewrites := _REWRITES.search(text):
+        values["rewrites"] = dict(re.findall(rf"{_STRING} *: *{_STRING}", rewrites[1]))
     return values
 
 

@@ -3,24 +3,33 @@
 import re
 from collections import deque
 from collections.abc import Iterator
-from textwrap import dedent
+from itertools import islice
+from textwrap import dedent, indent
 
 from docsrag.convert.markdown.front_matter import split_front_matter
 from docsrag.core.syntax import CODE_SPAN, FENCE, FenceTracker, fenced
 from docsrag.sources import mkdocstrings, rst
 from docsrag.sources.expansion import Expansion
-from docsrag.sources.markdown_includes import SYNTAXES, Syntax, as_fence, language_of
+from docsrag.sources.markdown_includes import SYNTAXES, TEMPLATE, Syntax, as_fence
 
 _ANY_MARK = re.compile(
     r"8<|\{[!*%{]|<<<|@include|:::|\{(?:literal)?include\}|\{eval-rst|module\}|import "
 )
+_MOST_LINES_OF_A_TAG = 30
 _MARGIN = re.compile(r"[ \t>]*")
 _SPAN = re.compile(CODE_SPAN)
 _SNIPPET_LIST = re.compile(r"-+8<-+")
 _OBJECT = re.compile(r"(?:#{1,6} +)?::: +([\w./-]+)")
 _MYST = re.compile(r"(`{3,}|~{3,}|:{3,}) *\{(include|literalinclude|eval-rst)\} *(.*)")
+# A directive of MyST's that is written as a fence, and holds Markdown.
+_CONTAINER = re.compile(
+    r"(`{3,}|~{3,}) *\{(?!\.|code|sourcecode|raw|parsed-literal|math|\w*test|example)"
+)
+_COMPONENT = re.compile(r"<(\w+)(?=[\s/>]|$)")
+_UNCLOSED_TAG = re.compile(r"\{%-? *(include[^%]*)?$")
+_LIQUID_RAW = re.compile(r"\{%-? *(end)?raw *-?%\}")
 _MODULE = re.compile(r"[`~:]{3,} *\{(?:py:)?(?:current)?module\} *([\w.]+)")
-_IMPORT = re.compile(r"""import +(\w+) +from +["']([^"'\n]+)["'];?""")
+_IMPORT = re.compile(r"""import +(\w+)(?:, *\{[^{}]*\})? +from +["']([^"'\n]+)["'];?""")
 _RAW = re.compile(r"^!*raw-loader[^!]*!|\?raw$")
 _SUBSTITUTION = re.compile(r"\{\{ *(\w+) *\}\}")
 # A code block in one of these shows how to write Markdown.
@@ -39,6 +48,9 @@ class _Expander:
         self._lines = deque(text.split("\n"))
         self._fences, self._language = FenceTracker(), ""
         self._partials: dict[str, str] = {}  # the files that MDX imports as components, by name
+        self._containers: list[str] = []  # the open ones' fences
+        self._is_raw = False  # between Liquid's `raw` and `endraw`
+        self._has_colon_fences = re.search(r"(?m)^ *:::+ *$", text) is not None
 
     def lines(self) -> Iterator[str]:
         while self._lines:
@@ -46,11 +58,15 @@ class _Expander:
             margin = line[: _MARGIN.match(line).end()]  # type: ignore[union-attr]
             statement = line[len(margin) :].rstrip()
             block = None if self._is_in_code else self._block(statement, margin)
-            if block is None and self._opens_or_closes_fence(line):
+            if block is None and (
+                self._opens_or_closes_container(statement) or self._opens_or_closes_fence(line)
+            ):
                 yield line
                 continue
             if block is None:
-                block = self._includes(statement, margin)
+                block = self._includes(self._with_rest_of_tag(statement), margin)
+            for mark in _LIQUID_RAW.finditer(statement):
+                self._is_raw = not mark[1]
             if block == statement:
                 yield line
             else:
@@ -59,6 +75,31 @@ class _Expander:
     @property
     def _is_in_code(self) -> bool:
         return bool(self._fences.fence) and self._language != "mdx-code-block"
+
+    def _opens_or_closes_container(self, statement: str) -> bool:
+        if self._fences.fence or self._page.generator != "sphinx":
+            return False
+        if opening := _CONTAINER.match(statement):
+            self._containers.append(opening[1])
+            return True
+        if self._containers and statement == self._containers[-1]:
+            self._containers.pop()
+            return True
+        return False
+
+    def _with_rest_of_tag(self, statement: str) -> str:
+        """A template's include may have a line for each of its options."""
+        if self._is_in_code or self._is_raw or not _UNCLOSED_TAG.search(statement):
+            return statement
+        for count, line in enumerate(islice(self._lines, _MOST_LINES_OF_A_TAG), 1):
+            if "%}" in line:
+                whole = " ".join([statement, *map(str.strip, islice(self._lines, count))])
+                if not TEMPLATE.search(whole):
+                    break
+                for _ in range(count):
+                    self._lines.popleft()
+                return whole
+        return statement
 
     def _opens_or_closes_fence(self, line: str) -> bool:
         before = self._fences.fence
@@ -76,18 +117,22 @@ class _Expander:
             body = self._take_until(directive[1], margin)
             return self._myst(directive[2], directive[3].strip(), body)
         if (named := _OBJECT.fullmatch(statement)) and self._documents(named[1]):
-            options = []
+            options, ahead = [], "\n".join(islice(self._lines, 2))
+            if re.match(rf"\s*\n{re.escape(margin)} +(options|handler):", ahead):
+                self._lines.popleft()
             while self._lines and self._lines[0].startswith(f"{margin}  "):
                 options.append(self._lines.popleft().removeprefix(margin))
             return mkdocstrings.expand(page, named[1], dedent("\n".join(options)))
         if imported := _IMPORT.fullmatch(statement):
             self._import(*imported.groups())
-        return self._partial(statement) if self._partials else None
+        return self._with_partials(statement) if self._partials else None
 
     def _documents(self, name: str) -> bool:
         """To other generators, `::: tip` opens a callout."""
         generator = self._page.generator
-        return generator == "mkdocs" or (not generator and "." in name)
+        if "." in name:
+            return generator in ("mkdocs", "")
+        return generator == "mkdocs" and not self._has_colon_fences
 
     def _take_until(self, closing: str, margin: str) -> list[str]:
         taken = []
@@ -115,6 +160,8 @@ class _Expander:
 
     def _replace(self, syntax: Syntax, statement: str) -> str:
         page = self._page
+        if syntax.kind == "template" and (self._is_raw or _LIQUID_RAW.search(statement)):
+            return statement
         is_own = page.site is not None and syntax.kind in page.site.generator.includes
         if self._is_in_code and not is_own:
             may_teach = page.site or syntax.is_code or self._language in _MARKUP_LANGUAGES
@@ -157,8 +204,7 @@ class _Expander:
             return f"\n{page.note(name)}\n"
         path, text = read
         if kind == "literalinclude" or options.keys() & {"literal", "code"}:
-            language = options.get("language") or options.get("code") or language_of(path)
-            return as_fence(text, language, options.get("caption", ""))
+            return as_fence(text, rst.language_in(options, path), options.get("caption", ""))
         if not page.may_enter(*read):
             return f"\n{page.note(name)}\n"
         with page.within(*read):
@@ -191,22 +237,36 @@ class _Expander:
             return page.read(rest, page.project, f"{page.project}/src", page.content)
         return page.read(target, page.here)
 
-    def _partial(self, statement: str) -> str | None:
-        """A tag of an imported page becomes that page, with the tag's props put in."""
-        opening = re.match(r"<(\w+)(?=[\s/>]|$)", statement)
-        if not opening or not (target := self._partials.get(opening[1])):
-            return None
-        while ">" not in statement and self._lines:
-            statement += f" {self._lines.popleft().strip()}"
-        tag, _, rest = statement.partition(">")
+    def _with_partials(self, statement: str) -> str | None:
+        """Each tag of an imported page becomes that page."""
+        done, rest = "", statement
+        while opening := next(filter(self._is_partial, _COMPONENT.finditer(rest)), None):
+            done, rest = done + rest[: opening.start()], rest[opening.start() :]
+            while ">" not in rest and self._lines:
+                rest += f" {self._lines.popleft().strip()}"
+            tag, _, rest = rest.partition(">")
+            text = self._partial(self._partials[opening[1]], tag).strip()
+            if re.fullmatch(r"([-*+]|\d+[.)]) +", done):
+                done += indent(text, " " * len(done)).lstrip()
+            elif re.search(r"\w\W? $", done) and "\n" not in text:  # within a sentence
+                done += text
+            else:
+                done += f"\n\n{text}\n\n"
+        return done + rest if done else None
+
+    def _is_partial(self, opening: re.Match[str]) -> bool:
+        return opening[1] in self._partials and not _is_in_span(opening)
+
+    def _partial(self, target: str, tag: str) -> str:
+        """With the tag's props put in."""
         read = self._read_import(target)
         if not read or not self._page.may_enter(*read):
-            return f"\n{self._page.note(target)}\n{rest}"
+            return self._page.note(target)
         props = {key: value for key, _, value in re.findall(r"""(\w+)=(["'])(.*?)\2""", tag)}
         with self._page.within(*read):
             text = expand(self._page, split_front_matter(read[1])[1])
         text = re.sub(r"\{props\.(\w+)\}", lambda used: props.get(used[1], used[0]), text)
-        return f"\n{self._page.spend(text)}\n{rest}"
+        return self._page.spend(text)
 
 
 def _is_in_span(found: re.Match[str]) -> bool:

@@ -89,6 +89,13 @@ def _template(page: Expansion, argument: str) -> Found:
     return path, split_front_matter(text)[1]
 
 
+def _shortcode(page: Expansion, argument: str) -> Found:
+    """Hugo has no include of its own, but many of its sites define one."""
+    name = re.sub(r"^\w+=", "", argument.split()[0]).strip("\"'")
+    found = page.read(name, page.here, page.content, joined(page.content, "includes"), page.project)
+    return found and (found[0], split_front_matter(found[1])[1])
+
+
 def _vitepress_file(page: Expansion, target: str) -> Found:
     """`@/file`, `./file`, or either with `#region`."""
     name, _, region = target.strip().partition("#")
@@ -168,17 +175,15 @@ def as_fence(code: str, language: str, title: str = "") -> str:
 
 
 _ARGUMENT = r"(\S[^\n]{0,500}?)"
+TEMPLATE = re.compile(rf"(?<!\{{)\{{%-? *include(?:-markdown|_relative)? +{_ARGUMENT} *-?%\}}")
 SYNTAXES = (
     Syntax("snippet", re.compile(rf"""^-+8<-+[ \t]+["']{_ARGUMENT}["']$"""), _snippet),
     Syntax(
         "exclamation", re.compile(r"(?<!\\)\{![-+>]? *([\w./][^\n{}]{0,500}?) *!\}"), _exclamation
     ),
     Syntax("variants", re.compile(rf"^\{{\* +{_ARGUMENT} *\*\}}$"), _variants, is_code=True),
-    Syntax(
-        "template",
-        re.compile(rf"\{{%-? *include(?:-markdown|_relative)? +{_ARGUMENT} *-?%\}}"),
-        _template,
-    ),
+    Syntax("template", TEMPLATE, _template),
+    Syntax("shortcode", re.compile(rf"\{{\{{[%<] *include +{_ARGUMENT} *[%>]\}}\}}"), _shortcode),
     Syntax("arrows", re.compile(r"^<<< +([\w@.].{0,500})$"), _arrows, is_code=True),
     Syntax("comment", re.compile(rf"<!-- *@include: *{_ARGUMENT} *-->"), _comment),
     Syntax("book", re.compile(rf"(?<!\\)\{{\{{ *#(?:rustdoc_)?include +{_ARGUMENT}\}}\}}"), _book),

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from posixpath import basename, dirname, splitext
 
-from docsrag.convert.markdown.front_matter import split_front_matter
+from docsrag.convert.markdown.front_matter import FRONT_MATTER, split_front_matter
 from docsrag.core.addresses import Addresses
 from docsrag.core.errors import PageError
 from docsrag.core.formats import MARKDOWN, RST, media_type_of
 from docsrag.core.project import ProjectFacts
+from docsrag.core.syntax import OPENING_FIELDS
 from docsrag.sources import markdown, rst, selection
 from docsrag.sources.expansion import Expansion
 from docsrag.sources.files import Files, joined
@@ -157,7 +158,12 @@ def _with_shared_text(page: Expansion, text: str) -> str:
     settings = page.settings
     values = {name: settings.text(name) for name in ("version", "release") if f"|{name}|" in text}
     defined = (f".. |{name}| replace:: {value}" for name, value in values.items() if value)
-    parts = (settings.text("rst_prolog"), text, settings.text("rst_epilog"), *defined)
+    prolog, fields = (
+        settings.text("rst_prolog"),
+        OPENING_FIELDS.match(text) or FRONT_MATTER.match(text),
+    )
+    start = fields.end() if fields and prolog else 0  # the page's fields must stay first
+    parts = (text[:start], prolog, text[start:], settings.text("rst_epilog"), *defined)
     return "\n\n".join(filter(None, parts))
 
 

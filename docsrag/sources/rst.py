@@ -2,21 +2,25 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from difflib import unified_diff
 from posixpath import dirname
 from textwrap import dedent, indent
 
+from docsrag.core.syntax import KEPT_TAB
 from docsrag.sources import autodoc
 from docsrag.sources.expansion import Expansion, lines_in
 from docsrag.sources.markdown_includes import language_of
 from docsrag.sources.python_api import source_of
 
-_DIRECTIVE = re.compile(r"( *)\.\. +(?:py:)?([\w:-]+?) ?::(?: +(.*)|$)")
+_MARGIN = r" *(?:(?:[-*+]|\d+\.|#\.) +)*"  # with the marks of any list items that begin there
+_DIRECTIVE = re.compile(rf"({_MARGIN})\.\. +(?:py:)?([\w:-]+?) ?::(?: +(.*)|$)")
 _COMMENT = re.compile(r" *\.\.(?: +[^_\[|\s]|\s*$)")
 _OPTION = re.compile(r" *:([\w-]+):(?: +(.*)|$)")
 # What these hold is shown as it is typed, or not at all.
 _NOT_EXPANDED = re.compile(
-    r"code(-block|-tab)?|sourcecode|parsed-literal|raw|doctest|test\w+|changelog_imports"
+    r"code(-block|-tab)?|sourcecode|parsed-literal|doctest|test\w+|changelog_imports"
 )
+_OF_FILES = ("file", "encoding")
 _OF_OBJECTS = re.compile(r"class|exception|function|\w*method|attribute|property|data|decorator")
 
 
@@ -35,17 +39,19 @@ def _lines(page: Expansion, lines: list[str], owner: str) -> Iterator[str]:
             margin, kind, argument = directive[1], directive[2], directive[3] or ""
             block = _directive(page, kind, argument, dedent("\n".join(lines[at + 1 : end])), owner)
             if block is not None:
-                yield indent(f"{block}\n", margin)
+                indented = indent(f"{block}\n", " " * len(margin))
+                yield margin + indented.lstrip() if margin.strip() else indented
                 at = end
                 continue
-            end = at + 1  # what it holds may have includes too
+            if kind != "raw":
+                end = at + 1  # what it holds may have includes too
         yield from lines[at:end]
         at = end
 
 
 def _end_of_block(lines: list[str], start: int) -> int:
     """After the lines that are indented under this one's text."""
-    opening = re.match(r" *(?:(?:[-*+]|\d+\.|#\.) +)?", lines[start])
+    opening = re.match(_MARGIN, lines[start])
     assert opening
     end = start + 1
     for at in range(start + 1, len(lines)):
@@ -61,6 +67,8 @@ def _directive(page: Expansion, kind: str, argument: str, block: str, owner: str
     options = options_in(head.split("\n"))
     if kind in ("include", "literalinclude") and not argument.startswith("<"):
         return _include(page, argument, options, is_literal=kind == "literalinclude")
+    if "file" in options and (kind == "csv-table" or (kind, argument) == ("raw", "html")):
+        return _with_its_file(page, f".. {kind}:: {argument}", options)
     if kind in ("module", "currentmodule"):
         page.module = argument.removeprefix("None")
         if kind == "module":
@@ -86,12 +94,26 @@ def options_in(lines: Iterable[str]) -> dict[str, str]:
     return options
 
 
+def language_in(options: dict[str, str], path: str) -> str:
+    if "diff" in options:
+        return "diff"
+    return options.get("language") or options.get("code") or language_of(path)
+
+
+def _with_its_file(page: Expansion, opening: str, options: dict[str, str]) -> str:
+    """A directive with the file that it names as its content."""
+    if not (read := read_part(page, options["file"], {}, by_lines=False)):
+        return f"\n{page.note(options['file'], '``')}"
+    kept = (f":{name}: {value}" for name, value in options.items() if name not in _OF_FILES)
+    return opening + indent("\n".join(["", *kept, "", read[1]]), "   ")
+
+
 def _include(page: Expansion, name: str, options: dict[str, str], *, is_literal: bool) -> str:
     read = read_part(page, name, options, by_lines=is_literal)
     if read and (is_literal or options.keys() & {"literal", "code"}):
-        language = options.get("language") or options.get("code") or language_of(read[0])
+        language, code = language_in(options, read[0]), read[1].replace("\t", KEPT_TAB)
         caption = f"   :caption: {options['caption'] or name}\n" if "caption" in options else ""
-        return f".. code-block:: {language}\n{caption}\n{indent(read[1], '   ')}"
+        return f".. code-block:: {language}\n{caption}\n{indent(code, '   ')}"
     if not read or not page.may_enter(*read):
         return f"\n{page.note(name, '``')}"
     with page.within(*read):
@@ -108,6 +130,11 @@ def read_part(
     if not (read := page.read(name, *folders)):
         return None
     path, text = read
+    if "diff" in options:
+        if not (old := page.read(options["diff"], *folders, page.content)):
+            return None
+        versions = old[1].split("\n"), text.split("\n")
+        return path, "\n".join(unified_diff(*versions, options["diff"], name, lineterm=""))
     if "pyobject" in options and not (text := source_of(text, options["pyobject"])):
         return None
     bounds = (options.get(option, "") for option in ("start-line", "end-line"))

@@ -3,8 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from fnmatch import fnmatchcase
+from functools import lru_cache
 
+from pathspec import GitIgnoreSpec
+
+from docsrag.core.errors import StorageProblem
 from docsrag.core.outcomes import LANGUAGE, OTHER_VERSION
 from docsrag.core.pages import languages_differ
 from docsrag.sources.files import inside, joined
@@ -17,6 +20,8 @@ _LANGUAGE = (
     r"(?:ar|az|bg|bn|ca|cs|da|de|el|em|en|es|et|fa|fi|fr|he|hi|hr|hu|id|it|ja|jp|ko|kr|lt|lv|ms|nb|nl"
     r"|no|pl|pt|ro|ru|sk|sl|sq|sr|sv|ta|th|tr|uk|ur|vi|yo|zh|cn)(?:[-_][A-Za-z]{2,4})?"
 )
+# These also name departments and programming languages, so one or two shared names prove nothing.
+_AMBIGUOUS, _ENOUGH_SHARED = ("it", "hr", "cs", "id", "pl", "no", "ms", "em", "el", "ar", "ca"), 3
 _LANGUAGE_FOLDER = re.compile(rf"(?:^|(?<=/))({_LANGUAGE})/")
 _LANGUAGE_SUFFIX = re.compile(rf"\.({_LANGUAGE})(?=\.\w+$)")
 _NAMED_AS_A_PART = re.compile(r"(^|/)(_|(snippets?|partials?|includes?|parts|shared)/)")
@@ -30,7 +35,7 @@ def is_draft(fields: Mapping[str, str], path: str, site: Site | None) -> bool:
     name = inside(site.content, path) if site else None
     if not site or not name:
         return False
-    return name.startswith("_drafts/") or _matches(name, site.settings.texts("draft_docs"))
+    return name.startswith("_drafts/") or _is_named_in("draft_docs", name, site)
 
 
 def why_not_built(path: str, site: Site | None, included: Collection[str]) -> str:
@@ -43,12 +48,10 @@ def why_not_built(path: str, site: Site | None, included: Collection[str]) -> st
     generator = site.generator
     if re.search(generator.partials, name):
         return PARTIAL
-    globs = [
-        glob for setting in generator.exclude_settings for glob in site.settings.texts(setting)
-    ]
+    is_excluded = any(_is_named_in(setting, name, site) for setting in generator.exclude_settings)
     is_no_chapter = generator.name == "mdbook" and site.titles and path not in site.titles
     is_no_chapter = is_no_chapter and name.endswith(".md")
-    if _matches(name, globs) or is_no_chapter or re.fullmatch(r"requirements.*\.txt", name):
+    if is_excluded or is_no_chapter or re.fullmatch(r"requirements.*\.txt", name):
         return PARTIAL if path in included else NOT_BUILT
     return ""
 
@@ -79,13 +82,19 @@ def _translations(paths: set[str], language: str) -> set[str]:
     for (parent, code), names in by_folder.items():
         mirrored = {name for name in names if parent + name in paths}
         is_beside = 2 * len(mirrored) > len(names) and not all(map(_is_index, mirrored))
+        if code in _AMBIGUOUS and len(mirrored) < _ENOUGH_SHARED:
+            is_beside = False
         if languages_differ(code, language) and (is_beside or names & defaults.get(parent, set())):
             translations |= {f"{parent}{code}/{name}" for name in names}
+    by_suffix = defaultdict(set)
     for path in paths:
         suffix = _LANGUAGE_SUFFIX.search(path)
         originals = {_LANGUAGE_SUFFIX.sub(own, path) for own in ("", f".{language}")}
         if suffix and languages_differ(suffix[1], language) and originals & paths:
-            translations.add(path)
+            by_suffix[suffix[1]].add(path)
+    for code, found_paths in by_suffix.items():
+        if code not in _AMBIGUOUS or len(found_paths) >= _ENOUGH_SHARED:
+            translations |= found_paths
     return translations
 
 
@@ -93,12 +102,17 @@ def _is_index(name: str) -> bool:
     return name.lower().startswith(("index.", "_index.", "readme."))
 
 
-def _matches(path: str, globs: list[str]) -> bool:
-    """A glob names a file or a folder, at any depth if it has no slash before its end."""
-    is_matched = False
-    for glob in globs:
-        pattern = glob.lstrip("!").removeprefix("./").replace("**/", "*").rstrip("/")
-        places = [pattern.lstrip("/"), *([f"*/{pattern}"] if "/" not in pattern else [])]
-        if any(fnmatchcase(path, place) or fnmatchcase(path, f"{place}/*") for place in places):
-            is_matched = not glob.startswith("!")
-    return is_matched
+def _is_named_in(setting: str, path: str, site: Site) -> bool:
+    """MkDocs' patterns are as in .gitignore. Other generators' start from the pages' folder."""
+    patterns = site.settings.texts(setting)
+    if site.generator.name != "mkdocs":
+        patterns = [re.sub(r"^(?!\*\*)(\.?/)?", "/", pattern) for pattern in patterns]
+    return any(patterns) and _spec_of(tuple(patterns)).match_file(path)
+
+
+@lru_cache(maxsize=8)
+def _spec_of(patterns: tuple[str, ...]) -> GitIgnoreSpec:
+    try:
+        return GitIgnoreSpec.from_lines(patterns)
+    except ValueError:
+        raise StorageProblem(f"The site's configuration has a bad pattern in {patterns}.") from None

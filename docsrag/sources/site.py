@@ -5,8 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from posixpath import basename, dirname, relpath
+from posixpath import basename, dirname, relpath, split
 from typing import Any
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
 
 from docsrag.convert.data import as_fields, as_list, as_text
 from docsrag.core.addresses import PAGE_ENDING, Addresses
@@ -17,7 +20,8 @@ from docsrag.sources.generators import GENERATORS, Generator
 _LEVELS_BELOW = 2  # how far under the crawled folder a configuration is looked for
 _MOST_FOLDERS = 2000
 NOT_THE_DOCS = re.compile(r"(^|/)(tests?|examples?|templates?|fixtures|vendor|node_modules)(/|$)")
-_CHAPTER = re.compile(r"\[([^\n]{1,300}?)\]\(<?([^()<>\n]+)>?\)")
+_MOST_PARAMETERS = 3
+_PARAMETER = re.compile(r":([a-zA-Z]\w*)(\*|\(\.\*\))?")
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class Site:
         """Those of the navigation, by each page's path in the tree."""
         if self.generator.name == "mdbook":
             summary = self.files.text(joined(self.content, "SUMMARY.md")) or ""
-            pairs = [(path.replace("%20", " "), title) for title, path in _CHAPTER.findall(summary)]
+            pairs = list(_chapters_in(summary))
         else:
             pairs = list(_in_navigation(self.settings.get("nav"), ""))
         return {joined(self.content, path): title for path, title in reversed(pairs)}
@@ -59,7 +63,8 @@ class Site:
             rewrites.append((f"^{re.escape(above)}/", prefix.replace("\\", "")))
         elif folder == self.content:
             root += prefix
-        rules = [*([(r"\.txt$", ".rst")] if self.has_rst_in_txt else []), *generator.rewrites]
+        rules = [(r"\.txt$", ".rst")] if self.has_rst_in_txt else []
+        rules += [*_own_rewrites(self.settings), *generator.rewrites]
         usual = Addresses(root, rewrites=(*rules, *self._endings(plain.is_clean)))
         below, own = inside(self.content, folder) or "", {}
         for path, fields in front_matter.items():
@@ -103,7 +108,9 @@ class Site:
             ending = "" if is_complete else routes.route_of("a.md").removeprefix("a")
             return f"/{whole.lstrip('/')}{ending}"
         if whole or (name and not is_index):
-            return routes.route_of(joined(dirname(path), f"{whole or name}.md"))
+            # The rules are for the folders alone: a number stays in a name that the author gave.
+            folder, last = split(joined(dirname(path), whole or name))
+            return routes.route_of(joined(folder, "\0.md")).replace("\0", last)
         if name and generator.name == "hugo" and basename(path).startswith("index."):
             return routes.route_of(joined(dirname(dirname(path)), f"{name}.md"))
         plain = usual.lower().replace(" ", "-")
@@ -176,6 +183,28 @@ def _read_site(files: Files, generator: Generator, folder: str, path: str) -> Si
     if generator.name == "hugo" and files.find(in_language, "folder"):
         return replace(site, content=in_language)
     return site
+
+
+def _chapters_in(summary: str) -> Iterator[tuple[str, str]]:
+    """The path and the title of each page in mdBook's SUMMARY.md."""
+    path = title = ""
+    for token in (part for block in MarkdownIt().parse(summary) for part in block.children or ()):
+        if token.type == "link_open":
+            path, title = unquote(str(token.attrs["href"]).partition("#")[0]), ""
+        elif token.type == "link_close" and path:
+            yield path, title
+        title += token.content
+
+
+def _own_rewrites(settings: Settings) -> Iterator[tuple[str, str]]:
+    """VitePress's, such as `'en/:rest*': ':rest*'`, as regular expressions and replacements."""
+    for source, target in as_fields(settings.get("rewrites")).items():
+        names = [name for name, _ in _PARAMETER.findall(source)]
+        is_plain = re.fullmatch(r"[\w./@ -]*", _PARAMETER.sub("", f"{source}/{target}"))
+        is_known = {name for name, _ in _PARAMETER.findall(target)} <= set(names)
+        if is_plain and is_known and len(set(names)) == len(names) <= _MOST_PARAMETERS:
+            pattern = _PARAMETER.sub(lambda p: f"(?P<{p[1]}>{'.*' if p[2] else '[^/]+'})", source)
+            yield f"^{pattern}$", _PARAMETER.sub(r"\\g<\1>", target)
 
 
 def _in_navigation(entry: Any, title: str) -> Iterator[tuple[str, str]]:

@@ -6,6 +6,7 @@ from lxml import etree
 
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
+from docsrag.convert.markdown.front_matter import metadata_in_other_format
 from docsrag.core.document import About
 from docsrag.core.metadata import Metadata, MetadataFields
 
@@ -34,7 +35,7 @@ def meta_tags(tree: Element) -> dict[str, str]:
 
 
 def read_about(tree: Element, html: str = "") -> About:
-    """`html`, the page's source, tells whether its body is worth searching for an author."""
+    """`html`, the page's source, may have front matter, and shows whether an author is marked."""
     meta = meta_tags(tree)
     title = tree.find("head/title")
     if title is None:
@@ -53,8 +54,9 @@ def read_about(tree: Element, html: str = "") -> About:
     keywords = list(filter(None, map(str.strip, meta.get("keywords", "").split(","))))
     description = meta.get("description") or meta.get("og:description", "")
     described: MetadataFields = {"description": description, "keywords": keywords}
+    metadata = Metadata.of(pair for pair in described.items() if pair[1])
     return About(
-        metadata=Metadata.of(pair for pair in described.items() if pair[1]),
+        metadata=metadata | metadata_in_other_format(html),
         title=dom.text(title) if title is not None else meta.get("og:title", ""),
         language=language
         if re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*+", language)

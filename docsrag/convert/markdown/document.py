@@ -45,7 +45,7 @@ def convert_markdown(
     if project.generator == "docusaurus":
         _set_aside_highlight_marks(root, account)
     about = _about(fields)
-    about.metadata = metadata_in(page)
+    about.metadata = metadata_in(page, is_file=options.addresses is not None)
     about.title = about.title or ("" if dom.has(root, "h1") else project.title)
     on_git_host = git_host_anchors(root, options)
     _add_title(root, about.title, fields)

@@ -1,5 +1,6 @@
-"""The YAML or TOML block that opens a Markdown file."""
+"""The YAML, TOML or JSON block that opens a Markdown file."""
 
+import json
 import re
 import tomllib
 from collections.abc import Iterator
@@ -18,6 +19,8 @@ _OPENS_WITH_A_FIELD = re.compile(r"""\s*(#.*\n\s*)*["']?[\w-]+["']?:(\s|$)|\s*\Z
 _MAY_BE_MEANT_AS_IT = re.compile(
     r"""\s*(?:---|\+\+\+).*\n\s*(?:#.*\n\s*){0,50}[{\["' \w.-]{1,80}[:=\]]"""
 )
+_COMMENTS = re.compile(r"(?:\s*+<!--.*?-->)*+", re.S)
+_WITHOUT_DASHES = re.compile(r"(?:[\w-]+:[ \t].*\n(?: {4}.*\n)*+)++(?=\n|#)")
 _MOST_VALUES, _MOST_LEVELS = 2000, 10  # as aliases can stand for any number
 _TOO_DEEP = "\0"  # in place of a name
 
@@ -30,9 +33,23 @@ def split_front_matter(text: str) -> tuple[dict[str, str], str]:
     return {name.lower(): ", ".join(as_texts(value)) for name, value in pairs}, rest
 
 
-def metadata_in(text: str) -> Metadata:
-    pairs, is_whole, _ = _read(text)
+def metadata_in(text: str, *, is_file: bool) -> Metadata:
+    """Also what its author meant as front matter, though it stays in the text: a filter such as
+    `audience!=internal` must not let that page pass.
+    """
+    comments = _COMMENTS.match(text)
+    assert comments
+    pairs, is_whole, _ = _read(text[comments.end() :])
+    if is_file and (lines := _WITHOUT_DASHES.match(text)):  # as MkDocs allows
+        pairs = [(name, value.strip()) for name, value in _FIELD.findall(lines[0])]
     return Metadata.of(pairs, is_whole=is_whole)
+
+
+def metadata_in_other_format(text: str) -> Metadata:
+    """Jekyll and Hugo also take front matter in HTML and reStructuredText."""
+    opening = text[:20_000].replace("\r", "")
+    has_block = FRONT_MATTER.match(opening) or _TOML.match(opening)
+    return metadata_in(opening, is_file=False) if has_block else Metadata()
 
 
 def _read(text: str) -> tuple[Pairs, bool, str]:
@@ -40,6 +57,11 @@ def _read(text: str) -> tuple[Pairs, bool, str]:
     if hugos := _TOML.match(text):
         with suppress(tomllib.TOMLDecodeError, RecursionError):
             return *_flat(tomllib.loads(hugos[1])), text[hugos.end() :]
+    if re.match(r'\{\s*\n\s*"', text):
+        with suppress(ValueError, RecursionError):
+            fields, end = json.JSONDecoder().raw_decode(text)
+            if text[end:].strip():  # or else the JSON is the page
+                return *_flat(fields), text[end:]
     found = FRONT_MATTER.match(text)
     # A rule, a blank line, and text such as "Warning: unplug it" are no front matter.
     is_prose = (

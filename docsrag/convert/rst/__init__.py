@@ -8,6 +8,7 @@ from typing import Any
 from docutils.core import publish_doctree
 
 from docsrag.convert.html.parsing import parse, without_controls
+from docsrag.convert.markdown.front_matter import metadata_in_other_format
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.rewriting import convert_tree, git_host_anchors
 from docsrag.convert.rst.directives import register_directives
@@ -15,11 +16,12 @@ from docsrag.convert.rst.html import HtmlWriter
 from docsrag.core.document import About, Document
 from docsrag.core.errors import Code, PageError
 from docsrag.core.metadata import Metadata
+from docsrag.core.syntax import OPENING_FIELDS
 
 MAX_LINE = 50_000  # characters
 MAX_SUBSTITUTIONS = 20_000
 
-_METADATA = re.compile(r"(?:\A\s*+(?=:)|^\.\. meta::\n)((?:[: ].*\n)++)", re.M)
+_META = re.compile(r"^\.\. meta::\n((?:[: ].*\n)++)", re.M)
 _FIELD = re.compile(r"^ *+:([\w -]++):((?: .*)?(?:\n ++[^:\s].*)*+)$", re.M)
 _SUBSTITUTION = re.compile(r"\|([^|\s][^|\n]{0,100})\|")
 _DEFINITION = re.compile(r"\.\. +\|([^|\n]{1,101})\|(.*(?:\n+ (?! *\.\. ).*)*)")
@@ -49,10 +51,12 @@ def convert_rst(text: str, url: str, options: ConvertOptions, base: str = "") ->
 
 
 def _metadata_in(text: str) -> Metadata:
-    """Sphinx's fields at the top of a file, and those of `meta`."""
-    blocks = _METADATA.findall(text.replace("\r", "").lstrip("\ufeff") + "\n")
+    text = text.replace("\r", "").lstrip("\ufeff") + "\n"
+    opening = OPENING_FIELDS.match(text)
+    blocks = [opening[1] if opening else "", *_META.findall(text)]
     fields = (found for block in blocks for found in _FIELD.findall(block))
-    return Metadata.of((name, " ".join(value.split())) for name, value in fields)
+    own = Metadata.of((name, " ".join(value.split())) for name, value in fields)
+    return own | metadata_in_other_format(text)
 
 
 def rst_to_html(text: str, options: ConvertOptions) -> str:

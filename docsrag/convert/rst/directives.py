@@ -93,6 +93,8 @@ class _AnyDirective(Directive):
         if isinstance(self.state, SubstitutionDef):
             # A substitution must give some node. Raw HTML is most often there for a line break.
             return [nodes.inline(text=" ", is_break="<br" in self.block_text)]
+        if kind == "raw" and argument == "html":
+            return [nodes.raw(text="\n".join(body))]
         if not domain and kind in _UNSEEN:
             return []
         if kind in ("module", "currentmodule", "automodule"):

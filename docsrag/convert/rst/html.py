@@ -4,8 +4,10 @@ import re
 from html import escape
 
 from docutils import nodes
+from lxml import etree
 
 from docsrag.convert.checking.account import Account
+from docsrag.convert.html.parsing import parse
 from docsrag.convert.markdown import parser
 from docsrag.convert.options import ConvertOptions
 from docsrag.convert.rst.directives import api_object, setting
@@ -13,6 +15,7 @@ from docsrag.convert.rules.api_objects.objects import DOCSTRING, OBJECT
 from docsrag.convert.sphinx_roles import Roles
 from docsrag.convert.writing.render import SCOPE
 from docsrag.core.project import Link
+from docsrag.core.syntax import KEPT_TAB
 
 _TAGS = {
     "paragraph": "p", "emphasis": "em", "strong": "strong", "literal": "code",
@@ -23,7 +26,7 @@ _TAGS = {
     "caption": "p", "attribution": "p", "line": "div", "footnote": "div", "citation": "div",
     "container": "div", "compound": "div", "figure": "div", "line_block": "div",
 }  # fmt: skip
-_UNSEEN = (nodes.comment, nodes.substitution_definition, nodes.raw, nodes.pending, nodes.decoration)
+_UNSEEN = (nodes.comment, nodes.substitution_definition, nodes.pending, nodes.decoration)
 _LANGUAGES = {"py": "python", "c": "c", "cpp": "cpp", "js": "javascript"}
 _OF_PYTHON = re.compile(r"class|function|\w*method|attribute|property|data|exception|decorator")
 _ROLE = re.compile(r":([\w:.+-]+):`(.*)`|`(.*)`:([\w:.+-]+):", re.S)
@@ -83,7 +86,7 @@ class HtmlWriter:
         return f'<a id="{escape(self._module)}"></a>' if node.get("is_target") else ""
 
     def _write_literal_block(self, node: nodes.Element) -> str:
-        return _code(node.astext(), node.get("language") or self._language)
+        return _code(node.astext().replace(KEPT_TAB, "\t"), node.get("language") or self._language)
 
     def _write_doctest_block(self, node: nodes.Element) -> str:
         return _code(node.astext(), "pycon")
@@ -123,6 +126,12 @@ class HtmlWriter:
 
     def _write_markdown(self, node: nodes.Element) -> str:
         return parser.to_html(node["text"], Account(), self._options)
+
+    def _write_raw(self, node: nodes.Element) -> str:
+        """Parsed by itself, so that a tag which it leaves open cannot swallow the text after it."""
+        body = parse(f"<body>{node.astext()}", self._options).findall("body")[0]
+        body.tag = "div"
+        return etree.tostring(body, encoding="unicode", method="html")
 
     def _write_reference(self, node: nodes.Element) -> str:
         target = node.get("refuri") or f"#{node.get('refid', '')}"
