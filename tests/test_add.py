@@ -75,9 +75,10 @@ def test_named_sources_join_a_file_that_keeps_its_comments(crawl, app, serve, en
 
 @pytest.mark.parametrize(
     ("source", "status"),
-    [("httpx", 2), ("pypi:kiln==1", 2), ("./none", 2), ("git+https://a:b@c.test/d", 2), ("npm:absent", 1)],
+    [("httpx", 2), ("pypi:kiln==1", 2), ("./none", 2), ("git+https://a:b@c.test/d", 2), ("npm:absent", 1), ("npm:bare", 1)],
 )  # fmt: skip
 def test_a_bad_source_gets_one_sentence_and_writes_nothing(crawl, app, source, status):
+    install_from_npm(app, "bare", "1.0.0", {"cli.js": ""})
     done = crawl.docsrag("add", source)
     assert done.returncode == status and (done.stdout + done.stderr).count("\n") == 1
     assert not (app / "docsrag.toml").exists()

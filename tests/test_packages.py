@@ -190,6 +190,33 @@ def test_typescripts_exports_are_followed_through_the_package(tmp_path):
     assert "hidden" not in text and "told" not in text and not notes
 
 
+@pytest.mark.parametrize(
+    "index",
+    [
+        "/** Rings. */\nexport default function (ms: number): void;",
+        "import ring = require('./ring');\nexport = ring;",
+    ],
+)
+def test_a_modules_one_export(tmp_path, index):
+    ring = "/** Rings. */\ndeclare function ring(ms: number): void;\nexport = ring;"
+    install_from_npm(tmp_path, "bell", "1.0.0", {"index.d.ts": index, "ring.d.ts": ring})
+    assert "(ms: number): void;\n```\n\nRings." in api_of(tmp_path, "npm:bell")[0]
+
+
+def test_a_docstring_in_markdown_beside_one_in_rst(tmp_path):
+    source = 'def a():\n    """Use:\n\n    ```python\n    a(*args)\n    ```\n    """\ndef b():\n    """See :func:`a`."""'
+    install(tmp_path, "kiln", "1.0", {"kiln/__init__.py": source})
+    text = api_of(tmp_path, "pypi:kiln")[0]
+    assert "Use:\n\n```python\na(*args)\n```" in text and "See `a()`." in text
+
+
+def test_a_tag_that_is_pushed_after_the_release_is_found(forge, kiln):
+    forge.release(REPOSITORY, "v0.1", MODULES)
+    assert "has no tag" in kiln().output
+    forge.release(REPOSITORY, "v1.0", DOCS)
+    assert "300 degrees" in text_of(kiln())
+
+
 def test_types_from_another_package(tmp_path):
     install_from_npm(tmp_path, "view", "3.0.0", {"index.js": ""})
     types = "export = V;\nexport as namespace V;\ndeclare namespace V {\n  /** Keeps state. */\n  function useIt(): void;\n}"

@@ -19,7 +19,7 @@ from docsrag.options.output_folder import PROJECT_FILE
 class Added:
     output_dir: Path
     results: list[SyncResult] = field(default_factory=list)
-    missing: list[str] = field(default_factory=list)  # a sentence for each package not installed
+    missing: list[str] = field(default_factory=list)  # a sentence for each package left out
 
 
 def add(
@@ -96,13 +96,17 @@ def _table_of(source: str, folder: Path) -> dict[str, Any]:
 
 
 def _about_package(arguments: Mapping[str, Any]) -> dict[str, str]:
-    """Raises `UsageProblem` if the package is not installed."""
+    """Raises `UsageProblem` if the package is not installed, or has nothing to read."""
+    from docsrag.packages import api_pages
     from docsrag.packages.installed import find_installed
 
     if "package" not in arguments:
         return {}
-    summary = find_installed(_checked(arguments).place, arguments["installed_in"]).summary
-    return {"description": summary} if summary else {}
+    package = find_installed(_checked(arguments).place, arguments["installed_in"])
+    may_have_docs = package.readme or package.repository or "repo" in arguments
+    if not may_have_docs and not api_pages.of_package(package, ()).bodies:
+        raise UsageProblem(f"{package} names no repository, and has no README or API to read.")
+    return {"description": package.summary} if package.summary else {}
 
 
 def _name_for(

@@ -58,7 +58,10 @@ class _Reader:
         module.is_rst = any(_OF_RST.search(part.text) for part in parts)
         for part in parts:
             part.text = with_plain_sections(part.text, is_rst=False)
-            part.text = part.text if module.is_rst else with_fenced_sessions(part.text).strip()
+            if not module.is_rst:
+                part.text = with_fenced_sessions(part.text).strip()
+            elif re.search(r"(?m)^ *```", part.text) and not _OF_RST.search(part.text):
+                part.text = f".. markdown::\n\n{indent(part.text, '   ')}\n\n.."
         return module
 
     def _unplaced_in(self, module: Object) -> Iterator[tuple[str, Object]]:

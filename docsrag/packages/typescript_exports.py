@@ -13,6 +13,7 @@ from docsrag.sources.files import Files, joined
 
 NAMESPACES = ("internal_module", "module")
 _WRAPPERS = ("ambient_declaration", "expression_statement")
+_NAMELESS = re.compile(r"(?m)^export default function *(?=[(<])")
 _WHOLE = "*"  # in place of a name: the module itself
 _MOST_STEPS = 30  # from an exported name to its declaration
 
@@ -56,6 +57,8 @@ class Exports:
     def scope_at(self, path: str) -> Scope | None:
         if path not in self._scopes:
             text = self._files.text(path)
+            # The grammar knows no default function without a name, so it gets TypeScript's own.
+            text = text and _NAMELESS.sub("export default function _default", text)
             root = None if text is None else self._parser.parse(text.encode()).root_node
             self._scopes[path] = root and scope_of(root, path)
         return self._scopes[path]
@@ -89,6 +92,8 @@ class Exports:
             return scope.declared.get(name, [])
         if not (module := self._module(scope, source)):
             return [] if source.startswith(".") else source
+        if name in (_WHOLE, "default") and module.assigned:
+            return self._target(module, ("", module.assigned), steps + 1)
         if name == _WHOLE:
             return module
         scopes = [module]
@@ -169,6 +174,8 @@ def _names_in(statement: Node) -> dict[str, tuple[str, str]]:
         if node.type.endswith("_specifier"):
             name, alias = (text_of(node.child_by_field_name(key)) for key in ("name", "alias"))
             names[alias or name] = source, name
+        elif node.type == "import_require_clause":
+            names[text_of(node.named_children[0])] = _source_of(node), _WHOLE
         elif node.type.startswith("namespace_") and node.named_children:
             names[text_of(node.named_children[0])] = source, _WHOLE
         elif node.type == "identifier":

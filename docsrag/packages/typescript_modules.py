@@ -117,6 +117,7 @@ class _Reader:
         own = [found for found in declarations if found.node.type not in NAMESPACES]
         if own and name == "default":
             name = text_of(own[0].node.child_by_field_name("name")) or name
+            name = name.replace("_default", "default")
         # A heading of the docs describes a function. With a type's name, it is often about more.
         is_described = name in self._described and all("function" in d.node.type for d in own)
         if not own or is_described:

@@ -124,7 +124,10 @@ class PackageSpider(RevisionSpider):
         if tag := forges.tag_of(package.name, package.version, tags):
             return tag
         if not self.args.repo or any(map(forges.is_release_tag, tags)):
-            raise NoDocs(f"{self._home} has no tag of version {package.version}", "ref")
+            self.is_final = False  # some projects push the tag after they publish
+            raise NoDocs(
+                f"{self._home} has no tag of version {package.version} of {package.name}", "ref"
+            )
         return "HEAD"
 
     def _about_docs(self, pages: int) -> str:
