@@ -19,7 +19,9 @@ It is $a_{1} \, \{b\}$ for $5 or $6.[^1]
 
 [^1]: Or less.
 
-## Code
+## Samples
+
+### Code
 
 ```html
 <script>alert("wombat")</script>
@@ -83,8 +85,9 @@ def test_the_reader(web):
     page = html(web, "/read?url=guide.md&corpus=team")
     assert [heading.text_content() for heading in page.cssselect("h1")] == ["Guide"]
     assert "Guide" not in page.cssselect(".text")[0].text_content()
-    assert [link.get("href") for link in page.cssselect(".sections a")] == ["#maths", "#code"]
-    assert [heading.get("id") for heading in page.cssselect("h2")] == ["maths", "code"]
+    sections = {link.text: link.get("href") for link in page.cssselect(".sections a")}
+    assert sections == {"Maths": "#maths", "Samples": "#section-2-1", "Code": "#code"}
+    assert [f"#{heading.get('id')}" for heading in page.cssselect("h2, h3")] == [*sections.values()]
     assert (
         page.cssselect(".formula")[0].text == r"$a_{1} \, \{b\}$"
         and len(page.cssselect(".formula")) == 1

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from docsrag.core.errors import PageError, StorageProblem, UsageProblem
+from docsrag.core.errors import NO_CORPUS, PageError, StorageProblem, UsageProblem
 from docsrag.options.output_folder import default_output
 from docsrag.terminal import make_output_safe, printable
 
@@ -80,5 +80,5 @@ def chosen(output_dir: Path, names: list[str], everything: bool) -> list[str]:
     for name in names:
         StateLocation(output_dir).check(name)
     if not (names := names or [corpus.name for corpus in api.corpora(output_dir=output_dir)]):
-        raise UsageProblem(f"There is no corpus in {output_dir}; run docsrag crawl URL first.")
+        raise UsageProblem(NO_CORPUS.format(output_dir))
     return names

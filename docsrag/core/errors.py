@@ -10,6 +10,10 @@ LOGIN_WALL, BOT_CHALLENGE = "LOGIN_WALL", "BOT_CHALLENGE"
 
 _LEAST_LIKENESS, _FEW = 0.45, 12
 
+NO_CORPUS = (
+    "There is no corpus in {}. Go to the folder where you made one, or run docsrag crawl URL first."
+)
+
 
 class Code(Enum):
     """A page's error code; the value is what the summary advises."""

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from docsrag.core.errors import StorageProblem, UsageProblem, did_you_mean
+from docsrag.core.errors import NO_CORPUS, StorageProblem, UsageProblem, did_you_mean
 from docsrag.core.versions import (
     corpus_meant,
     highest_match,
@@ -141,9 +141,7 @@ class Library:
 
     def _some(self, names: list[str]) -> list[str]:
         if not names:
-            raise UsageProblem(
-                f"There is no corpus in {self._output_dir}; run docsrag crawl URL first."
-            )
+            raise UsageProblem(NO_CORPUS.format(self._output_dir))
         return names
 
     def _opened(self, names: list[str], local: list[str]) -> list[IndexedCorpus]:

@@ -41,11 +41,16 @@ class Reader:
         self._rows = page.rows[self._first : end]
 
     def sections(self) -> list[Section]:
-        found = [
-            Section(headings[-1], len(headings), self._part_of(number), _anchor_of(row))
-            for number, row in enumerate(self._page.rows)
-            if (headings := headings_of(row)) and starts_section(row) and headings != [self.title]
-        ]
+        found, before = [], [self.title]
+        for number, row in enumerate(self._page.rows):
+            headings, part = headings_of(row), self._part_of(number)
+            for depth, title in enumerate(headings if starts_section(row) else (), 1):
+                # A heading with no text of its own opens the row of its first subsection.
+                above = len(headings) - depth
+                is_new = not above or headings[:depth] != before[:depth]
+                if is_new and headings[:depth] != [self.title]:
+                    found.append(Section(title, depth, part, _anchor_of(row, above)))
+            before = headings
         top = min((section.depth for section in found), default=0)
         for deepest in range(top + 2, top - 1, -1):
             if len(shown := [s for s in found if s.depth <= deepest]) <= _MOST_SECTIONS:
@@ -81,8 +86,10 @@ def _starts_of_parts(rows: list[RowFields]) -> list[int]:
     return starts
 
 
-def _anchor_of(row: RowFields) -> str:
-    """The site's own, which links to the page use too."""
+def _anchor_of(row: RowFields, above: int) -> str:
+    """The site's own, which links use too, or one for a heading so many `above` the row's own."""
+    if above:
+        return f"section-{row['chunkIndex']}-{above}"
     own = unquote(row["anchorUrl"].removeprefix(row["sourceUrl"]))
     return own.removeprefix("#").removeprefix("?id=") or f"section-{row['chunkIndex']}"
 
@@ -90,9 +97,8 @@ def _anchor_of(row: RowFields) -> str:
 def _link_headings(tokens: list[Token], blocks: list[int], row: RowFields) -> None:
     """Of the headings that open a chunk, the last is its section's."""
     opening = list(takewhile(lambda at: tokens[at].type == "heading_open", blocks))
-    for number, at in enumerate(opening):
-        is_own = at == opening[-1] and starts_section(row)
-        anchor = _anchor_of(row) if is_own else f"section-{row['chunkIndex']}-{number}"
+    for above, at in enumerate(reversed(opening), 0 if starts_section(row) else 1):
+        anchor = _anchor_of(row, above)
         tokens[at].attrSet("id", anchor)
         link = Token("own_link", "", 0, content=anchor)
         tokens[at + 1].children = [*(tokens[at + 1].children or ()), link]
