@@ -66,6 +66,10 @@ def search(tmp_path_factory):
     return partial(api.search, mode="keyword", output_dir=output, store="")
 
 
+def test_a_words_opposite_is_no_typo_for_it(search):
+    assert not search("unauthentication")
+
+
 def names_of(hits):
     return [unquote(hit.sourceUrl.rpartition("/")[2]) for hit in hits]
 

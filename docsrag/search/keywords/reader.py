@@ -24,6 +24,7 @@ _BM25 = "bm25(words, 1.5, 1.5, 1)"  # the weights of the heading, those above it
 _MOST_FOR_A_TERM = 2.2  # what BM25 gives a term, however often a chunk has it
 _LAST = "\U0010ffff"  # sorts after any character
 _WITHIN = "WHERE rowid + 0 IN (SELECT number FROM range, chunks WHERE url >= low AND url < high)"
+_NEGATIONS = ("un", "de", "in", "a")  # "uninstall" is no typo for "install"
 _AMONG = "(SELECT value FROM json_each(?))"
 # A temporary view goes before the table of the same name.
 _UNRESTRICT = (
@@ -216,7 +217,8 @@ class KeywordIndex:
         query = """SELECT word FROM spellings WHERE abs(length(word) - ?) <= 2
             AND (substr(word, 1, 2) = ? OR substr(word, -3) = ?)"""
         near = (found for (found,) in self._select(query, len(word), word[:2], word[-3:]))
-        likeliest = get_close_matches(word, near, cutoff=0.8)
+        others = {prefix + word for prefix in _NEGATIONS} | set(map(word.removeprefix, _NEGATIONS))
+        likeliest = get_close_matches(word, set(near) - others, cutoff=0.8)
         return [found for found in likeliest if self.count_of(f'"{found}"')]
 
     def entries(self, ids: Iterable[str]) -> list[Entry]:
