@@ -32,6 +32,11 @@ def whole_crawl(pages: Pages, scratch: Path) -> None:
             costs = {"docsrag": _middle_run(origin, fresh)}
             costs |= {peer: crawl(peer, origin, folders[peer]) for peer in PEERS}
             costs["docsrag, run again"] = _middle_run(origin, fresh)
+            if not latency:
+                fresh = [scratch / f"with a feed {number}" for number in range(3)]
+                feed = f"-O{scratch / 'rows.jsonl'}"
+                costs["docsrag, with `-O`"] = _middle_run(origin, fresh, feed)
+                costs["docsrag, with `-O`, run again"] = _middle_run(origin, fresh, feed)
         for system, cost in costs.items():
             chunks = chunks_in(folders[system.partition(",")[0]])
             count = len({chunk["sourceUrl"] for chunk in chunks})
@@ -50,9 +55,10 @@ def whole_crawl(pages: Pages, scratch: Path) -> None:
     (HERE / "speed.svg").write_text(chart)
 
 
-def _middle_run(origin: str, folders: list[Path]) -> Cost:
+def _middle_run(origin: str, folders: list[Path], *options: str) -> Cost:
     """A run of a few seconds varies far more than a peer's long one."""
-    costs = sorted((crawl("docsrag", origin, f) for f in folders), key=lambda cost: cost.seconds)
+    runs = (crawl("docsrag", origin, folder, *options) for folder in folders)
+    costs = sorted(runs, key=lambda cost: cost.seconds)
     return costs[len(costs) // 2]
 
 
