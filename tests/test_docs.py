@@ -117,12 +117,14 @@ def test_the_commands_and_snippets_run(path, serve, crawl, models, tmp_path):
     site = serve({"/": page("Home", None, "/setup"), "/setup": setup})
     (tmp_path / "page.html").write_text("<h1>Setup</h1><p>Run it.</p>")
     env = crawl.environment(SCRAPY_SETTINGS_MODULE="docsrag.settings")
-    if path.name != "README.md":
+    if path.name == "README.md":
+        del env["DOCSRAG_WORKERS"]
+    else:
         assert crawl(site.origin, name="example").code == 0
     for block in blocks(path, "sh"):
         script = block.replace("https://docs.example.org", site.origin)
-        # The environment is made already, and these are the tests.
-        script = re.sub(r"(?m)^(pip install|make test|\. \.venv).*\n", "", script)
+        # The environment is made already.
+        script = re.sub(r"(?m)^(pip install|\. \.venv).*\n", "", script)
         make = f"make -f {ROOT}/Makefile -o .venv/core crawl BIN={BIN}"
         run_block(script.replace("make crawl", make), tmp_path, env)
     for snippet in blocks(path, "python"):
@@ -153,7 +155,7 @@ def bash(script, folder, env):
 def test_the_tutorial_prints_what_it_shows_and_ends_in_a_working_editor(crawl, models, tmp_path):
     text = TUTORIAL.read_text().replace("8123", str(free_port()))
     env = crawl.environment(HOME=str(tmp_path))
-    del env["DOCSRAG_OUTPUT_DIR"]
+    del env["DOCSRAG_OUTPUT_DIR"], env["DOCSRAG_WORKERS"]
     script = "".join(re.findall(r"(?ms)^```sh\n(.*?)^```$", text))
     printed = bash(f"trap 'kill $! 2> /dev/null || true' EXIT\n{script}", ROOT, env)
     printed = re.sub(r"complete in [\d.]+ s", "complete in 0.4 s", printed)
