@@ -1,3 +1,3 @@
 """Documentation sites to Markdown chunks for retrieval."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
