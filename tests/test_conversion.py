@@ -29,6 +29,11 @@ def test_fixture(path):
     assert fixtures.sections(path) == path.with_suffix(".expected").read_text()
 
 
+@pytest.mark.parametrize("path", fixtures.FRAGMENTS, ids=lambda path: path.stem)
+def test_fragments(path):
+    assert fixtures.fragments_converted(path) == path.read_text()
+
+
 @pytest.mark.parametrize("name", sorted(PLATFORMS.keys() - {"generic"}))
 def test_each_platform_is_recognised_in_its_fixture(name):
     document = fixtures.convert(fixtures.FOLDER / f"pages/{name}.html")
