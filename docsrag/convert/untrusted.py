@@ -25,13 +25,12 @@ _UNSPACED_NAME = rf"[{_UNSPACED}]{{1,16}}+ (?=@[{_UNSPACED}]|@[\w.-]{{1,99}}\.(?
 _LABEL = rf"{_STYLE}?+ (?!_)\w (?:[\w-]|{_LETTER}|{_STYLE}){{0,62}}+"
 _TOP_LABEL = rf"""{_STYLE}?+ (?!(?:png|jpe?g|gif|svg|webp|avif|ico|service|timer|socket)\b)
     (?: xn--[a-z\d-]{{2,59}} | (?:(?!\d){_LETTER}){{2,24}} | [{_UNSPACED}]{{2,3}}+ )"""
-_EMAIL = re.compile(
-    rf"""(?<!://) (?:{_NAME}|{_UNSPACED_NAME}) (?<!\.git) (?:[@＠]|%40|\ {_STYLE}@{_STYLE}\ )
-        (?!\d+\.\d|self\.)  # a version, or a product of matrices
-        (?:{_LABEL}\.){{1,8}} {_TOP_LABEL}
-        (?![_.-]?{_LETTER}|:\d|:[\w.-]{{0,99}}[~/]|\(\))  # a longer name, port, path or call""",
-    re.I | re.X,
-)
+# Compiled on first use, as that takes as long as converting two pages.
+_EMAIL = rf"""(?ix) (?<!://) (?:{_NAME}|{_UNSPACED_NAME}) (?<!\.git)
+    (?:[@＠]|%40|\ {_STYLE}@{_STYLE}\ )
+    (?!\d+\.\d|self\.)  # a version, or a product of matrices
+    (?:{_LABEL}\.){{1,8}} {_TOP_LABEL}
+    (?![_.-]?{_LETTER}|:\d|:[\w.-]{{0,99}}[~/]|\(\))  # a longer name, port, path or call"""
 _EMPTY_STYLE = re.compile(r"(\[email redacted\])(\*\*?+|`|~~)\2")
 _PHONE = re.compile(
     r"""(?<![\w.+/=#-])(?<!\d[: ])(?:
@@ -72,7 +71,7 @@ def redact(text: str, kinds: tuple[str, ...]) -> str:
     for kind in kinds:
         text = _LINKS[kind].sub(lambda link: _unlinked(link[1], MARKS[kind]), text)  # noqa: B023
     if "email" in kinds and any(sign in text for sign in ("@", "＠", "%40")):
-        text = _EMPTY_STYLE.sub(r"\1", _EMAIL.sub(_masked_email, text))
+        text = _EMPTY_STYLE.sub(r"\1", re.sub(_EMAIL, _masked_email, text))
     if "phone" in kinds:
         text = _ANNOUNCED_PHONE.sub(rf"\1{MARKS['phone']}", _PHONE.sub(_masked_phone, text))
     return text

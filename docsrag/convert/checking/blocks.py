@@ -31,10 +31,13 @@ class Block:
         text = "".join(self.pieces).rstrip()
         if not (text.endswith(FULL_STOPS) or is_sentence(text)):
             return False
-        unlinked = "".join(self.unlinked)
-        if len(self.unlinked) < len(self.pieces):
-            unlinked = _NO_WORDS.sub(" ", " ".join(self.unlinked).strip()[:500])
-        return word_count(unlinked) >= _FEWEST_UNLINKED_WORDS
+        if len(self.unlinked) == len(self.pieces):
+            return word_count(text) >= _FEWEST_UNLINKED_WORDS
+        unlinked = " ".join(self.unlinked).strip()
+        # The opening nearly always decides. Its last word may be a label that lost its colon.
+        if len(_NO_WORDS.sub(" ", unlinked[:50]).split()) > _FEWEST_UNLINKED_WORDS:
+            return True
+        return word_count(_NO_WORDS.sub(" ", unlinked[:500])) >= _FEWEST_UNLINKED_WORDS
 
 
 def read_blocks(root: Element) -> dict[Element, Block]:
