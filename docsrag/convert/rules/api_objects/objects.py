@@ -79,8 +79,8 @@ def _heading_of(lines: list[Element], anchor: str) -> Element:
     dom.drop_all(lines)
     for line in worded:
         for part in line.iter(*dom.BLOCKS, "a", "b", "strong", "br"):
-            if part.tag in dom.BLOCKS or part.tag == "br":
-                part.tail = " " + (part.tail or "")
+            if part is not line and (part.tag in dom.BLOCKS or part.tag == "br"):
+                dom.pad(part)
             part.tag = "span"
         _strip_end(line)
         line.tail = "" if line is worded[-1] else ", "
