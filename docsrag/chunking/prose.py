@@ -20,6 +20,7 @@ _SENTENCES = re.compile(
     rf"(?=[\\`!\[*~$.?…。！？؟۔।॥։።။។\n]) (?:{_SPAN} | {_SENTENCE_END})", re.X | re.S
 )
 _WORDS = re.compile(rf"{_SPAN} | (?P<cut>[ \t\n]+ | [，、；：] | [\u3040-\u9fff])", re.X | re.S)
+_DEEPEST_SPAN = 5  # a link, struck out, bold, italic and code; any deeper marks are stray ones
 _WRAPPED = re.compile(
     r"(\W{0,8}?)(\*{1,3}|~~|`++|(!?\[))(.+)((?(3)\]\([^\s()]*+\)|\2))(\W{0,8}\s*+)", re.S
 )
@@ -30,15 +31,15 @@ def sentences(text: str) -> list[str]:
     return _cut(text, _SENTENCES)
 
 
-def words(text: str, limit: int, *, adds_marks: bool = True) -> Iterator[str]:
+def words(text: str, limit: int, *, adds_marks: bool = True, depth: int = 0) -> Iterator[str]:
     """The text in pieces of at most `limit` bytes. With `adds_marks`, each is valid Markdown."""
     for word in _cut(text, _WORDS):
         if size(word) <= limit:
             yield word
             continue
-        span = _WRAPPED.fullmatch(word) if adds_marks else None
+        span = _WRAPPED.fullmatch(word) if adds_marks and depth < _DEEPEST_SPAN else None
         if span and size(word) - size(span[4]) < limit // 2:
-            yield from _rewrapped(span, limit - (size(word) - size(span[4])) - 1)
+            yield from _rewrapped(span, limit - (size(word) - size(span[4])) - 1, depth)
         else:
             for part in re.findall(r"\S+\s*", word):
                 yield from slices(part, limit)
@@ -63,11 +64,11 @@ def _cut(text: str, pattern: re.Pattern[str]) -> list[str]:
     return [text[start:end] for start, end in spans if start < end]
 
 
-def _rewrapped(span: re.Match[str], limit: int) -> Iterator[str]:
+def _rewrapped(span: re.Match[str], limit: int, depth: int) -> Iterator[str]:
     """A span that no chunk can hold, as several spans."""
     before, opening, _, inner, closing, after = span.groups()
     runs = [""]
-    for word in words(inner, limit):
+    for word in words(inner, limit, depth=depth + 1):
         if size(runs[-1]) + size(word) > limit:
             runs.append("")
         runs[-1] += word
