@@ -17,7 +17,7 @@ from tests.crawling import BIN
 from tests.servers import page
 
 TEXTS = {
-    "/cats": "A pet like this kitten needs fresh water.",
+    "/feeding": "A pet like this kitten needs fresh water.",
     "/cars": "For a pet project, mend a pet engine.",
     "/bills": "Invoices are sent monthly.",
 }
@@ -37,7 +37,7 @@ def test_meaning_counts_before_any_index_and_a_refresh_keeps_vectors_current(
 ):
     assert crawl.search("my pet cat is thirsty", "--mode", "keyword")[0] == "/cars"
     assert (
-        crawl.search("my pet cat is thirsty")[0] == "/cats"
+        crawl.search("my pet cat is thirsty")[0] == "/feeding"
         and not (crawl.folder / "vectors").exists()
     )
     assert crawl.json("index")["embedded"] == 2  # the other two are in the cache
