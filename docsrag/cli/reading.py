@@ -69,7 +69,6 @@ def outline(
         url_prefix=url_prefix,
         depth=depth,
     )
-    more = [f"(There is more: give --start {next_start}.)"] if next_start else []
-    lines = list(map(replies.outline_line, shown)) or ["There is no such page."]
+    text = replies.outline_text(shown, f"give --start {next_start}" if next_start else "")
     as_data = {"entries": list(map(vars, shown)), "next_start": next_start}
-    emit(json.dumps(as_data) if as_json else "\n".join(lines + more))
+    emit(json.dumps(as_data) if as_json else text)

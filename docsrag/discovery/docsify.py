@@ -9,7 +9,7 @@ from urllib.parse import parse_qs
 
 from docsrag.convert.markdown.front_matter import split_front_matter
 from docsrag.convert.platforms.known import DOCSIFY_MARK
-from docsrag.core.syntax import CODE_SPAN, FenceTracker, fenced
+from docsrag.core.syntax import CODE_SPAN, FenceTracker, fenced, prose_lines
 from docsrag.core.urls import origin, resolve, web_url
 
 _LINK = re.compile(
@@ -163,8 +163,7 @@ def _with_groups(target: str, found: re.Match[str]) -> str:
 
 
 def _links_in(text: str) -> list[re.Match[str]]:
-    fences = FenceTracker()
-    prose = (line for line in text.replace("\r\n", "\n").split("\n") if not fences.is_code(line))
+    prose = prose_lines(text.replace("\r\n", "\n"))
     return [link for line in prose for link in _LINK.finditer(line) if link["href"]]
 
 

@@ -132,10 +132,9 @@ def make_server(tools: Tools) -> MCPServer:
             depth=depth,
             where=where,
         )
-        lines = list(map(replies.outline_line, shown)) or ["There is no such page."]
         other_way = ", or give depth" if url else ", or give url_prefix"
-        more = f"(There is more: call again with start={next_start}{other_way}.)"
-        return "\n".join(lines + ([more] if next_start else []))
+        how_to_go_on = f"call again with start={next_start}{other_way}" if next_start else ""
+        return replies.outline_text(shown, how_to_go_on)
 
     server = _StrictServer(
         "docsrag", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"

@@ -92,6 +92,13 @@ def outline_within(
     return shown, start + len(shown) if len(shown) < len(entries) or len(shown) == count else 0
 
 
+def outline_text(entries: list[OutlineEntry], how_to_go_on: str) -> str:
+    lines = list(map(outline_line, entries)) or ["There is no such page."]
+    if how_to_go_on:
+        lines.append(f"(There is more: {how_to_go_on}.)")
+    return "\n".join(lines)
+
+
 def tokens_of_line(entry: OutlineEntry) -> int:
     return estimate_tokens(outline_line(entry) + "\n")
 

@@ -42,9 +42,9 @@ class Settings:
     def texts(self, name: str) -> list[str]:
         """A list, or the lines of a text."""
         value = self.get(name)
-        return list(map(as_text, as_list(value))) or list(
-            map(str.strip, as_text(value).splitlines())
-        )
+        if items := as_list(value):
+            return list(map(as_text, items))
+        return [line.strip() for line in as_text(value).splitlines()]
 
 
 def read_settings(files: Files, path: str, text: str) -> Settings:

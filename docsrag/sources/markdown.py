@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 from textwrap import dedent, indent
 
@@ -50,7 +51,6 @@ class _Expander:
         self._partials: dict[str, str] = {}  # the files that MDX imports as components, by name
         self._containers: list[str] = []  # the open ones' fences
         self._is_raw = False  # between Liquid's `raw` and `endraw`
-        self._has_colon_fences = re.search(r"(?m)^ *:::+ *$", text) is not None
 
     def lines(self) -> Iterator[str]:
         while self._lines:
@@ -75,6 +75,10 @@ class _Expander:
     @property
     def _is_in_code(self) -> bool:
         return bool(self._fences.fence) and self._language != "mdx-code-block"
+
+    @cached_property
+    def _has_colon_fences(self) -> bool:
+        return re.search(r"(?m)^ *:::+ *$", self._text) is not None
 
     def _opens_or_closes_container(self, statement: str) -> bool:
         if self._fences.fence or self._page.generator != "sphinx":

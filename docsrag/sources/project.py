@@ -158,10 +158,8 @@ def _with_shared_text(page: Expansion, text: str) -> str:
     settings = page.settings
     values = {name: settings.text(name) for name in ("version", "release") if f"|{name}|" in text}
     defined = (f".. |{name}| replace:: {value}" for name, value in values.items() if value)
-    prolog, fields = (
-        settings.text("rst_prolog"),
-        OPENING_FIELDS.match(text) or FRONT_MATTER.match(text),
-    )
+    prolog = settings.text("rst_prolog")
+    fields = OPENING_FIELDS.match(text) or FRONT_MATTER.match(text)
     start = fields.end() if fields and prolog else 0  # the page's fields must stay first
     parts = (text[:start], prolog, text[start:], settings.text("rst_epilog"), *defined)
     return "\n\n".join(filter(None, parts))
