@@ -49,7 +49,7 @@ class Page:
     metadata: MetadataFields = field(default_factory=dict)
     keeps_metadata: bool = False  # a user's pipeline says so, once it has looked at `metadata`
     inner_anchors: InnerAnchors = field(default_factory=dict)
-    rows: list["Row"] = field(default_factory=list)
+    rows: list["Row | RowLines"] = field(default_factory=list)
 
     # From whichever of them knows it first.
     outcome: Outcome | None = None
@@ -107,3 +107,10 @@ class Row:
     validationPassed: bool = False
     flags: list[str] = field(default_factory=list)
     metadata: MetadataFields = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class RowLines:
+    """All of a page's rows as lines of JSON, in a run where nothing needs each as an item."""
+
+    lines: bytes

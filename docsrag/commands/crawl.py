@@ -14,25 +14,11 @@ from scrapy.commands import crawl
 from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import call_later
 from scrapy.utils.defer import deferred_to_future
-from scrapy.utils.python import global_object_name
 from twisted.internet.defer import Deferred
 
 from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.terminal import make_output_safe, printable, show
 from docsrag.terminal.logs import tidy_logging
-
-_OF_COMPONENTS = (
-    "ADDONS",
-    "EXTENSIONS",
-    "ITEM_PIPELINES",
-    "SPIDER_MIDDLEWARES",
-    "DOWNLOADER_MIDDLEWARES",
-)
-_CAPS_ON_ITEMS = (
-    "CLOSESPIDER_ITEMCOUNT",
-    "CLOSESPIDER_TIMEOUT_NO_ITEM",
-    "CLOSESPIDER_PAGECOUNT_NO_ITEM",
-)
 
 logger = logging.getLogger(__name__)
 
@@ -72,6 +58,7 @@ class Command(crawl.Command):
         return None
 
     def _crawl(self, spider: str, opts: argparse.Namespace) -> None:
+        from docsrag.feeds.consumers import needs_row_items
         from docsrag.run import run_of
         from docsrag.run.summary import FAILED, INTERRUPTED
         from docsrag.terminal.summary import describe
@@ -81,10 +68,11 @@ class Command(crawl.Command):
         crawler = process.create_crawler(spider)
         tidy_logging(settings)
 
-        def note_whether_rows_are_taken() -> None:
-            run_of(crawler).limits.are_rows_taken = _may_take_rows(crawler)
+        # Only this command knows that no script has connected to the crawler's signals.
+        def choose_items() -> None:
+            run_of(crawler).limits.needs_row_items = needs_row_items(crawler)
 
-        crawler.signals.connect(note_whether_rows_are_taken, signals.spider_opened)
+        crawler.signals.connect(choose_items, signals.spider_opened)
         started = process.crawl(crawler, **opts.spargs)
         crawling = asyncio.ensure_future(
             deferred_to_future(started) if isinstance(started, Deferred) else started
@@ -124,23 +112,6 @@ class Command(crawl.Command):
 
         for number in handlers:
             signal.signal(number, take)
-
-
-def _may_take_rows(crawler: Crawler) -> bool:
-    """Whether there is a feed, a cap on items, or any code that is not docsrag's or Scrapy's.
-
-    If not, making every row an item would take a quarter of a refresh's time for nothing.
-    """
-    settings = crawler.settings
-    if settings["FEEDS"] or any(map(settings.get, _CAPS_ON_ITEMS)):
-        return True
-    named = [
-        type(crawler.spider),
-        *(settings[name] for name in ("LOG_FORMATTER", "STATS_CLASS")),
-        *(path for name in _OF_COMPONENTS for path in settings.getwithbase(name)),
-    ]
-    paths = (path if isinstance(path, str) else global_object_name(path) for path in named)
-    return not all(path.startswith(("docsrag.", "scrapy.")) for path in paths)
 
 
 def _raise_what_kept_it_from_starting(crawling: asyncio.Future[None]) -> None:

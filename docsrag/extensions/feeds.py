@@ -14,6 +14,7 @@ from w3lib.url import file_uri_to_path
 
 from docsrag.core.errors import StorageProblem, UsageProblem
 from docsrag.corpus.state.database import storing
+from docsrag.items import RowLines
 from docsrag.run import run_of
 
 
@@ -58,6 +59,9 @@ class FeedsExtension(FeedExporter):
             super().item_scraped(item, spider)
         except Exception as error:
             self._fail(error)
+        if isinstance(item, RowLines):
+            for slot in self.slots:  # Scrapy has counted one item, and logs the feed's total
+                slot.itemcount += item.lines.count(b"\n") - 1
 
     async def close_spider(self, spider: Spider) -> None:
         try:

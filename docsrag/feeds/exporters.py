@@ -6,7 +6,7 @@ from typing import Any
 from scrapy.exporters import BaseItemExporter, CsvItemExporter, JsonLinesItemExporter
 
 from docsrag.corpus.rows import json_line
-from docsrag.items import Row
+from docsrag.items import Row, RowLines
 
 # Excel counts UTF-16 units, of which a character has at most two.
 _CELL_UNITS = 32_767
@@ -22,7 +22,9 @@ class JsonLinesExporter(JsonLinesItemExporter):
     """The lines of chunks.jsonl, written quickly, unless the feed asks for something else."""
 
     def export_item(self, item: Any) -> None:
-        if isinstance(item, Row) and not self.fields_to_export and self.encoding == "utf-8":
+        if isinstance(item, RowLines):
+            self.file.write(item.lines)
+        elif isinstance(item, Row) and not self.fields_to_export and self.encoding == "utf-8":
             self.file.write(json_line(item))
         else:
             super().export_item(item)

@@ -9,7 +9,7 @@ from docsrag.chunking import estimate_tokens
 from docsrag.core.counts import RunCounts
 from docsrag.core.versions import version_in_url
 from docsrag.corpus.rows import from_json_lines
-from docsrag.items import Row
+from docsrag.items import Row, RowLines
 from docsrag.options.arguments import Arguments
 
 _ITEM_BYTES = 1_000_000
@@ -23,23 +23,20 @@ class FeedLimits:
 
     def __init__(self, arguments: Arguments, counts: RunCounts) -> None:
         self._arguments, self._counts = arguments, counts
-        self.are_rows_taken = True  # by a feed, or by any component but ours
+        self.needs_row_items = True
         self.rows_without_item = 0
         self._hashes: set[bytes] = set()
 
-    def admit(self, lines: bytes) -> list[Row]:
+    def admit(self, lines: bytes) -> list[Row | RowLines]:
         """The items to make of a page's rows."""
-        counts, rows_are_limited = (
-            self._counts,
-            self._arguments.max_items or self._arguments.dedupe == "chunks",
-        )
-        if not self.are_rows_taken and not rows_are_limited:
-            # The page must leave the pipelines as some item.
+        counts = self._counts
+        are_limited = self._arguments.max_items or self._arguments.dedupe == "chunks"
+        if lines and not self.needs_row_items and not are_limited:
             total = lines.count(b"\n")
             counts.rows += total
             counts.chunks += total - lines.count(b'","status":"ERROR",')
-            self.rows_without_item += max(total - 1, 0)
-            return from_json_lines(lines[: lines.find(b"\n") + 1])
+            self.rows_without_item += total - 1
+            return [RowLines(lines)]
         rows = from_json_lines(lines)
         admitted = [row for row in _within_item_limit(rows) if not self._is_repeat(row)]
         if self._arguments.max_items and counts.rows + len(admitted) > self._arguments.max_items:
@@ -47,7 +44,7 @@ class FeedLimits:
             admitted = admitted[: self._arguments.max_items - counts.rows]
         counts.rows += len(admitted)
         counts.chunks += sum(row.status == "SUCCESS" for row in admitted)
-        return admitted
+        return [*admitted]
 
     def _is_repeat(self, row: Row) -> bool:
         if self._arguments.dedupe != "chunks" or not row.sha256Hash:

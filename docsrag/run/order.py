@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 
-from docsrag.items import Page, Row
+from docsrag.items import Page, Row, RowLines
 
 # While one page is slow, this much may wait behind it before the crawl waits too.
 _MAX_OPEN = 500
@@ -24,7 +24,7 @@ class _Place:
     in_pipelines: bool = False
     size: int = 0
     turn: asyncio.Event = field(default_factory=asyncio.Event)
-    rows: asyncio.Future[list[Row]] = field(default_factory=asyncio.Future)
+    rows: asyncio.Future[list[Row | RowLines]] = field(default_factory=asyncio.Future)
 
 
 class PageOrder:
@@ -76,7 +76,7 @@ class PageOrder:
         finally:
             place.in_callback = False
 
-    def enter_pipelines(self, page: Page) -> asyncio.Future[list[Row]] | None:
+    def enter_pipelines(self, page: Page) -> asyncio.Future[list[Row | RowLines]] | None:
         """A future for the page's later rows; None if the page was abandoned, or entered before."""
         place = self._places.get(page.number)
         if not place or place.in_pipelines:
@@ -92,7 +92,7 @@ class PageOrder:
         self.changed.set()
         await self._places[page.number].turn.wait()
 
-    def hand_over(self, page: Page, rows: list[Row]) -> None:
+    def hand_over(self, page: Page, rows: list[Row | RowLines]) -> None:
         """The page has left the pipelines, and these of its rows are still to pass them."""
         self._places[page.number].rows.set_result(rows)
         if rows:

@@ -14,7 +14,7 @@ from docsrag.core.errors import Stopped, StorageProblem, UsageProblem
 from docsrag.core.outcomes import EXCLUDED, Outcome, Skipped
 from docsrag.core.pages import COMPILATION, StoredPage
 from docsrag.discovery.rules import Rules
-from docsrag.items import Page, Row
+from docsrag.items import Page, Row, RowLines
 from docsrag.options.arguments import Arguments
 from docsrag.run import Run, engine
 from docsrag.run.options import read_options
@@ -148,7 +148,9 @@ class CorpusSpider(Args[Arguments], Spider):
             request = Request(late[0].url, self._yield_late_rows, dont_filter=True, **options)  # type: ignore[arg-type]
             self.crawler.engine.crawl(request)
 
-    def _yield_late_rows(self, response: Response, late: list[StoredPage]) -> Iterator[Row]:
+    def _yield_late_rows(
+        self, response: Response, late: list[StoredPage]
+    ) -> Iterator[Row | RowLines]:
         for record in late:
             yield from self.run.limits.admit(record.rows)
 
