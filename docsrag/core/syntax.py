@@ -37,6 +37,11 @@ def fenced(code: str, label: str = "") -> str:
     return f"{fence}{label}\n{code}\n{fence}"
 
 
+def code_span(code: str) -> str:
+    ticks = "`" * (max(map(len, re.findall("`+", code)), default=0) + 1)
+    return f"{ticks} {code} {ticks}" if "`" in code else f"`{code}`"
+
+
 class FenceTracker:
     """Follows fences through source lines, however deep components, lists or quotes indent them."""
 

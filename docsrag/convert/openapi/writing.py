@@ -11,7 +11,7 @@ from docsrag.convert.options import ConvertOptions
 from docsrag.convert.writing.escaping import escape, settle
 from docsrag.core.document import Section
 from docsrag.core.errors import Code, NeedsReview, PageError
-from docsrag.core.syntax import HEADING_LINE, fenced
+from docsrag.core.syntax import HEADING_LINE, code_span, fenced
 
 _LONGEST_SPAN = 120
 # Prose with none of this is paragraphs, which need no conversion.
@@ -29,9 +29,7 @@ def words(value: Any) -> str:
 
 def code(value: Any) -> str:
     is_plain = isinstance(value, float) or (isinstance(value, str) and value.strip() == value != "")
-    text = one_line(value if is_plain else json.dumps(value, ensure_ascii=False))
-    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+    return code_span(one_line(value if is_plain else json.dumps(value, ensure_ascii=False)))
 
 
 def fits_a_span(value: Any) -> bool:

@@ -2,15 +2,13 @@
 
 import re
 
-from markdownify import MarkdownConverter
-
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
 from docsrag.convert.writing.escaping import escape
+from docsrag.core.syntax import code_span
 
 Tags = frozenset[str]  # of the elements around the one that is being written
 
-MARKDOWNIFY = MarkdownConverter()  # takes lxml's elements as well as a soup's
 _CODE = ("code", "kbd", "samp", "tt")
 _SPACE = re.compile(r"[ \t\r\n]+")
 _PLAIN_PUNCTUATION = ".,:;?-=/'\"：，。、；！？「」『』（）【】《》“”‘’"
@@ -28,7 +26,7 @@ def write_text(text: str | None, tags: Tags) -> str:
 def write_inline(element: Element, tags: Tags) -> str:
     tag = str(element.tag)
     if tag in _CODE:
-        return _code_span(element, tags)
+        return _write_code(dom.raw_text(element))
     if tag == "verbatim":
         return element.text or ""
     tag = _ALIASES.get(tag, tag)
@@ -58,14 +56,13 @@ def _with_markup(element: Element, tag: str, text: str, tags: Tags) -> str:
     return text
 
 
-def _code_span(element: Element, tags: Tags) -> str:
-    code = dom.raw_text(element)
+def _write_code(code: str) -> str:
+    """A code span. A space at either end of the code goes outside the span."""
     if code.isidentifier() and code.isascii():  # as most are
         return f"`{code}`"
     code = _SPACE.sub(" ", code.replace("\xa0", " ")).replace("\u200b", "")
-    if "`" not in code and code == code.strip() != "":
-        return f"`{code}`"
-    return code if code == " " else str(MARKDOWNIFY.convert_code(element, code, tags))
+    words = code.strip()
+    return code.replace(words, code_span(words), 1) if words else code
 
 
 def _raised(text: str) -> str:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from docsrag.convert import dom, grid
 from docsrag.convert.dom import Element
 from docsrag.convert.writing.escaping import settle
-from docsrag.convert.writing.inline_markdown import MARKDOWNIFY, Tags, write_inline, write_text
+from docsrag.convert.writing.inline_markdown import Tags, write_inline, write_text
 from docsrag.core.document import Heading, Section
-from docsrag.core.syntax import fenced
+from docsrag.core.syntax import code_span, fenced
 
 _Path = tuple[tuple[Heading, str], ...]  # headings with their anchors
 
@@ -38,7 +38,7 @@ class Rendering:
 
 
 class Renderer:
-    """Writes one tree. It walks lxml's elements, since building a soup would triple the time."""
+    """Writes one tree."""
 
     def __init__(self, title: Element | None = None) -> None:
         self._title = title
@@ -129,11 +129,7 @@ class Renderer:
             return self._mark(f"#{place}") if place else "" if tags & _NO_SECTIONS else "---"
         if tag == "blockquote" and (nested := self._nested(tags, tag)):
             quoted = self.blocks(element, nested)
-            return (
-                quoted
-                if "td" in tags
-                else str(MARKDOWNIFY.convert_blockquote(element, quoted, tags))
-            )
+            return quoted if "td" in tags else _with_quote_marks(quoted)
         scope = element.get(SCOPE)
         if scope == "nested" and not tags & _NO_SECTIONS:
             return self._mark("open") + self.blocks(element, tags) + self._mark("close")
@@ -141,9 +137,7 @@ class Renderer:
 
     def _code(self, pre: Element, tags: Tags) -> str:
         code = pre.text or ""
-        if "td" in tags:
-            return str(MARKDOWNIFY.convert_code(pre, code, tags))
-        return fenced(code, pre.get("lang", ""))
+        return code_span(code.strip()) if "td" in tags else fenced(code, pre.get("lang", ""))
 
     def _heading(self, element: Element, tags: Tags) -> str:
         level = int(str(element.tag)[1])
@@ -209,6 +203,11 @@ class Renderer:
     def flaw(self, reason: str) -> None:
         if reason not in self.result.reasons:
             self.result.reasons.append(reason)
+
+
+def _with_quote_marks(markdown: str) -> str:
+    lines = markdown.strip(" \t\r\n").split("\n")
+    return "\n".join(f"> {line}" if line else ">" for line in lines) if any(lines) else ""
 
 
 def _plain_text(heading: Element) -> str:
