@@ -5,25 +5,21 @@ all of Scrapy with it, and one death would break their whole pool.
 """
 
 import asyncio
-import faulthandler
-import gc
 import logging
 import os
 import pickle
-import signal
 import subprocess
 import sys
 import time
-import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from importlib import import_module
 from queue import LifoQueue
 from typing import Any, TypeVar, cast
 
 from docsrag.core.counts import RunCounts
 from docsrag.core.errors import Code, PageError
+from docsrag.workers.process import Reply, call
 
 Result = TypeVar("Result")
 logger = logging.getLogger(__name__)
@@ -57,7 +53,7 @@ class Workers:
                 self._threads, self._send, function, arguments, timeouts * self._timeout
             )
         else:
-            reply = _call(function, arguments)
+            reply = call(function, arguments)
         result, fault, seconds = reply
         self._counts.conversion_seconds += seconds
         if fault:
@@ -73,15 +69,12 @@ class Workers:
 
     def _send(
         self, function: Callable[..., Any], arguments: tuple[Any, ...], timeout: float
-    ) -> "Reply":
+    ) -> Reply:
         worker = self._idle.get()
         try:
             return worker.send(function, arguments, timeout)
         finally:
             self._idle.put(worker)
-
-
-Reply = tuple[Any, str, float]  # the result, a traceback, and the seconds of CPU
 
 
 class _Worker:
@@ -91,7 +84,7 @@ class _Worker:
     def start(self) -> subprocess.Popen[bytes]:
         if self._process is None or self._process.poll() is not None:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
+                [sys.executable, "-P", "-m", "docsrag.workers.process"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
@@ -120,45 +113,3 @@ class _Worker:
         if process := self._process:
             with suppress(OSError), process:
                 process.kill()
-
-
-def _call(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Reply:
-    started = time.thread_time()
-    try:
-        return function(*arguments), "", time.thread_time() - started
-    except Exception:
-        return None, traceback.format_exc(), 0
-
-
-def _end_after(seconds: float) -> None:
-    """End this process then, even from within a C library. 0 calls that off."""
-    if sys.platform != "win32":
-        signal.setitimer(signal.ITIMER_REAL, seconds)  # with no handler, the signal is fatal
-    elif seconds:
-        faulthandler.dump_traceback_later(seconds, exit=True)
-    else:
-        faulthandler.cancel_dump_traceback_later()
-
-
-def _serve() -> None:
-    """Do jobs until the crawler closes the pipe, which it also does by dying."""
-    # With PYTHONUNBUFFERED, sys.stdout would drop the rest of a write that a signal cuts short.
-    replies = os.fdopen(sys.stdout.fileno(), "wb", closefd=False)
-    jobs, sys.stdout = sys.stdin.buffer, sys.stderr
-    gc.set_threshold(50_000)
-    for module in ("docsrag.workers.reading", "docsrag.convert.html.document"):
-        import_module(module)  # what the first job will need
-    gc.freeze()
-    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
-        while True:
-            function, arguments, timeout = pickle.load(jobs)
-            _end_after(timeout)
-            reply = _call(function, arguments)
-            _end_after(0)
-            pickle.dump(reply, replies)
-            replies.flush()
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    _serve()
