@@ -2,22 +2,16 @@
 
 import heapq
 import json
-import re
 from collections import Counter, defaultdict
-from contextlib import suppress
 from functools import lru_cache
 from random import Random
 from typing import Any
 
-from docsrag.convert import dom
 from docsrag.convert.dom import Element
-from docsrag.convert.html.parsing import parse
-from docsrag.convert.options import ConvertOptions
-from docsrag.core.bodies import Body, kind_of, text_of
-from docsrag.core.errors import PageError
 from docsrag.core.pages import LIVE
 from docsrag.core.syntax import prose_lines, without_section_line
-from docsrag.core.text import letters_in, masked_words, without_targets
+from docsrag.core.text import masked_words, without_targets
+from docsrag.corpus.files.selectors import parsed, selector_for
 from docsrag.corpus.state.corpus import Corpus
 
 DROPPED_BLOCKS = "largest dropped blocks"  # a fact: each one's URL, length and opening
@@ -27,9 +21,6 @@ _SHORTEST_DROPPED = 40
 _PAGES_SEARCHED = 100  # for repeated text, spread evenly
 _LINES_AT_EACH_END = 40
 _EXAMPLES = 2  # pages on which a selector is tried
-_LARGEST_PAGE = 1_000_000  # bytes
-_PLAIN_NAME = re.compile(r"[A-Za-z][\w-]*", re.A)
-_LONGEST_BOX = 500  # characters, of what holds the line and is removed with it
 
 
 class DroppedBlocks:
@@ -64,12 +55,11 @@ def findings(corpus: Corpus, run: str) -> dict[str, Any]:
     chunks = [(size, page.key, n) for page in live for n, size in enumerate(page.sizes)]
     drawn = Random(run).sample(chunks, min(len(chunks), _RANDOM_CHUNKS))
     searched = live[:: len(live) // _PAGES_SEARCHED + 1]
+    dropped = [entry for entry in corpus.fact(DROPPED_BLOCKS) or () if entry["url"] in urls]
     return {
         "searched": len(searched),
         "repeated": _repeated_lines(corpus, searched),
-        "dropped": [entry for entry in corpus.fact(DROPPED_BLOCKS) or () if entry["url"] in urls][
-            :_SHOWN
-        ],
+        "dropped": dropped[:_SHOWN],
         "largest": _rows(corpus, heapq.nlargest(_SHOWN, chunks), _QUOTED),
         "random": _rows(corpus, drawn, _QUOTED_OF_A_CHUNK),
         "titles": _shared_titles(live),
@@ -80,7 +70,8 @@ def _repeated_lines(corpus: Corpus, pages: list[Any]) -> list[dict[str, Any]]:
     """Furniture that was left in shows as lines that many pages have near their ends."""
     counts: Counter[str] = Counter()
     examples: dict[str, list[tuple[str, Any]]] = defaultdict(list)  # each line, and its page
-    for page in pages:
+    # The smallest pages come first and become the examples, as they are the quickest to parse.
+    for page in sorted(pages, key=lambda page: sum(page.sizes)):
         lines = [line for line in prose_lines(corpus.text(page.key)) if line and line[0] != "#"]
         ends = [*lines[:_LINES_AT_EACH_END], *lines[-_LINES_AT_EACH_END:]]
         texts = (without_targets(line)[:_QUOTED] for line in ends)
@@ -122,45 +113,3 @@ def _shared_titles(pages: list[Any]) -> list[dict[str, Any]]:
         urls[page.title[:_QUOTED]].append(page.url)
     shared = heapq.nlargest(_SHOWN, urls, key=lambda title: len(urls[title]))
     return [{"title": t, "pages": len(urls[t]), "urls": urls[t][:3]} for t in shared if urls[t][1:]]
-
-
-def parsed(body: Body | None) -> Element | None:
-    if body and body.data and kind_of(body) == "html" and len(body.data) < _LARGEST_PAGE:
-        with suppress(PageError):
-            return parse(text_of(body), ConvertOptions()).find("body")
-    return None
-
-
-def selector_for(examples: list[tuple[str, Element]]) -> str:
-    """A `remove_css` that finds a line on each of these pages, and little else."""
-    letters = letters_in(examples[0][0]) if examples else ""
-    blocks = examples[0][1].iterdescendants(*dom.BLOCKS) if letters else ()
-    small = (block for block in blocks if not dom.is_longer(block, _LONGEST_BOX))
-    holders = [block for block in small if letters in letters_in(dom.raw_text(block))]
-    for selector in (selector for holder in reversed(holders) for selector in _selectors(holder)):
-        if all(_is_only(line, dom.select(page, selector)) for line, page in examples):
-            return selector
-    return ""
-
-
-def _is_only(line: str, found: list[Element]) -> bool:
-    if len(found) != 1 or dom.has(found[0], "pre", *dom.HEADINGS):
-        return False
-    is_small = not dom.is_longer(found[0], _LONGEST_BOX)
-    return is_small and letters_in(line) in letters_in(dom.raw_text(found[0]))
-
-
-def _selectors(element: Element) -> list[str]:
-    """By the element's own name, or else by its place in its parent."""
-    parent, tag = next(element.iterancestors()), str(element.tag)
-    places = [f"{tag}:first-of-type"] if element is parent.find(tag) else []
-    places += [f"{tag}:last-of-type"] if element is parent.findall(tag)[-1] else []
-    return [*_names(element), *(f"{name} > {place}" for name in _names(parent) for place in places)]
-
-
-def _names(element: Element) -> list[str]:
-    names = [f"#{name}" for name in [element.get("id", "")] if _PLAIN_NAME.fullmatch(name)]
-    names += (f"{element.tag!s}.{c}" for c in dom.classes(element) if _PLAIN_NAME.fullmatch(c))
-    if element.tag in ("body", "main", "article", "footer"):
-        names.append(str(element.tag))
-    return names
