@@ -51,7 +51,7 @@ def run_scrapy(command: list[str]) -> None:
     """Run a `scrapy` command in this process, with docsrag's settings, and exit with its status."""
     import gc
 
-    gc.set_threshold(50_000)  # Scrapy's imports make many objects, and no garbage
+    gc.set_threshold(200_000)  # Scrapy's imports make many objects, and no garbage
     os.environ["SCRAPY_SETTINGS_MODULE"] = "docsrag.settings"
     from scrapy.cmdline import execute
 

@@ -32,7 +32,7 @@ class Command(crawl.Command):
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         # Imports and rows make many objects and few cycles, so looking for cycles can wait.
-        gc.set_threshold(50_000)
+        gc.set_threshold(200_000)
         make_output_safe()
         super().process_options(args, opts)
         assert self.settings is not None

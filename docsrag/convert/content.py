@@ -42,14 +42,22 @@ class Content:
     def __post_init__(self) -> None:
         # Or lxml would make each element's Python object anew for every rule that looks at it.
         self._kept_alive = list(self.root.iter())
-        blocks = read_blocks(self.root)
-        self.account.blocks += blocks.values()
-        found = {} if self.authored else sentences_among(blocks)
-        self.sentences = {b: text for b, text in found.items() if "line" not in roles.roles_of(b)}
-        self._with_sentences = dom.with_ancestors(self.sentences)
+        self._blocks = read_blocks(self.root)
+        self.account.blocks += self._blocks.values()
+
+    @cached_property
+    def sentences(self) -> dict[Element, str]:
+        """The blocks that were sentences before any rule ran, with their text."""
+        lines = set(self._index.get("line", ()))  # of code
+        found = {} if self.authored else sentences_among(self._blocks)
+        return {block: text for block, text in found.items() if block not in lines}
 
     def has_sentences(self, element: Element) -> bool:
         return element in self._with_sentences
+
+    @cached_property
+    def _with_sentences(self) -> set[Element]:
+        return dom.with_ancestors(self.sentences)
 
     def holds_title(self, element: Element) -> bool:
         return self.title is not None and dom.contains(element, self.title)

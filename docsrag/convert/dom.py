@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from functools import cache
-from itertools import accumulate
 from typing import TypeAlias, cast
 
 from lxml import etree
@@ -67,8 +66,11 @@ def length(element: Element) -> int:
 
 def is_longer(element: Element, limit: int) -> bool:
     """Whether its `length` is over the limit, without reading all of a long one."""
-    lengths = accumulate(len("".join(piece.split())) for piece in element.itertext())
-    return any(total > limit for total in lengths)
+    total = 0
+    for piece in element.itertext():
+        if (total := total + len("".join(piece.split()))) > limit:
+            return True
+    return False
 
 
 def link_density(element: Element) -> float:
@@ -150,10 +152,11 @@ def label(title: str | Element) -> Element:
         return make("p", "", make("strong", title))
     if has(title, "pre", *HEADINGS):
         return make("div", "", title)
-    for part in title.iter(*BLOCKS):
-        part.tail = " " + (part.tail or "")
-    for part in list(title.iter(*BLOCKS, "button", "label")):
-        part.tag = "span"
+    for part in list(title.iter()):
+        if part.tag in BLOCKS:
+            part.tag, part.tail = "span", " " + (part.tail or "")
+        elif part.tag in ("button", "label"):
+            part.tag = "span"
     return make("p", "", make("strong", "", title))
 
 

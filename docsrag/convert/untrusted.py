@@ -98,11 +98,9 @@ def redacted(document: Document, kinds: tuple[str, ...]) -> Document:
 
 def addresses_a_model(text: str) -> bool:
     lower = text.lower()
-    for opening in (opening for opening in _OPENINGS if opening in lower):
-        if any(
-            _INJECTION.match(lower, found.start())
-            for found in re.finditer(re.escape(opening), lower)
-        ):
+    for opening in filter(lower.__contains__, _OPENINGS):
+        starts = (found.start() for found in re.finditer(re.escape(opening), lower))
+        if any(_INJECTION.match(lower, start) for start in starts):
             return True
     return b"\xf3\xa0" in text.encode() and bool(_TAGS.search(text))  # how UTF-8 begins a tag
 

@@ -25,7 +25,6 @@ def timestamp(moment: datetime | None = None) -> str:
 def to_rows(document: Document, chunks: list[Chunk], *, truncated: bool = False) -> list[Row]:
     now = timestamp()
     rows = []
-    may_address_a_model = addresses_a_model("\n".join(chunk.text for chunk in chunks))
     for index, chunk in enumerate(chunks):
         path = " > ".join([f"H{heading.level}: {heading.text}" for heading in chunk.path])
         place = "\n".join(map(str, (document.url, path, *chunk.position, CONVERSION_VERSION)))
@@ -33,7 +32,7 @@ def to_rows(document: Document, chunks: list[Chunk], *, truncated: bool = False)
             "truncated": truncated,
             "oversize": chunk.oversize,
             "redacted": MARKS["email"] in chunk.text or MARKS["phone"] in chunk.text,
-            "possible_injection": may_address_a_model and addresses_a_model(chunk.text),
+            "possible_injection": addresses_a_model(chunk.text),
             INCOMPLETE_FLAG: not document.about.metadata.is_whole,
         }
         row = Row(

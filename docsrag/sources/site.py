@@ -9,8 +9,6 @@ from posixpath import basename, dirname, relpath, split
 from typing import Any
 from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
-
 from docsrag.convert.data import as_fields, as_list, as_text
 from docsrag.core.addresses import PAGE_ENDING, Addresses
 from docsrag.sources.configuration import Settings, read_settings
@@ -187,6 +185,8 @@ def _read_site(files: Files, generator: Generator, folder: str, path: str) -> Si
 
 def _chapters_in(summary: str) -> Iterator[tuple[str, str]]:
     """The path and the title of each page in mdBook's SUMMARY.md."""
+    from markdown_it import MarkdownIt  # Scrapy imports every spider, and so this file, at start
+
     path = title = ""
     for token in (part for block in MarkdownIt().parse(summary) for part in block.children or ()):
         if token.type == "link_open":

@@ -33,7 +33,7 @@ def quote_callouts(content: Content) -> None:
     after_code = [
         b for b in plain if (above := b.getprevious()) is not None and dom.has(above, "pre")
     ]
-    describes = len(after_code) > 1 or 3 * len(plain) > len(content.sentences) + 3
+    describes = plain and (len(after_code) > 1 or 3 * len(plain) > len(content.sentences) + 3)
     for box in (*boxes, *folds):
         if _is_callout(box) and not (describes and box in plain):
             _quote(content, box, _kind(box), _title(box))

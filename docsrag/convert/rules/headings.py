@@ -26,8 +26,9 @@ def restore_tags(content: Content) -> None:
         if element.get("data-as") == "p":
             element.tag = "p"
     for heading in content.root.iter(*dom.HEADINGS):
-        for block in heading.iterdescendants(*dom.BLOCKS):
-            dom.pad(block)
+        for part in heading.iterdescendants():
+            if part.tag in dom.BLOCKS:
+                dom.pad(part)
     if content.title is not None:
         content.title.tag = "h1"
         # Only an element can be named as furniture.

@@ -30,8 +30,10 @@ def rewrite(content: Content) -> None:
         return
     unlabelled = [pre for pre in content.root.iter("pre") if not _is_marked_as_code(pre)]
     sizes = {pre: len(dom.raw_text(pre)) for pre in unlabelled}
+    if sum(sizes.values()) <= _SHORTEST_MANUAL:
+        return
     written = sum(map(len, content.sentences.values()))
-    is_manual = sum(sizes.values()) > max(_SHORTEST_MANUAL, 3 * written)
+    is_manual = sum(sizes.values()) > 3 * written
     headed = len(list(content.root.iter(*dom.HEADINGS))) > 2  # the page has its own
     read = {
         pre: plain_text.read_blocks(_text_of(pre), has_headings=is_manual and not headed)

@@ -88,10 +88,11 @@ def drop_hidden(content: Content) -> None:
     """What no reader sees, unless a click or a script would show it."""
     if content.authored:
         return
-    copies = Counter(content.sentences.values())
-    for element in content.find("unseen", "@hidden", "@aria-hidden", "@style"):
-        hidden = is_hidden(element) or element.get("aria-hidden") == "true"
-        if not hidden or _is_panel(element) or _speaks_for_cell(element):
+    marked = content.find("unseen", "@hidden", "@aria-hidden", "@style")
+    hidden = [e for e in marked if is_hidden(e) or e.get("aria-hidden") == "true"]
+    copies = Counter(content.sentences.values() if hidden else ())
+    for element in filter(content.holds, hidden):
+        if _is_panel(element) or _speaks_for_cell(element):
             continue
         own = [content.sentences[part] for part in element.iter() if part in content.sentences]
         repeats = bool(own) and all(copies[sentence] > 1 for sentence in own)
