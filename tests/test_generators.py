@@ -23,6 +23,9 @@ ADDRESSES = {
     "docusaurus": (DOCUSAURUS, "docs", {"01-a/02_b.md": "docs/a/b", "c/c.md": "docs/c/", "2021-11-d.md": "docs/2021-11-d", ("e.md", "slug", "/top"): "docs/top", ("f/g.md", "id", "h"): "docs/f/h", ("02-i/j.md", "slug", "2-factor"): "docs/i/2-factor"}),
     "hugo": (HUGO, "content", {"A b.md": "a-b/", "c/_index.md": "c/", ("c/d.md", "slug", "e"): "c/e/", ("f.md", "url", "/g/h/"): "g/h/"}),
     "jekyll": ({"_config.yml": "title: Kiln"}, ".", {"a.md": "a.html", ("b.md", "permalink", "/c/"): "c/", "_posts/2020-01-02-d.md": "2020/01/02/d.html"}),
+    "docusaurus with numbers": (DOCUSAURUS, "docs", {("01-a.md", "parse_number_prefixes", "false"): "docs/01-a", "02-b.md": "docs/b"}),
+    "hugo with patterns": ({"hugo.toml": 'baseURL = "/"\n[permalinks]\nblog = "/:year/:sections/:filename/"\nhelp = "/h/:slug/"'}, "content", {("blog/a/B.md", "date", "2020-01-02"): "2020/blog/b/", ("blog/c/index.md", "date", "2021-01-02"): "2021/blog/c/", ("help/d.md", "slug", "e"): "h/e/", "blog/_index.md": "blog/", "f/g.md": "f/g/"}),
+    "jekyll with patterns": ({"_config.yml": "permalink: /:categories/:year/:title/\ncollections: {docs: {permalink: /help/:name}}\ndefaults: [{scope: {path: old}, values: {permalink: /:basename.html}}]"}, ".", {"a/b.md": "a/b/", ("_posts/2020-01-02-d.md", "categories", "[News, x]"): "news/x/2020/d/", "_docs/e/First_Steps.md": "help/first-steps", "old/f.md": "f.html"}),
     "mdbook": ({"book.toml": ""}, "src", {"a.md": "a.html", "b/README.md": "b/"}),
 }  # fmt: skip
 

@@ -6,9 +6,8 @@ from docsrag.core.addresses import PAGE_ENDING
 
 _README = (rf"(?i)(^|/)readme{PAGE_ENDING}", r"\1index.md")
 _NAMED_AS_ITS_FOLDER = (rf"(?i)(^|/)([^/]+)/\2{PAGE_ENDING}", r"\1\2/index.md")
-_POST = (r"(^|/)_posts/(?:.*/)?(\d{4})-(\d\d)-(\d\d)-", r"\1\2/\3/\4/")
 # A date or a version, such as `2021-11-` or `1.2`, is no prefix.
-_NUMBER_PREFIX = (r"(^|/)(?!\d+[-_.]\d)\d+\s*[-_.]+\s*(?=[^-_.\s/][^/]*[./])", r"\1")
+NUMBER_PREFIX = (r"(^|/)(?!\d+[-_.]\d)\d+\s*[-_.]+\s*(?=[^-_.\s/][^/]*[./])", r"\1")
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ GENERATORS = (
         content_setting="docs.path",
         endings=("", ""),
         ending_setting=("trailingSlash", "true", "/"),
-        rewrites=(_README, _NAMED_AS_ITS_FOLDER, _NUMBER_PREFIX),
+        rewrites=(_README, _NAMED_AS_ITS_FOLDER, NUMBER_PREFIX),
         address_fields=("slug",),
         name_fields=("id",),
         partials="(^|/)_",
@@ -129,9 +128,7 @@ GENERATORS = (
         mark=r"(?m)^(title|theme|remote_theme|markdown|permalink|collections|baseurl):",
         content_setting="source",
         ending_setting=("permalink", "pretty", "/"),
-        rewrites=(_POST, (r"^_(?=[^/]*/)", "")),  # the second is for a collection
         exclude_settings=("exclude",),
-        address_fields=("permalink",),
         partials="^_(includes|layouts|site|data|sass)/",
         language_setting="lang",
         includes=("template",),

@@ -11,7 +11,7 @@ from docsrag.core.errors import PageError
 from docsrag.core.formats import MARKDOWN, RST, media_type_of
 from docsrag.core.project import ProjectFacts
 from docsrag.core.syntax import OPENING_FIELDS
-from docsrag.sources import markdown, rst, selection
+from docsrag.sources import markdown, routes, rst, selection
 from docsrag.sources.expansion import Expansion
 from docsrag.sources.files import Files, joined
 from docsrag.sources.python_api import PythonApi
@@ -19,7 +19,7 @@ from docsrag.sources.references import References, Targets
 from docsrag.sources.site import find_site
 
 _PACKAGE_FOLDERS = ("", "src", "lib", "python")
-_FIELDS_OF_ADDRESSES = {"slug", "id", "url", "permalink"}
+_KEPT_FIELDS = {*routes.FIELDS, "draft", "published"}
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,9 @@ class Project:
         pages = [path for path in paths if path not in left_out]
         if site and choices.is_published:
             fields_of_pages = {path: front_matter.get(path, {}) for path in pages}
-            self.addresses = site.addresses(self.addresses, self._folder, fields_of_pages)
+            self.addresses = routes.addresses_of(
+                site, self.addresses, self._folder, fields_of_pages
+            )
         self.addresses = self.addresses.for_paths(pages)
         return left_out
 
@@ -109,11 +111,7 @@ class Project:
                 except PageError:
                     continue  # the page fails in its turn
                 fields = split_front_matter(source)[0]
-                front_matter[path] = {
-                    name: value
-                    for name, value in fields.items()
-                    if name in (*_FIELDS_OF_ADDRESSES, "draft", "published")
-                }
+                front_matter[path] = {name: fields[name] for name in _KEPT_FIELDS & fields.keys()}
                 targets[path] = Targets(text, page.objects)
                 included |= page.included - {page.path}
                 if missing:

@@ -1,16 +1,14 @@
-"""The site that a project's generator would build: its folder, its titles and its addresses."""
+"""The site that a project's generator would build: its folder and its titles."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from posixpath import basename, dirname, relpath, split
 from typing import Any
 from urllib.parse import unquote
 
 from docsrag.convert.data import as_fields, as_list, as_text
-from docsrag.core.addresses import PAGE_ENDING, Addresses
 from docsrag.sources.configuration import Settings, read_settings
 from docsrag.sources.files import Files, inside, joined
 from docsrag.sources.generators import GENERATORS, Generator
@@ -18,8 +16,6 @@ from docsrag.sources.generators import GENERATORS, Generator
 _LEVELS_BELOW = 2  # how far under the crawled folder a configuration is looked for
 _MOST_FOLDERS = 2000
 NOT_THE_DOCS = re.compile(r"(^|/)(tests?|examples?|templates?|fixtures|vendor|node_modules)(/|$)")
-_MOST_PARAMETERS = 3
-_PARAMETER = re.compile(r":([a-zA-Z]\w*)(\*|\(\.\*\))?")
 
 
 @dataclass(frozen=True)
@@ -47,72 +43,6 @@ class Site:
     @property
     def language(self) -> str:
         return self.settings.text(self.generator.language_setting)
-
-    def addresses(
-        self, plain: Addresses, folder: str, front_matter: Mapping[str, Mapping[str, str]]
-    ) -> Addresses:
-        """`plain` are the addresses with no generator, of the files under the crawled `folder`."""
-        generator, root, prefix = self.generator, plain.root, self._prefix()
-        above = inside(folder, self.content) or ""  # the way down to the pages, if there is one
-        rewrites = []
-        if root.endswith(f"/{prefix}"):  # the user has given the docs' address, and not the site's
-            prefix = ""
-        if above:
-            rewrites.append((f"^{re.escape(above)}/", prefix.replace("\\", "")))
-        elif folder == self.content:
-            root += prefix
-        rules = [(r"\.txt$", ".rst")] if self.has_rst_in_txt else []
-        rules += [*_own_rewrites(self.settings), *generator.rewrites]
-        usual = Addresses(root, rewrites=(*rules, *self._endings(plain.is_clean)))
-        below, own = inside(self.content, folder) or "", {}
-        for path, fields in front_matter.items():
-            name = inside(above, path)
-            if name is None:  # the site has no such page, so it must not take a page's address
-                own[path] = path
-            elif (route := self._own_route(name, fields, usual)) is not None:
-                own[path] = (prefix if above else "") + _from(below, route)
-        return replace(plain, root=root, rewrites=(*rewrites, *usual.rewrites), own=own)
-
-    def _prefix(self) -> str:
-        """Docusaurus puts the docs under a path, and those that are not yet released further."""
-        if self.generator.name != "docusaurus" or self.content == self.folder:
-            return ""
-        settings = self.settings
-        has_versions = self.files.find(joined(self.folder, "versions.json"))
-        is_next = has_versions and settings.text("docs.lastVersion") != "current"
-        parts = [
-            (settings.text("docs.routeBasePath") or "docs").strip("/"),
-            "next" if is_next else "",
-        ]
-        return "".join(f"{part}/" for part in parts if part)
-
-    def _endings(self, is_clean: bool) -> list[tuple[str, str]]:
-        setting, value, other = self.generator.ending_setting
-        ending = self.generator.endings[is_clean]
-        if setting and self.settings.text(setting) == value:
-            ending = other
-        of_index = "" if self.settings.text("trailingSlash") == "false" else r"\1"
-        return [(rf"(^|/)_?index{PAGE_ENDING}", of_index), (PAGE_ENDING, ending)]
-
-    def _own_route(self, path: str, fields: Mapping[str, str], routes: Addresses) -> str | None:
-        """Where front matter or the generator departs from the path. `/` is the pages' folder."""
-        generator = self.generator
-        usual = routes.route_of(path)
-        whole = next(filter(None, map(fields.get, generator.address_fields)), "")
-        name = next(filter(None, map(fields.get, generator.name_fields)), "")
-        is_index = usual == routes.route_of(joined(dirname(path), "index.md"))
-        if whole and (whole.startswith("/") or generator.name != "docusaurus"):
-            is_complete = whole.endswith(("/", ".html")) or generator.name == "jekyll"
-            ending = "" if is_complete else routes.route_of("a.md").removeprefix("a")
-            return f"/{whole.lstrip('/')}{ending}"
-        if whole or (name and not is_index):
-            # The rules are for the folders alone: a number stays in a name that the author gave.
-            folder, last = split(joined(dirname(path), whole or name))
-            return routes.route_of(joined(folder, "\0.md")).replace("\0", last)
-        if name and generator.name == "hugo" and basename(path).startswith("index."):
-            return routes.route_of(joined(dirname(dirname(path)), f"{name}.md"))
-        plain = usual.lower().replace(" ", "-")
-        return plain if generator.name in ("hugo", "starlight") and plain != usual else None
 
 
 def sites_near(files: Files, folder: str) -> list[Site]:
@@ -196,17 +126,6 @@ def _chapters_in(summary: str) -> Iterator[tuple[str, str]]:
         title += token.content
 
 
-def _own_rewrites(settings: Settings) -> Iterator[tuple[str, str]]:
-    """VitePress's, such as `'en/:rest*': ':rest*'`, as regular expressions and replacements."""
-    for source, target in as_fields(settings.get("rewrites")).items():
-        names = [name for name, _ in _PARAMETER.findall(source)]
-        is_plain = re.fullmatch(r"[\w./@ -]*", _PARAMETER.sub("", f"{source}/{target}"))
-        is_known = {name for name, _ in _PARAMETER.findall(target)} <= set(names)
-        if is_plain and is_known and len(set(names)) == len(names) <= _MOST_PARAMETERS:
-            pattern = _PARAMETER.sub(lambda p: f"(?P<{p[1]}>{'.*' if p[2] else '[^/]+'})", source)
-            yield f"^{pattern}$", _PARAMETER.sub(r"\\g<\1>", target)
-
-
 def _in_navigation(entry: Any, title: str) -> Iterator[tuple[str, str]]:
     """Each page with its title. A section's first page, if it has none, takes the section's."""
     if isinstance(entry, str) and title:
@@ -216,10 +135,3 @@ def _in_navigation(entry: Any, title: str) -> Iterator[tuple[str, str]]:
         yield from _in_navigation(item, title if is_index else "")
     for name, value in as_fields(entry).items():
         yield from _in_navigation(value, name)
-
-
-def _from(folder: str, route: str) -> str:
-    """A route, as seen from the crawled folder where that lies below the pages' own."""
-    if not route.startswith("/") or not folder:
-        return route.lstrip("/")
-    return relpath(route, f"/{folder}") + ("/" if route.endswith("/") else "")
