@@ -84,6 +84,17 @@ def test_a_bad_source_gets_one_sentence_and_writes_nothing(crawl, app, source, s
     assert not (app / "docsrag.toml").exists()
 
 
+def test_a_source_that_gives_nothing_is_not_kept(crawl, app):
+    mistyped = f"git+{(app / 'nowhere').as_uri()}"
+    assert crawl.docsrag("add", mistyped).returncode == 1
+    assert not (app / "docsrag.toml").exists()
+    write_files(app, {"notes/a.md": "# A\n\nText."})
+    done = crawl.docsrag("add", mistyped, "./notes")
+    assert done.returncode == 1 and "Cannot fetch" in done.stdout
+    assert "nowhere" not in (app / "docsrag.toml").read_text()
+    assert [result["name"] for result in crawl.json("sync", "--no-vectors")] == ["notes"]
+
+
 def test_a_corpus_that_the_file_does_not_name_is_not_replaced(crawl, app):
     write_files(app, {"docsrag.toml": "", "kiln/a.md": "# A\n\nOurs."})
     crawl.json("crawl", "./kiln")

@@ -33,18 +33,19 @@ def add(
     """Put sources into the project file, and sync just those, with no vectors.
 
     A source is `pypi:NAME`, `npm:NAME`, a URL, `./folder` or `git+URL`. With none, they are the
-    direct dependencies of the project that the file is in.
+    direct dependencies of the project that the file is in. A new source that gives no page is
+    taken out again.
     """
     from docsrag.corpus.definitions import stored_definition
     from docsrag.corpus.state.database import StateLocation
+    from docsrag.corpus.upkeep import erase
     from docsrag.options.project import corpus_arguments, read_project
-    from docsrag.options.project_writing import append_corpora
+    from docsrag.options.project_writing import append_corpora, restore
     from docsrag.packages.dependencies import MANIFESTS, direct_dependencies
 
     file, folder = Path(project), Path(project).resolve().parent
-    if not (
-        sources := [sources] if isinstance(sources, str) else sources or direct_dependencies(folder)
-    ):
+    sources = [sources] if isinstance(sources, str) else sources or direct_dependencies(folder)
+    if not sources:
         raise UsageProblem(
             f"{folder} has no dependency in {', '.join(MANIFESTS)}. Name a source, as in: "
             "docsrag add pypi:httpx"
@@ -53,7 +54,8 @@ def add(
     added = Added(output_for(file, output_dir))
     location = StateLocation(added.output_dir)
     # A corpus that the file does not name must not be replaced by another source's.
-    taken = {name: stored_definition(location, name) for name in location.names()} | listed
+    stored = {name: stored_definition(location, name) for name in location.names()}
+    taken = stored | listed
     new_tables, names = {}, []
     for source in sources:
         table = _table_of(source.strip(), folder)
@@ -68,12 +70,25 @@ def add(
             new_tables[name] = table
             taken[name] = listed[name] = arguments
         names.append(name)
-    if names:
-        append_corpora(file, new_tables)
-        options: dict[str, Any] = {"jobs": jobs, "vectors": False, "on_crawled": on_crawled}
-        results = sync(file, only=names, output_dir=added.output_dir, **options)
-        added.results = [result for result in results if result.name in names]
+    if not names:
+        return added
+    earlier = file.read_bytes() if file.exists() else None
+    append_corpora(file, new_tables)
+    options: dict[str, Any] = {"jobs": jobs, "vectors": False, "on_crawled": on_crawled}
+    results = sync(file, only=names, output_dir=added.output_dir, **options)
+    added.results = [result for result in results if result.name in names]
+    # A mistyped address would fail every later sync.
+    failed = {result.name for result in added.results if _gave_nothing(result)}
+    if failed := (failed & new_tables.keys()) - stored.keys():
+        restore(file, earlier)
+        append_corpora(file, {name: new_tables[name] for name in new_tables if name not in failed})
+        for name in failed:
+            erase(location, name)
     return added
+
+
+def _gave_nothing(result: SyncResult) -> bool:
+    return result.has_failed and not result.counts.get("corpus_pages")
 
 
 def _table_of(source: str, folder: Path) -> dict[str, Any]:

@@ -149,7 +149,7 @@ def remove(
     confirm(f"{folder}, with its pages and history")
     with suppress(DamagedFile):
         outside = KeywordFile(folder / INDEX_FILE).facts().get("store", "")
-    upkeep.remove(location, name)
+    upkeep.erase(location, name)
     if outside:  # other machines may be searching it
         print(f"A store still has it: docsrag remove {name} --store {outside}", file=sys.stderr)
     return emit(json.dumps({"removed": name}) if as_json else f"Removed {folder}.")

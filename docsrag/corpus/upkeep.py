@@ -126,11 +126,11 @@ def export(corpus: Corpus) -> None:
         write_report(corpus, runs[-1])
 
 
-def remove(location: StateLocation, name: str) -> None:
-    """Delete a corpus, also one whose state is damaged or lost."""
-    location.check(name)
-    with suppress(DamagedFile), Corpus.open(location, name, write=True) as corpus:
-        corpus.erase()
+def erase(location: StateLocation, name: str) -> None:
+    """Delete a corpus, also one whose state is damaged, lost or not yet made."""
+    if name in location.names():
+        with suppress(DamagedFile), Corpus.open(location, name, write=True) as corpus:
+            corpus.erase()
     writing.remove_folder(location.output_dir / name)
 
 

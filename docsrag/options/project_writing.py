@@ -1,6 +1,7 @@
 """Adding corpora to a project file. They go at its end, so that all else stays as it was typed."""
 
 import json
+import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -39,6 +40,14 @@ def append_corpora(file: Path, tables: Mapping[str, Mapping[str, Any]]) -> None:
             end.write(text.replace("\n", line_break).encode(encoding or "utf-8"))
     except OSError as error:
         raise StorageProblem(f"Cannot write {file}: {error.strerror}.") from None
+
+
+def restore(file: Path, earlier: bytes | None) -> None:
+    """Undo `append_corpora`. `earlier` is None if there was no file."""
+    if earlier is None:
+        file.unlink()
+    else:
+        os.truncate(file, len(earlier))
 
 
 def _as_toml(value: object) -> str:
