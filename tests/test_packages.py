@@ -84,6 +84,26 @@ def test_an_upgrade_needs_no_allow_shrink_and_embeds_only_what_changed(crawl, fo
     assert result.run["counts"].get("embedded", 0) + crawl.json("index")["embedded"] == 1
 
 
+def test_a_quiet_sync_tells_of_docs_that_an_upgrade_has_lost(crawl, forge, tmp_path):
+    forge.release(REPOSITORY, "v1.0", DOCS)
+    project = write_files(tmp_path, {"docsrag.toml": '[corpora.kiln]\npackage = "pypi:kiln"'})
+    printed = []
+    for version in ("1.0", "2.0", "2.0"):
+        install(tmp_path, "kiln", version, MODULES, f"https://{REPOSITORY}", "# Kiln\n\nRead me.")
+        done = crawl.docsrag("sync", "--quiet", "--no-vectors", f"--project={project}")
+        assert done.returncode == 0
+        printed.append(done.stdout)
+    assert printed[0] == printed[2] == "" and "has no tag of version 2.0" in printed[1]
+
+
+def test_an_llms_full_file_among_a_packages_docs_gives_its_pages(forge, kiln):
+    entries = (f"# {name}\nSource: https://k.test/{name}\n\nAll about {name}.\n" for name in "ab")
+    forge.release(REPOSITORY, "v1.0", DOCS | {"docs/en/docs/llms-full.txt": "\n".join(entries)})
+    result = kiln()
+    assert {"https://k.test/a", "https://k.test/b"} < {row["sourceUrl"] for row in result.chunks}
+    assert "Read me first." in text_of(result)
+
+
 def test_a_failed_fetch_is_a_failure_only_once_there_are_docs(crawl, forge, kiln, tmp_path):
     first = kiln()
     assert first.code == 0 and "No docs yet" in first.output and "Fires a pot." in text_of(first)

@@ -43,6 +43,12 @@ class SyncResult:
     def has_failed(self) -> bool:
         return self.status not in ("complete", "capped", UNLISTED)
 
+    @property
+    def has_lost_its_docs(self) -> bool:
+        """A package was upgraded to a version whose docs were not found."""
+        has_none = any(warning.startswith("No docs") for warning in self.warnings)
+        return has_none and bool(self.counts.get("removed"))
+
 
 def sync(
     project: str | os.PathLike[str] = PROJECT_FILE,

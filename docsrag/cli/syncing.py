@@ -69,10 +69,10 @@ def sync(
             on_crawled=tell_of if sys.stderr.isatty() and not quiet else None,
             show_progress=None if quiet else embedding_progress,
         )
-        failed = [result for result in results if result.has_failed]
-        if told := failed if quiet else results:
+        troubled = [result for result in results if result.has_failed or result.has_lost_its_docs]
+        if told := troubled if quiet else results:
             emit(json.dumps(list(map(vars, told))) if as_json else _described(told))
-        return bool(failed)
+        return any(result.has_failed for result in results)
 
     if quiet:
         logging.getLogger("docsrag").setLevel(logging.ERROR)
