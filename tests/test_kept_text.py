@@ -108,6 +108,14 @@ def test_text_beside_the_longest_block_stays(html, kept):
             "| Plan | SSO |\n| --- | --- |\n| Free | Not included |",
         ),
         (
+            '<table><tr><th>Plan<th>Terms<tr><td>Free<td><a href="/t.pdf"><svg></svg><span class="sr-only">The terms as a PDF</span></a></table>',
+            "| Plan | Terms |\n| --- | --- |\n| Free | The terms as a PDF |",
+        ),
+        (
+            "<button>Show</button><div hidden><svg><text>Oil tank</text><text>Wick</text></svg></div>",
+            "Oil tank · Wick",
+        ),
+        (
             '<p>Set the <a href="javascript:void(0)">window</a><span style="display:none">hours for jobs</span> first.</p>',
             "Set the window (hours for jobs) first.",
         ),
@@ -326,6 +334,11 @@ def test_options_that_an_empty_term_indents_stay_under_their_parent():
     html = f"{OPENING}<dl><dt id=a>Boil<dd>How long.<dt id=b>Done<dd>A script.<dt><dd>{inner}</dl>"
     last = api.convert(html, URL).sections[-1]
     assert last.markdown == "## Done\n\nA script.\n\n- **HEAT**\n\n  In degrees."
+
+
+def test_a_link_that_skips_to_the_content_goes():
+    html = f'<p><a href="#m">Skip to main content</a></p><div id="m">{LONG}{LONG}</div>'
+    assert "Skip" not in api.convert(html, URL).markdown
 
 
 def test_a_search_box_gives_no_anchor():

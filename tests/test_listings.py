@@ -40,6 +40,11 @@ def test_pages_split_at_markers_outside_code(marker, newline):
         assert entry.markdown.endswith(body + "\n") and f"Page {n}" in entry.markdown
 
 
+def test_words_after_a_label_of_the_header_are_the_pages_own():
+    text = full_file(MARKERS[0].removesuffix("\n"), "Content: what a lamp holds.", "Last.")
+    assert "what a lamp holds" in split_pages(text, HOME)[0].markdown
+
+
 def test_a_fence_left_open_does_not_swallow_the_next_pages():
     text = full_file(MARKERS[0], "```sh\nls", "```js\nrun()\n```", "```sh\nopen", "Last.")
     assert len(split_pages(text, HOME)) == 4

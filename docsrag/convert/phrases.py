@@ -13,7 +13,7 @@ FURNITURE = re.compile(
       | (report|raise|open|create)\ an?\ (issue|problem)(\ with\ this\ page)?
       | generated\ (on|at)\ {_DATE}.{{5,80}}\ by\b.{{0,60}}
       | (on|in)\ this\ (page|article) | table\ of\ contents | loading\ ?(\.\.\.|…)
-      | skip\ to\ (main|content|navigation|search).{0, 12}
+      | skip\ to\ (main|content|navigation|search).{{0,12}}
       | (was|is)\ this\ (page\ |article\ |doc\ )?(helpful|useful)\b.{{0,80}}
       | did\ (you\ find\ (what|this)|this\ (page|article|answer)).{{0,80}}\?.{{0,40}}
       | thanks?(\ you)?\ for\ (your|the)\ feedback.{{0,80}}

@@ -22,7 +22,7 @@ _MARKER = re.compile(
 _TITLE_MARKER = re.compile(r"# (?:(https?://\S+)|(.+) \((/[^\s()]*)\))[ \t]*")
 _URL_FIELDS = ("source_url.html", "url", "source_url", "canonical_url", "canonical", "source")
 _SEPARATOR = re.compile(r"\s*+(-{3,}+|={3,}+|\*{3,}+|</?page>)?\s*+")
-_HEADER_FIELD = re.compile(r"(Last update|Content):.*")
+_HEADER_FIELD = re.compile(r"Last update:.*|Content:\s*")
 _FRONT_MATTER_LINES = 60
 
 

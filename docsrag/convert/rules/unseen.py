@@ -47,7 +47,7 @@ def read_drawings(content: Content) -> None:
         if word_count(" ".join(worded)) > 1 or any(map(is_sentence, described)):
             text = " · ".join(filter(None, [*described, *worded]))
             tag = "span" if dom.inside(drawing, "p") else "div"
-            content.replace(drawing, dom.make(tag, f" {text} ", **{"data-drawing": ""}), _DRAWING)
+            content.replace(drawing, dom.make(tag, f" {text} "), _DRAWING)
         elif (name := drawing.get("aria-label")) and _stands_for_word(drawing):
             content.replace(drawing, dom.make("span", name), _DRAWING)
 
@@ -108,7 +108,7 @@ def drop_hidden(content: Content) -> None:
 
 def _speaks_for_cell(element: Element) -> bool:
     """Words for screen readers that are all a cell says, where the eye gets an icon."""
-    if "spoken" not in roles_of(element) or dom.inside(element, "a", "button"):
+    if "spoken" not in roles_of(element) or dom.inside(element, "button"):
         return False
     cell = next(element.iterancestors("td"), None)
     return cell is not None and dom.text(cell) == dom.text(element)
@@ -136,8 +136,7 @@ def _is_revealed(element: Element, has_sentences: bool) -> bool:
     # A message about the page's state waits for an event, where a fold waits for its control.
     is_message = any("message" in roles_of(part) for part in islice(element.iter(), 3))
     if is_message or not (has_sentences or is_sentence(text)):
-        drawn = element.find(".//*[@data-drawing]") is not None
-        return element.tag in dom.BLOCKS and not drawn and _follows_control(element)
+        return element.tag in dom.BLOCKS and _follows_control(element)
     named = not _HIDING_ATTRIBUTES.issuperset(element.attrib) or not is_hidden(element)
     structured = len(element) > 1 or dom.has(element, "li", "td", "dd")
     return named or structured or _follows_control(element)
