@@ -91,12 +91,3 @@ def success_mark(url: str) -> bytes:
 
 def from_json_lines(lines: bytes) -> list[Row]:
     return [Row(**from_json(line)) for line in lines.splitlines()]
-
-
-def rehashed(text: str, flags: list[str]) -> dict[str, object]:
-    """The fields that follow from a chunk's text, after it was redacted in place."""
-    return {
-        "estimatedTokens": estimate_tokens(text),
-        "sha256Hash": sha256(text.encode()).hexdigest(),
-        "flags": list(dict.fromkeys([*flags, "redacted"])),
-    }

@@ -1,29 +1,25 @@
 """What is done to a corpus as a whole, around runs and between them."""
 
-import json
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import update
 
 from docsrag.convert import CONVERSION_VERSION
-from docsrag.convert.untrusted import redact
 from docsrag.core.counts import counted
 from docsrag.core.errors import DamagedFile, StorageProblem
-from docsrag.core.metadata import Metadata
 from docsrag.core.pages import LIVE
 from docsrag.corpus.files import writing
-from docsrag.corpus.files.findings import DROPPED_BLOCKS
 from docsrag.corpus.files.report import write_report
-from docsrag.corpus.rows import json_line, rehashed, timestamp
+from docsrag.corpus.rows import timestamp
+from docsrag.corpus.scrubbing import scrub
 from docsrag.corpus.state.corpus import Corpus
 from docsrag.corpus.state.database import StateLocation
 from docsrag.corpus.state.history import History
-from docsrag.corpus.state.schema import anchors, bodies, changes, facts, outcomes
+from docsrag.corpus.state.schema import bodies, facts
 
 _REPEATED = "source_unchanged"  # in the summary of a run that looked at no page
 # A state of format 3 may hold these. Nothing reads them, and they quote the pages.
@@ -47,7 +43,7 @@ def begin_run(
             kept = (bodies.c.corpus == corpus.name) & (bodies.c.size > 0)
             corpus.connection.execute(update(bodies).where(kept).values(data=b"", size=0))
         if scrubs:
-            _scrub(corpus, run, earlier, tuple(definition["redact"]))
+            scrub(corpus, run, earlier, tuple(definition["redact"]))
         corpus.define(definition)
         # Now, so that this run's lines take the same room in the database.
         for other in _not_yet_shortened(history):
@@ -151,7 +147,8 @@ def unconfirmed(corpus: Corpus, days: float) -> list[str]:
     history = History(corpus)
     starts = (history.summary(run)["started"] for run in reversed(history.run_ids()))
     then = datetime.fromisoformat(next((start for start in starts if start <= latest), latest))
-    return [page.key for page in live if page.confirmed_at < timestamp(then - timedelta(days=days))]
+    earliest = timestamp(then - timedelta(days=days))
+    return [page.key for page in live if page.confirmed_at < earliest]
 
 
 def prune(corpus: Corpus, days: float, *, allow_shrink: bool) -> dict[str, Any]:
@@ -175,43 +172,3 @@ def prune(corpus: Corpus, days: float, *, allow_shrink: bool) -> dict[str, Any]:
     writing.write_corpus(corpus)
     end_run(corpus, run, summary)
     return summary
-
-
-def _scrub(corpus: Corpus, run: str, earlier: list[str], kinds: tuple[str, ...]) -> None:
-    """Redact what earlier runs stored, since this run may not reach every page."""
-
-    def clean(lines: bytes) -> bytes:
-        return b"".join(
-            json_line(_redacted_row(json.loads(line), kinds)) for line in lines.splitlines()
-        )
-
-    for page in corpus.page_columns("key"):
-        old = corpus.record(page.key)
-        assert old
-        title, markdown = redact(old.title, kinds), redact(old.markdown, kinds)
-        corpus.save(run, replace(old, title=title, markdown=markdown, rows=clean(old.rows)), old)
-    for other in [*earlier, run]:
-        for entry in History(corpus).changes(other):
-            cleaned = {"lines": clean(entry.lines), "before": clean(entry.before)}
-            corpus.connection.execute(
-                update(changes).where(changes.c.id == entry.id).values(cleaned)
-            )
-    corpus.delete(anchors)
-    corpus.delete(facts, facts.c.name == DROPPED_BLOCKS)  # the fact quotes the pages
-    corpus.connection.execute(
-        update(outcomes).where(outcomes.c.corpus == corpus.name).values(quarantined="")
-    )
-
-
-def _redacted_row(row: dict[str, Any], kinds: tuple[str, ...]) -> dict[str, Any]:
-    texts = ("pageTitle", "sectionBreadcrumb", "sectionPath", "markdownChunk")
-    cleaned = row | {name: redact(row[name], kinds) for name in texts if name in row}
-    if "metadata" in row:
-        cleaned["metadata"] = (
-            Metadata(row["metadata"]).with_texts(lambda text: redact(text, kinds)).fields
-        )
-    if "anchorUrl" in row:
-        anchor = row["anchorUrl"].partition("#")[2]
-        same = redact(anchor, kinds) == anchor and cleaned["sectionPath"] == row["sectionPath"]
-        cleaned["anchorUrl"] = row["anchorUrl"] if same else row["sourceUrl"]
-    return row if cleaned == row else cleaned | rehashed(cleaned["markdownChunk"], row["flags"])

@@ -5,13 +5,14 @@ from collections import deque
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
-from textwrap import dedent, indent
+from textwrap import dedent
 
 from docsrag.convert.markdown.front_matter import split_front_matter
 from docsrag.core.syntax import CODE_SPAN, FENCE, FenceTracker, fenced
 from docsrag.sources import mkdocstrings, rst
 from docsrag.sources.expansion import Expansion
 from docsrag.sources.markdown_includes import SYNTAXES, TEMPLATE, Syntax, as_fence
+from docsrag.sources.mdx_imports import MdxImports, is_in_span
 
 _ANY_MARK = re.compile(
     r"8<|\{[!*%{]|<<<|@include|:::|\{(?:literal)?include\}|\{eval-rst|module\}|import "
@@ -26,12 +27,9 @@ _MYST = re.compile(r"(`{3,}|~{3,}|:{3,}) *\{(include|literalinclude|eval-rst)\} 
 _CONTAINER = re.compile(
     r"(`{3,}|~{3,}) *\{(?!\.|code|sourcecode|raw|parsed-literal|math|\w*test|example)"
 )
-_COMPONENT = re.compile(r"<(\w+)(?=[\s/>]|$)")
 _UNCLOSED_TAG = re.compile(r"\{%-? *(include[^%]*)?$")
 _LIQUID_RAW = re.compile(r"\{%-? *(end)?raw *-?%\}")
 _MODULE = re.compile(r"[`~:]{3,} *\{(?:py:)?(?:current)?module\} *([\w.]+)")
-_IMPORT = re.compile(r"""import +(\w+)(?:, *\{[^{}]*\})? +from +["']([^"'\n]+)["'];?""")
-_RAW = re.compile(r"^!*raw-loader[^!]*!|\?raw$")
 _SUBSTITUTION = re.compile(r"\{\{ *(\w+) *\}\}")
 # A code block in one of these shows how to write Markdown.
 _MARKUP_LANGUAGES = ("md", "markdown", "mdx", "text", "txt", "hbs", "handlebars", "liquid", "jinja")
@@ -48,7 +46,7 @@ class _Expander:
         self._page, self._text = page, text
         self._lines = deque(text.split("\n"))
         self._fences, self._language = FenceTracker(), ""
-        self._partials: dict[str, str] = {}  # the files that MDX imports as components, by name
+        self._imports = MdxImports(page, expand)
         self._containers: list[str] = []  # the open ones' fences
         self._is_raw = False  # between Liquid's `raw` and `endraw`
 
@@ -127,9 +125,8 @@ class _Expander:
             while self._lines and self._lines[0].startswith(f"{margin}  "):
                 options.append(self._lines.popleft().removeprefix(margin))
             return mkdocstrings.expand(page, named[1], dedent("\n".join(options)))
-        if imported := _IMPORT.fullmatch(statement):
-            self._import(*imported.groups())
-        return self._with_partials(statement) if self._partials else None
+        self._imports.note(statement)
+        return self._imports.put_in(statement, self._lines)
 
     def _documents(self, name: str) -> bool:
         """To other generators, `::: tip` opens a callout."""
@@ -140,9 +137,10 @@ class _Expander:
 
     def _take_until(self, closing: str, margin: str) -> list[str]:
         taken = []
-        while self._lines and not (line := self._lines.popleft()).lstrip(" \t>").startswith(
-            closing
-        ):
+        while self._lines:
+            line = self._lines.popleft()
+            if line.lstrip(" \t>").startswith(closing):
+                break
             taken.append(line.removeprefix(margin))
         return taken
 
@@ -221,57 +219,6 @@ class _Expander:
         def value(used: re.Match[str]) -> str:
             own = fields.get(f"myst.substitutions.{used[1].lower()}")
             text = own or self._page.settings.text(f"myst_substitutions.{used[1]}")
-            return self._page.spend(text) if text and not _is_in_span(used) else used[0]
+            return self._page.spend(text) if text and not is_in_span(used) else used[0]
 
         return _SUBSTITUTION.sub(value, statement)
-
-    def _import(self, name: str, target: str) -> None:
-        if _RAW.search(target):
-            if read := self._read_import(_RAW.sub("", target)):
-                self._page.constants[name] = read[1]
-            else:
-                self._page.constants[name] = self._page.note(_RAW.sub("", target), "")
-        elif re.search(r"\.mdx?$", target):
-            self._partials[name] = target
-
-    def _read_import(self, target: str) -> tuple[str, str] | None:
-        page = self._page
-        alias, _, rest = target.partition("/")
-        if alias in ("@site", "@", "~", ""):
-            return page.read(rest, page.project, f"{page.project}/src", page.content)
-        return page.read(target, page.here)
-
-    def _with_partials(self, statement: str) -> str | None:
-        """Each tag of an imported page becomes that page."""
-        done, rest = "", statement
-        while opening := next(filter(self._is_partial, _COMPONENT.finditer(rest)), None):
-            done, rest = done + rest[: opening.start()], rest[opening.start() :]
-            while ">" not in rest and self._lines:
-                rest += f" {self._lines.popleft().strip()}"
-            tag, _, rest = rest.partition(">")
-            text = self._partial(self._partials[opening[1]], tag).strip()
-            if re.fullmatch(r"([-*+]|\d+[.)]) +", done):
-                done += indent(text, " " * len(done)).lstrip()
-            elif re.search(r"\w\W? $", done) and "\n" not in text:  # within a sentence
-                done += text
-            else:
-                done += f"\n\n{text}\n\n"
-        return done + rest if done else None
-
-    def _is_partial(self, opening: re.Match[str]) -> bool:
-        return opening[1] in self._partials and not _is_in_span(opening)
-
-    def _partial(self, target: str, tag: str) -> str:
-        """With the tag's props put in."""
-        read = self._read_import(target)
-        if not read or not self._page.may_enter(*read):
-            return self._page.note(target)
-        props = {key: value for key, _, value in re.findall(r"""(\w+)=(["'])(.*?)\2""", tag)}
-        with self._page.within(*read):
-            text = expand(self._page, split_front_matter(read[1])[1])
-        text = re.sub(r"\{props\.(\w+)\}", lambda used: props.get(used[1], used[0]), text)
-        return self._page.spend(text)
-
-
-def _is_in_span(found: re.Match[str]) -> bool:
-    return found.string.count("`", 0, found.start()) % 2 == 1
