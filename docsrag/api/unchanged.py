@@ -8,7 +8,6 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from hashlib import sha256
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,6 +15,7 @@ from typing import Any
 from docsrag import __version__
 from docsrag.convert import CONVERSION_VERSION
 from docsrag.core.errors import StorageProblem, UsageProblem
+from docsrag.core.extras import readers_installed
 from docsrag.corpus import upkeep
 from docsrag.corpus.files.layout import CHUNKS_FILE
 from docsrag.corpus.state.corpus import Corpus
@@ -29,7 +29,6 @@ from docsrag.sources.repository import Repository
 
 # A fact of the corpus: the stamp of its source, its last run since, and the size of its rows.
 _LAST_SYNC = "last sync"
-_OF_EXTRAS = ("pdfplumber", "anydoc", "tree_sitter_typescript")
 
 
 def stamp_of(arguments: Mapping[str, Any], config: Config) -> str:
@@ -44,7 +43,7 @@ def stamp_of(arguments: Mapping[str, Any], config: Config) -> str:
                 repository = Repository(typed.repo, Path(scratch), config.git_timeout)
                 revision = repository.find_commit(typed.ref)
     settings = sorted(item for item in os.environ.items() if item[0].startswith("DOCSRAG_"))
-    program = __version__, CONVERSION_VERSION, [bool(find_spec(name)) for name in _OF_EXTRAS]
+    program = __version__, CONVERSION_VERSION, readers_installed()
     return revision and sha256(repr((revision, arguments, settings, program)).encode()).hexdigest()
 
 

@@ -75,7 +75,5 @@ def git_host_anchors(root: Element, options: ConvertOptions) -> dict[Element, st
     for heading in root.iter(*dom.HEADINGS):
         if any(outer.get(DOCSTRING) for outer in heading.iterancestors()):
             continue  # the host does not show it
-        slug = slugs.github(dom.text(heading))
-        anchors[heading] = f"{slug}-{used[slug]}" if used[slug] else slug
-        used[slug] += 1
+        anchors[heading] = slugs.unique(slugs.github(dom.text(heading)), used)
     return anchors

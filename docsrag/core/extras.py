@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,11 @@ def install_command(extra: str) -> str:
     if installer == "pipx":
         return f"run: pipx inject docsrag {needed}"
     return f'run: uv pip install --python "{sys.executable}" {needed}'
+
+
+def readers_installed() -> list[bool]:
+    """For each extra that decides what a run can read, whether it is installed."""
+    return [bool(find_spec(name)) for name in ("pdfplumber", "anydoc", "tree_sitter_typescript")]
 
 
 def require(module: str, extra: str) -> Any:

@@ -50,7 +50,6 @@ def _sections(lines: bytes) -> dict[str, list[str]]:
     sections: dict[str, list[str]] = defaultdict(list)
     for row in map(json.loads, lines.splitlines()):
         if "markdownChunk" in row:
-            sections[row["sectionBreadcrumb"]] += without_section_line(row["markdownChunk"]).split(
-                "\n"
-            )
+            text = without_section_line(row["markdownChunk"])
+            sections[row["sectionBreadcrumb"]] += text.split("\n")
     return sections

@@ -117,11 +117,8 @@ class Docsify:
         """The route and the heading that a link leads to, if it is to a page of the site."""
         href = link["href"].removeprefix("/#") if link["href"].startswith("/#/") else link["href"]
         href = href.removeprefix("#") if href.startswith("#/") else href
-        if (
-            link["image"]
-            or re.search(":(ignore|include)", link["options"] or "")
-            or re.match(r"\w+:|//", href)
-        ):
+        is_no_route = link["image"] or re.search(":(ignore|include)", link["options"] or "")
+        if is_no_route or re.match(r"\w+:|//", href):
             return None
         path, _, anchor = href.partition("#")
         path, _, query = path.partition("?")
@@ -129,15 +126,13 @@ class Docsify:
             return None
         base = f"https://route/{route if self.relative_links or not path else ''}"
         target = resolve(base, path).removeprefix("https://route/").removesuffix(".md")
-        return re.sub(r"(^|(?<=/))README$", "", target), anchor or parse_qs(query).get("id", [""])[
-            0
-        ]
+        heading = anchor or parse_qs(query).get("id", [""])[0]
+        return re.sub(r"(^|(?<=/))README$", "", target), heading
 
     def _embed(self, link: re.Match[str], route: str) -> str:
         options = link["options"] or ""
-        framed = re.search(r"\.(html?|mp[34]|ogg|webm)$", link["href"]) or re.search(
-            "type=(iframe|video|audio)", options
-        )
+        is_media = re.search(r"\.(html?|mp[34]|ogg|webm)$", link["href"])
+        framed = is_media or re.search("type=(iframe|video|audio)", options)
         if ":include" not in options or (framed and "type=code" not in options):
             return ""
         return web_url(resolve(self.file_of(route), link["href"]))

@@ -63,17 +63,12 @@ class Frontier:
     def is_capped(self) -> bool:
         return self.overflowed or bool(self._queue)
 
-    @property
-    def has_next(self) -> bool:
-        return bool(self._queue) and self.attempted < self._max_pages
-
     def is_known(self, key: str) -> bool:
         return key in self._seen
 
     def is_supplied(self, url: str) -> bool:
-        return (
-            page_key(url) in self.supplied or page_key(url).removesuffix(".html") in self.supplied
-        )
+        key = page_key(url)
+        return key in self.supplied or key.removesuffix(".html") in self.supplied
 
     def has_any(self, scopes: list[Scope]) -> bool:
         return any(scope.holds(key) for key in self._seen for scope in scopes)
@@ -128,13 +123,8 @@ class Frontier:
         key = self._key(url, is_twin=bool(twin))
         if key not in self._seen and self._admits(twin or url, found_in, depth):
             self._seen.add(key)
-            self._queue[key] = Target(
-                self.stored_urls.get(key, url),
-                key,
-                found_in,
-                depth=depth,
-                batch=self._batch,
-            )
+            address = self.stored_urls.get(key, url)
+            self._queue[key] = Target(address, key, found_in, depth=depth, batch=self._batch)
             if twin:
                 self._from_twins.add(key)
                 self._queue[key].spellings = [] if url.endswith(("/", ".html")) else [f"{url}.html"]
@@ -149,17 +139,13 @@ class Frontier:
         """By origin, the new pages whose addresses were only guessed from their Markdown's."""
         found = defaultdict(list)
         for key, target in self._queue.items():
-            if (
-                key in self._from_twins
-                and key not in self.stored_urls
-                and target.twin
-                and not target.entry
-            ):
+            is_guessed = key in self._from_twins and key not in self.stored_urls
+            if is_guessed and target.twin and not target.entry:
                 found[origin(target.url)].append(target)
         return found
 
     def take(self) -> Target | None:
-        if not self.has_next:
+        if not self._queue or self.attempted >= self._max_pages:
             return None
         target = self._queue.pop(next(iter(self._queue)))
         self.attempted += 1
@@ -213,9 +199,5 @@ class Frontier:
             if page_key(url) == target.key:
                 self._from_twins.discard(target.key)
         spelling = twin if twin and not self._use_twins else url
-        if (
-            spelling != target.url
-            and spelling not in target.spellings
-            and len(target.spellings) < 3
-        ):
+        if spelling not in (target.url, *target.spellings) and len(target.spellings) < 3:
             target.spellings.append(spelling)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from docsrag.convert.markdown.front_matter import split_front_matter
+from docsrag.core.bodies import Body
 from docsrag.core.syntax import FenceTracker
 from docsrag.core.urls import resolve, web_url
 
@@ -13,6 +14,7 @@ from docsrag.core.urls import resolve, web_url
 ENTRY = "#llms-full"
 ENTRY_TYPE = "text/markdown; charset=utf-8"
 
+_LLMS_PATH = re.compile(r"(?i)/llms([-_.][\w.-]*)?\.txt$|/llms/[^/]+\.txt$|/_llms/.+\.(md|txt)$")
 _URL = r"(?:https?://|/)[^\s<>()]*(?:\([^\s<>()]*\)[^\s<>()]*)*"
 # A line that names the page, alone or under its title.
 _MARKER = re.compile(
@@ -42,13 +44,7 @@ class _Boundary:
 
 
 def is_llms_file(url: str) -> bool:
-    return bool(
-        re.search(
-            r"/llms([-_.][\w.-]*)?\.txt$|/llms/[^/]+\.txt$|/_llms/.+\.(md|txt)$",
-            urlsplit(url).path,
-            re.I,
-        )
-    )
+    return bool(_LLMS_PATH.search(urlsplit(url).path))
 
 
 def is_full_file(url: str) -> bool:
@@ -76,6 +72,12 @@ def split_pages(text: str, url: str) -> list[FullFilePage]:
         if address := web_url(resolve(url, boundary.url)):
             entries.append(FullFilePage(address, markdown + "\n"))
     return entries
+
+
+def add_entry(bodies: dict[str, Body], key: str, url: str, markdown: str) -> None:
+    """A file may have several entries for one page, which then follow each other in its body."""
+    body = bodies.setdefault(key, Body(url + ENTRY, ENTRY_TYPE, b""))
+    body.data += (b"\n" if body.data else b"") + markdown.encode()
 
 
 def _boundaries(lines: list[str]) -> list[_Boundary]:
@@ -131,12 +133,8 @@ def _of_one_shape(boundaries: list[_Boundary], lines: list[str]) -> list[_Bounda
         if boundary.shape == shape and (shape != "bare" or not needs_opening):
             return own == host
         is_new = bool(own) and (boundary.shape == shape or boundary.url not in pages)
-        return (
-            own == host
-            and is_new
-            and boundary.shape != "in title"
-            and _opens_a_page(boundary, lines)
-        )
+        may_be_page = own == host and is_new and boundary.shape != "in title"
+        return may_be_page and _opens_a_page(boundary, lines)
 
     return list(filter(is_page, boundaries))
 
@@ -173,9 +171,8 @@ def _code_lines(lines: list[str]) -> list[bool]:
             unclosed += () if reopens else (fences.fence,)
             within = range(opened + 1, number)
             page = next((n for n in within if _boundary(lines, n, lines[n])), None)
-            if page is not None and (
-                not reopens or not re.match(r"\W*(md|markdown|te?xt)", lines[opened])
-            ):
+            shows_markup = reopens and re.match(r"\W*(md|markdown|te?xt)", lines[opened])
+            if page is not None and not shows_markup:
                 fences, number = FenceTracker(), page
             opened = number - 1
     return code

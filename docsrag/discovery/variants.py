@@ -23,10 +23,7 @@ class Variants:
 
     def learn_from_start(self, url: str, relations: Relations) -> None:
         self._start = page_key(url)
-        own = (
-            tag for other, tag in relations.translations.items() if page_key(other) == self._start
-        )
-        self._language = next(own, relations.language or self._language)
+        self._language = _own_language(url, relations) or relations.language or self._language
         self._version, self._outdated = relations.version, relations.outdated
         self.learn(url, relations)
 
@@ -44,14 +41,7 @@ class Variants:
 
     def learn_from_listing(self, url: str, relations: Relations) -> None:
         """A sitemap's alternates name the start page's language, should the page not be fetched."""
-        own = next(
-            (
-                tag
-                for other, tag in relations.translations.items()
-                if page_key(other) == page_key(url)
-            ),
-            "",
-        )
+        own = _own_language(url, relations)
         if page_key(url) == self._start:
             self._language = self._language or own
         if own and own.lower() == self._language.lower():
@@ -61,11 +51,8 @@ class Variants:
         """From a page that is kept."""
         own = {page_key(url), self._start}
         for other, tag in relations.translations.items():
-            if (
-                self._language
-                and page_key(other) not in own
-                and tag.lower() != self._language.lower()
-            ):
+            is_another = page_key(other) not in own and tag.lower() != self._language.lower()
+            if self._language and is_another:
                 folder = _language_folder(other, tag)
                 if folder and not any(map(folder.holds, own)):
                     self._folders[folder] = LANGUAGE
@@ -86,17 +73,15 @@ class Variants:
 
     def by_metadata(self, url: str, relations: Relations, earlier: Relations | None) -> str:
         """A page that was taken in stays when the start page changes, or changes before it does."""
-        if self._is_other_language(url, relations) and (
-            not earlier or earlier.language != relations.language
-        ):
+        is_as_before = earlier and earlier.language == relations.language
+        if self._is_other_language(url, relations) and not is_as_before:
             return LANGUAGE
         if not self._version or not relations.version:
             return OTHER_VERSION if relations.outdated and not self._outdated else ""
         if relations.version == self._version:
             return ""
-        by_tag = relations.version_is_of_docs and _release(relations.version) != _release(
-            self._version
-        )
+        is_other_release = _release(relations.version) != _release(self._version)
+        by_tag = relations.version_is_of_docs and is_other_release
         is_other = (by_tag and not earlier) or self._is_in_its_folder(url, relations.version)
         return OTHER_VERSION if is_other else ""
 
@@ -114,6 +99,12 @@ class Variants:
         own = set(urlsplit(url).path.split("/")[:-1])
         folders = filter(VERSION.fullmatch, own - set(urlsplit(self._start).path.split("/")))
         return any(_names(name, version) and not _names(name, self._version) for name in folders)
+
+
+def _own_language(url: str, relations: Relations) -> str:
+    """That of the alternate which is the page itself."""
+    alternates = relations.translations.items()
+    return next((tag for other, tag in alternates if page_key(other) == page_key(url)), "")
 
 
 def _release(version: str) -> list[str]:

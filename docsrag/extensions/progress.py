@@ -16,10 +16,8 @@ logger = logging.getLogger(__name__)
 
 class ProgressExtension(Component):
     def __init__(self, run: Run) -> None:
-        self._counts, self._urls = (
-            run.counts,
-            run.arguments.urls or [run.arguments.place],
-        )
+        self._counts = run.counts
+        self._urls = run.arguments.urls or [run.arguments.place]
         self._bar = None
         if os.isatty(2):  # Scrapy Cloud replaces sys.stderr with a logger
             from docsrag.terminal.bar import progress_bar

@@ -148,18 +148,9 @@ def _in_node_modules(name: str, project: Path) -> Installed | None:
             readme = Body((top / file).as_uri(), content_type_of("README.md"), text.encode())
     types = () if name.startswith("@types/") else tuple(_types_of(name, project))
     own_name, summary = (_one_line(manifest.get(key)) for key in ("name", "description"))
+    name = own_name or name
     return Installed(
-        "npm",
-        own_name or name,
-        version,
-        summary,
-        repository,
-        directory,
-        top,
-        files,
-        readme,
-        (),
-        types,
+        "npm", name, version, summary, repository, directory, top, files, readme, (), types
     )
 
 

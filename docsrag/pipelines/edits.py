@@ -32,15 +32,8 @@ def follow_edits(
         labels = fence_labels(chunk.text)
         # The pipeline has not seen these anchors, so one stays only if all its words have.
         inner = tuple(pair for pair in chunk.inner_anchors if words.issuperset(words_in(pair[0])))
-        chunks.append(
-            replace(
-                chunk,
-                position=position,
-                fence_labels=labels,
-                oversize=oversize,
-                inner_anchors=inner,
-            )
-        )
+        chunk = replace(chunk, position=position, inner_anchors=inner)
+        chunks.append(replace(chunk, fence_labels=labels, oversize=oversize))
     title = document.about.title
     if chunks and not chunks[0].breadcrumb.startswith(title):
         title = chunks[0].breadcrumb.partition(" > ")[0]

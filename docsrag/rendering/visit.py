@@ -98,9 +98,8 @@ class Visit:
             return await self._evaluate(function, argument)  # the page has navigated
 
     async def _snapshot(self) -> Body:
-        if not web_url(self._page.url) or origin(web_url(self._page.url)) != origin(
-            self._shell.url
-        ):
+        shown = web_url(self._page.url)
+        if not shown or origin(shown) != origin(self._shell.url):
             raise PageError(Code.REDIRECT_OUT_OF_SCOPE)
         limit = self._config.max_page_bytes
         html = str(await self._evaluate("snapshot", limit)).encode(errors="replace")
@@ -122,12 +121,7 @@ class Visit:
             elif (response := await self._fetch(sent, url)) is None:
                 await route.abort()
             else:
-                headers = {str(k): str(v) for k, v in response.headers.to_unicode_dict().items()}
-                headers = {
-                    k: v
-                    for k, v in headers.items()
-                    if k.lower() not in ("content-length", "transfer-encoding")
-                }
+                headers = _headers_to_pass_on(response)
                 await route.fulfill(status=response.status, headers=headers, body=response.body)
 
     async def _fetch(self, sent: Any, url: str) -> Response | None:
@@ -145,18 +139,22 @@ class Visit:
         try:
             response = await download(self._crawler, request)
         except Exception:
-            self._failure = (
-                PageError(Code.RENDER_FAILED, "its data did not load") if is_data else self._failure
-            )
+            if is_data:
+                self._failure = PageError(Code.RENDER_FAILED, "its data did not load")
             return None
         if is_data and (response.status >= 500 or response.status == 429):
             self._failure = PageError(
                 Code.RENDER_FAILED, f"its data answered HTTP {response.status}"
             )
         room = _MAX_ASSET_BYTES - sum(len(asset.body) for asset in self._assets.values())
-        shared = sent.resource_type in ("script", "stylesheet") and "no-store" not in header(
-            response, "Cache-Control"
-        )
+        may_be_kept = "no-store" not in header(response, "Cache-Control")
+        shared = may_be_kept and sent.resource_type in ("script", "stylesheet")
         if shared and response.status == 200 and len(response.body) < room:
             self._assets[url] = response
         return response
+
+
+def _headers_to_pass_on(response: Response) -> dict[str, str]:
+    headers = response.headers.to_unicode_dict().items()
+    of_transport = ("content-length", "transfer-encoding")
+    return {str(name): str(text) for name, text in headers if name.lower() not in of_transport}

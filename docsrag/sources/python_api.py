@@ -15,6 +15,7 @@ from docsrag.sources.files import Files, joined
 Object = Any
 
 _MOST_STEPS = 40  # from a name, through imports and base classes, to its object
+_MODULE_FILES = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
 _LONGEST_VALUE = 200
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
@@ -126,12 +127,7 @@ class PythonApi:
         owner, _, name = path.rpartition(".")
         parent = self.module(owner) if owner else None
         for stem in (joined(folder, path.replace(".", "/")) for folder in self._folders):
-            for file in (
-                f"{stem}/__init__.py",
-                f"{stem}.py",
-                f"{stem}/__init__.pyi",
-                f"{stem}.pyi",
-            ):
+            for file in (stem + ending for ending in _MODULE_FILES):
                 if self._files.find(file) and (text := self._read(file, stem)) is not None:
                     self._sources[path] = text.split("\n")
                     with suppress(*_UNPARSABLE, griffe.GriffeError):

@@ -97,10 +97,8 @@ def _title(heading: re.Match[str] | None) -> str:
 
 def _targets_in(text: str) -> Iterator[tuple[str, str]]:
     for rst_role, myst_role, titled, plain in _ROLE.findall(text.replace("``", "")):
-        role, target = (
-            (rst_role or myst_role).rpartition(":")[2],
-            " ".join((titled or plain).split()),
-        )
+        role = (rst_role or myst_role).rpartition(":")[2]
+        target = " ".join((titled or plain).split())
         if role in ("ref", "doc"):
             yield role, target
         elif role in ("", "any"):

@@ -97,15 +97,10 @@ def _is_stock(content: Content, element: Element, from_end: bool) -> bool:
     if dom.has(element, "h1", "pre", "dl") or dom.inside(element, "blockquote", "pre", "dl"):
         return False
     parent, words = next(element.iterancestors()), dom.text(element)
-    is_in_line = element.tag not in dom.BLOCKS and (element.tail or parent.text or "").strip(
-        " \n\t|·•-"
-    )
-    if (
-        is_in_line
-        or element.tag == "code"
-        or len(words) > _SHORT
-        or (element.tag in dom.HEADINGS and element.get("id"))
-    ):
+    beside = (element.tail or parent.text or "").strip(" \n\t|·•-")
+    is_in_line = element.tag not in dom.BLOCKS and beside
+    is_section = element.tag in dom.HEADINGS and element.get("id")
+    if is_in_line or is_section or element.tag == "code" or len(words) > _SHORT:
         return False
     is_listed = dom.has(element, "li") or dom.inside(element, "li")
     if words.isalpha() and (is_listed or not dom.has(element, "a")):

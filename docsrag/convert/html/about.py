@@ -11,6 +11,7 @@ from docsrag.core.document import About
 from docsrag.core.metadata import Metadata, MetadataFields
 
 _AUTHORS = etree.XPath("//@itemprop[. = 'author']/..")
+_LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*+")
 _MARKS_AUTHOR = re.compile(r"""itemprop=["']?author""")
 # Tags that name a version of all the docs. Other tags may name a page's revision, or a build.
 DOCS_VERSION_TAGS = ("docsearch:version", "docusaurus_version", "readthedocs-version-slug")
@@ -26,12 +27,11 @@ _META = {
 
 
 def meta_tags(tree: Element) -> dict[str, str]:
-    return {
-        (tag.get("name") or tag.get("property") or tag.get("http-equiv") or "").lower(): " ".join(
-            tag.get("content", "").split()
-        )
-        for tag in reversed(list(tree.iter("meta")))
-    }
+    tags = {}
+    for tag in reversed(list(tree.iter("meta"))):  # the first of a name counts
+        name = tag.get("name") or tag.get("property") or tag.get("http-equiv") or ""
+        tags[name.lower()] = " ".join(tag.get("content", "").split())
+    return tags
 
 
 def read_about(tree: Element, html: str = "") -> About:
@@ -58,8 +58,6 @@ def read_about(tree: Element, html: str = "") -> About:
     return About(
         metadata=metadata | metadata_in_other_format(html),
         title=dom.text(title) if title is not None else meta.get("og:title", ""),
-        language=language
-        if re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*+", language)
-        else "",
+        language=language if _LANGUAGE_TAG.fullmatch(language) else "",
         **declared,
     )

@@ -10,6 +10,7 @@ from docsrag.convert.sentences import FULL_STOPS, is_sentence
 from docsrag.convert.writing.render import SCOPE
 
 _CALLOUTS = {"callout", "aside", "admonition", "alert", "hint", "banner", "notice"}
+_FIELD = re.compile("field$|^(param|parameter|property)$")
 _FIELD_NAMES = ("name", "body", "path", "query", "header", "param")
 _PARAMETER = re.compile(r"""(?<![\w$-])([\w$-]++)["']?:\s*\{((?:"[^"]*"|'[^']*'|[^{}"'])*+)\}""")
 _PROPERTY = re.compile(r"""\b(\w++):\s*(?:(["'`])(.*?)(?<!\\)\2|([\w.-]+))""", re.S)
@@ -47,9 +48,7 @@ def resolve(root: Element) -> None:
             _entitle(element, title or data.get("name") or data.get("value", ""))
         elif name == "step":
             _step(element, title)
-        elif re.search("field$|^(param|parameter|property)$", name) and any(
-            map(data.get, _FIELD_NAMES)
-        ):
+        elif _FIELD.search(name) and any(map(data.get, _FIELD_NAMES)):
             _field(element, data)
         elif name == "typetable":
             _type_table(element, data.get("type", ""))
@@ -70,9 +69,8 @@ def _is_prose(value: str) -> bool:
 def _inline(markdown: str) -> Element:
     """An attribute's text, with its code spans."""
     holder = dom.make("span")
-    for number, part in enumerate(
-        markdown.split("`") if markdown.count("`") % 2 == 0 else [markdown]
-    ):
+    parts = markdown.split("`") if markdown.count("`") % 2 == 0 else [markdown]
+    for number, part in enumerate(parts):
         holder.append(dom.make("code" if number % 2 else "span", part))
     return holder
 
@@ -94,9 +92,8 @@ def _callout(element: Element, kind: str, title: str, data: dict[str, str]) -> N
 def _name_panels(tabs: Element, data: dict[str, str]) -> None:
     """Some tab sets list their labels, where others leave that to each tab."""
     listed = data.get("items") or data.get("values") or ""
-    labels = re.findall(r"""label:\s*(["'])(.*?)\1""", listed) or re.findall(
-        r"""(["'])(.*?)\1""", listed
-    )
+    quoted = r"""(["'])(.*?)\1"""
+    labels = re.findall(rf"label:\s*{quoted}", listed) or re.findall(quoted, listed)
     for panel, (_, label) in zip(tabs.findall("*[@data-component]"), labels, strict=False):
         panel.set("data-label", panel.get("data-label") or label)
 
@@ -121,9 +118,8 @@ def _type_table(table: Element, literal: str) -> None:
     """The table's parameters are a JavaScript object, each an object of plain values."""
     for name, body in _PARAMETER.findall(literal):
         data = {key: quoted or word for key, _, quoted, word in _PROPERTY.findall(body)}
-        table.append(
-            field := dom.make("div", "", dom.make("p", "", _inline(data.get("description", ""))))
-        )
+        description = dom.make("p", "", _inline(data.get("description", "")))
+        table.append(field := dom.make("div", "", description))
         _field(field, data | {"name": name})
 
 

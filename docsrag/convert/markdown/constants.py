@@ -47,11 +47,9 @@ def put_in(root: Element, constants: Mapping[str, str]) -> None:
         for name, value in component.items():
             component.set(name, filled(value) if _USE.fullmatch(value) else value)
     for element in root.iter():
-        if (
-            element.text
-            and not dom.inside(element, "pre", "code")
-            and element.tag not in ("pre", "code")
-        ):
+        if dom.inside(element, "pre", "code"):
+            continue
+        if element.text and element.tag not in ("pre", "code"):
             element.text = filled(element.text)
-        if element.tail and not dom.inside(element, "pre", "code"):
+        if element.tail:
             element.tail = filled(element.tail)

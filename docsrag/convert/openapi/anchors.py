@@ -35,6 +35,4 @@ class Anchors:
         return self.unique(forms.get(self._viewer, f"schema-{name}"))
 
     def unique(self, anchor: str) -> str:
-        count = self._used[anchor]
-        self._used[anchor] += 1
-        return f"{anchor}-{count}" if count else anchor
+        return slugs.unique(anchor, self._used)

@@ -160,9 +160,8 @@ class OperationWriter:
 
 
 def _code_samples(fields: Fields) -> Iterator[str]:
-    for sample in map(
-        as_fields, as_list(fields.get("x-codeSamples") or fields.get("x-code-samples"))
-    ):
+    samples = as_list(fields.get("x-codeSamples") or fields.get("x-code-samples"))
+    for sample in map(as_fields, samples):
         if source := as_text(sample.get("source")):
             language = one_line(sample.get("lang"))
             yield entry("**Example**", words(sample.get("label") or language))

@@ -15,9 +15,8 @@ def docsify(heading: str) -> str:
 
 
 def gitbook(heading: str) -> str:
-    slug = re.sub(r"[^\w.]+", "-", re.sub("['’]", "", heading.lower().replace("&", "and"))).strip(
-        "-."
-    )
+    words = re.sub("['’]", "", heading.lower().replace("&", "and"))
+    slug = re.sub(r"[^\w.]+", "-", words).strip("-.")
     return f"id-{slug}" if slug[:1].isdigit() else slug
 
 
@@ -47,7 +46,7 @@ OF_GENERATORS = {"mkdocs": mkdocs, "sphinx": docutils, "vitepress": vitepress}
 WITH_ANCHORED_TITLES = ("mkdocs", "sphinx", "vitepress", "mdbook", "hugo", "jekyll")
 
 
-def unique(slug: str, used: Counter[str], generator: str) -> str:
+def unique(slug: str, used: Counter[str], generator: str = "") -> str:
     """`used` counts the slugs so far."""
     if generator == "sphinx" and (used[slug] or not slug):
         used[""] += 1

@@ -86,10 +86,8 @@ def _move_toolbar_out(content: Content, pre: Element) -> None:
     if opens and bar.getnext() is not None and not dom.has(bar, "code", "br"):
         content.remove_all(bar.iter("button"), DECORATION)
         if dom.length(bar) < 60:
-            pre.set(
-                "data-title" if re.search(r"[./ ]", dom.text(bar)) else "data-language",
-                dom.text(bar),
-            )
+            is_title = re.search(r"[./ ]", dom.text(bar))
+            pre.set("data-title" if is_title else "data-language", dom.text(bar))
             dom.drop(bar)
 
 

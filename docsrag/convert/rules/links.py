@@ -80,17 +80,11 @@ def _source(image: Element) -> str:
 
 def _target(content: Content, href: str) -> str:
     href = href.replace("\t", "").replace("\r", "").replace("\n", "")
-    if (
-        not content.keep_links
-        or href in ("", "#")
-        or _UNUSABLE.match(href)
-        or len(href) > _MAX_TARGET
-    ):
+    is_usable = href not in ("", "#") and len(href) <= _MAX_TARGET and not _UNUSABLE.match(href)
+    if not (content.keep_links and is_usable):
         return ""
-    url, addresses = (
-        resolve(content.url if href.startswith("#") else content.base, href),
-        content.addresses,
-    )
+    url = resolve(content.url if href.startswith("#") else content.base, href)
+    addresses = content.addresses
     # A link from the root to a Markdown file means the root of the files, and not of their site.
     if addresses and re.match("/(?!/)" if addresses.top else r"/(?!/)[^#?]*\.mdx?(#|$)", href):
         is_inside = url.startswith(addresses.root) and not addresses.top

@@ -109,11 +109,8 @@ def _as_records(table: Element) -> None:
             for cell in map(deepcopy, cells):
                 cell.tag, cell.tail = "div", None
                 if name and dom.text(cell):
-                    lead = (
-                        cell[0]
-                        if len(cell) and cell[0].tag == "p" and dom.is_first(cell[0])
-                        else cell
-                    )
+                    opens_with_p = len(cell) and cell[0].tag == "p" and dom.is_first(cell[0])
+                    lead = cell[0] if opens_with_p else cell
                     lead.text = " " + (lead.text or "")
                     dom.prepend(lead, dom.make("strong", f"{name}:"))
                 record.append(cell)
@@ -126,31 +123,24 @@ def _css_rows(table: Element) -> list[list[Element]]:
     """The cells of a `div` that its style or its class names lay out as a table."""
     style = table.get("style", "")
     spelt = " ".join(names(table.get("class", "")))
-    rows = [list(row) for row in table]
+    is_named_table = re.search(r"(^|[ -])table( |$)", spelt)
+    cells, rows = list(table), [list(row) for row in table]
     if columns := _COLUMNS.search(f"{style};{spelt}"):
         count = int(columns[1] or columns[3] or len(re.sub(r"\([^()]*\)", "", columns[2]).split()))
-        cells = list(table)
         rows = [cells[start : start + count] for start in range(0, len(cells), max(count, 1))]
         # A grid of cards or pictures is layout: a table's cells are short, and few are links.
         plain = not dom.has(table, "img", "ul", "pre") and dom.link_density(table) < 0.5
-        if not plain or any(
-            len(cell.findall(".//p")) + len(cell.findall("div")) > 1 for cell in cells
-        ):
-            return []
+        has_cards = any(len(cell.findall(".//p") + cell.findall("div")) > 1 for cell in cells)
+        is_table = plain and not has_cards
     elif headers := sum(1 for _ in takewhile(lambda cell: "header" in roles_of(cell), table)):
         # Cells in one flat run, which opens with the header's.
-        cells = list(table)
-        flat = headers > 1 and len(cells) > headers and not dom.has_own_text(table)
-        rows = (
-            [cells[start : start + headers] for start in range(0, len(cells), headers)]
-            if flat
-            else rows
-        )
-        if not re.search(r"(^|[ -])table( |$)", spelt):
-            return []
-    elif not (_DISPLAY.search(style) or re.search(r"(^|[ -])table( |$)", spelt)) or any(
-        (row.text or "").strip() or row.tag != "div" for row in table
-    ):
+        if 1 < headers < len(cells) and not dom.has_own_text(table):
+            rows = [cells[start : start + headers] for start in range(0, len(cells), headers)]
+        is_table = bool(is_named_table)
+    else:
+        are_rows = all(row.tag == "div" and not (row.text or "").strip() for row in table)
+        is_table = bool(_DISPLAY.search(style) or is_named_table) and are_rows
+    if not is_table:
         return []
     regular = len(rows) > 1 and len(rows[0]) > 1 and len(set(map(len, rows))) == 1
     whole = regular and sum(dom.length(cell) for row in rows for cell in row) == dom.length(table)

@@ -43,9 +43,8 @@ class DocsifyReader:
     async def _read_page(self, route: str) -> list[str]:
         """Queue a page, and give the routes that it leads to."""
         site, url = self._site, self._site.app + route
-        if route.rpartition("/")[2].startswith("_") or not (
-            target := self._frontier.add(url, "docsify", as_written=True)
-        ):
+        is_menu = route.rpartition("/")[2].startswith("_")
+        if is_menu or not (target := self._frontier.add(url, "docsify", as_written=True)):
             return []
         target.follow_links = False  # the links are routes, which are followed here
         text = await self._text(site.file_of(route))
@@ -60,13 +59,10 @@ class DocsifyReader:
         if passing and page_key(url) in self._frontier.stored_urls:
             self.failures[page_key(url)] = passing  # so the stored rows keep the included text
             return site.routes_in(text, route)
-        page = site.as_page(
-            text, route, {file: t for file, t in embeds.items() if isinstance(t, str)}
-        )
-        target.entry, target.needs_fetch = (
-            Body(f"{site.file_of(route)}#/{route}", ENTRY_TYPE, page.encode()),
-            False,
-        )
+        texts = {file: embed for file, embed in embeds.items() if isinstance(embed, str)}
+        page = site.as_page(text, route, texts).encode()
+        target.entry = Body(f"{site.file_of(route)}#/{route}", ENTRY_TYPE, page)
+        target.needs_fetch = False
         folder = route[: route.rfind("/") + 1]
         return site.routes_in(text, route) + await self._menu(folder, site.sidebar)
 

@@ -110,30 +110,22 @@ class Listings:
     async def llms_files(self, urls: Iterable[str]) -> AsyncIterator[LlmsFile]:
         """The files at `urls`, and the others that they link to."""
         queue = deque(urls)
-        async for body in self._bodies(
-            queue, "llms", _MAX_LLMS_FILES * len(self._options.arguments.urls)
-        ):
+        most = _MAX_LLMS_FILES * len(self._options.arguments.urls)
+        async for body in self._bodies(queue, "llms", most):
             if file := self.read_llms(body):
                 queue += self.nested(body.url, file)
                 yield file
 
     def nested(self, url: str, file: LlmsFile) -> list[str]:
-        found = (
-            link for link in file.links if llms.is_llms_file(link) and "llms-small" not in link
-        )
-        wanted = (
-            link
-            for link in found
-            if self._options.arguments.source == "auto" or not llms.is_full_file(link)
-        )
+        found = [link for link in file.links if llms.is_llms_file(link)]
+        wanted = [link for link in found if "llms-small" not in link]
+        if self._options.arguments.source != "auto":
+            wanted = [link for link in wanted if not llms.is_full_file(link)]
         return [link for link in at_home(origin(url), wanted) if same_site(link, url)]
 
     def read_llms(self, body: Body) -> LlmsFile | None:
-        if kind_of(body) != "markdown" or body.data.lstrip()[:5].lower() in (
-            b"<div ",
-            b"<scri",
-            b"<meta",
-        ):
+        is_html = body.data.lstrip()[:5].lower() in (b"<div ", b"<scri", b"<meta")
+        if kind_of(body) != "markdown" or is_html:
             logger.info("No %s: it is not text", body.url)
             return None
         self._fetcher.keep(body)
@@ -151,13 +143,9 @@ class Listings:
         if self._options.arguments.variants == "start":
             others = llms.other_versions(text)
             file.links = [link for link in file.links if link not in others]
-        for url, entry in zip(
-            at_home(origin(body.url), (e.url for e in entries)), entries, strict=True
-        ):
-            page = file.entries.setdefault(
-                page_key(url), Body(url + llms.ENTRY, llms.ENTRY_TYPE, b"")
-            )
-            page.data += (b"\n" if page.data else b"") + entry.markdown.encode()
+        urls = at_home(origin(body.url), (entry.url for entry in entries))
+        for url, entry in zip(urls, entries, strict=True):
+            llms.add_entry(file.entries, page_key(url), url, entry.markdown)
         return file
 
     async def read_sitemaps(self, urls: Iterable[str], first: Body | None = None) -> bool:

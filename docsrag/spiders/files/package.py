@@ -45,7 +45,7 @@ class PackageSpider(RevisionSpider):
             tolerated = (NoDocs,) if self._had_docs else (NoDocs, StorageProblem)
             with suppress(*tolerated):
                 commit = self._find_commit()
-        return f"{self._package.stamp()} {api_pages.reads_typescript()} {commit}"
+        return f"{self._package.stamp()} {commit}"
 
     def find_pages(self) -> tuple[TreePages | None, dict[str, Body]]:
         counts, tree = self.run.counts, self._docs_or_why_not()

@@ -12,9 +12,9 @@ from scrapy import Request, signals
 
 from docsrag import __version__
 from docsrag.core.errors import Code, StorageProblem
+from docsrag.core.extras import readers_installed
 from docsrag.core.outcomes import Unchanged
 from docsrag.corpus.files.layout import SCRATCH_FOLDER
-from docsrag.discovery import generated
 from docsrag.items import Page
 from docsrag.sources.repository import Repository
 from docsrag.spiders.files.base import TreeSpider
@@ -50,10 +50,8 @@ class RevisionSpider(TreeSpider):
         except StorageProblem:
             self.keep_earlier_definition()
             raise
-        last, stored = (
-            run.corpus.fact(_LAST_READING),
-            run.corpus.page_columns("key", "settings_hash"),
-        )
+        last = run.corpus.fact(_LAST_READING)
+        stored = run.corpus.page_columns("key", "settings_hash")
         is_current = all(page.settings_hash == run.options.settings_hash for page in stored)
         if last and (last["digest"], last["pages"]) == (self._digest, len(stored)) and is_current:
             self._repeat(last, stored)
@@ -96,7 +94,7 @@ class RevisionSpider(TreeSpider):
     def _digest_of(self, revision: str) -> str:
         """Of all that decides what a run makes of the source."""
         arguments = self.args.model_dump(exclude={"redefine", "allow_shrink", "description"})
-        extras = generated.reads_pdfs(), generated.reads_office_files()
+        extras = readers_installed()
         limits = self.run.config.model_dump(include=_LIMITS)
         return sha256(repr((revision, arguments, extras, limits, __version__)).encode()).hexdigest()
 

@@ -151,9 +151,7 @@ class TreePages:
             return False
         found = [] if body.cut else llms.split_pages(text_of(body), body.url)
         for entry in (entry for entry in found if self._rules.by_globs(entry.url) != EXCLUDED):
-            empty = Body(entry.url + llms.ENTRY, llms.ENTRY_TYPE, b"")
-            page = self.entries.setdefault(entry.url, empty)
-            page.data += (b"\n" if page.data else b"") + entry.markdown.encode()
+            llms.add_entry(self.entries, entry.url, entry.url, entry.markdown)
         return bool(found)
 
     def _read(self, path: str) -> Body:
