@@ -120,6 +120,35 @@ def test_spreadsheet_feeds_keep_text_as_text_and_lose_nothing(serve, crawl, tmp_
     assert "overflow" in note and start + rest == result.rows[0]["markdownChunk"]
 
 
+def test_a_feed_is_the_same_whether_or_not_its_rows_travel_as_items(serve, crawl, tmp_path):
+    sections = "".join(f"<h2>Part {n}</h2><p>Café {n} is open.</p>" for n in range(5))
+    site = serve({"/": page("Home", sections, "/a", "/gone"), "/a": page("A", sections)})
+    crawl(site.origin)
+    site.pages["/a"] = 500
+    as_lines = crawl(site.origin, RETRY_ENABLED=False, LOG_LEVEL="INFO")
+    as_items = crawl(site.origin, f"-O{tmp_path}/rows.csv", RETRY_ENABLED=False)
+    assert len(as_lines.rows) == len(as_lines.chunks) + 2 > 10
+    assert f"Stored jsonl feed ({len(as_lines.rows)} items)" in as_lines.output
+    undated = [[row | {"scrapedAt": ""} for row in run.rows] for run in (as_lines, as_items)]
+    assert undated[0] == undated[1]
+
+
+def test_appending_gives_files_that_can_be_read(serve, crawl, tmp_path):
+    site = serve({"/": page("Home")})
+    (tmp_path / "own.jsonl").write_text('{"own": 1}')
+    done = crawl.docsrag("crawl", site.origin, "-o", "new.xlsx", "-o", "own.jsonl")
+    assert done.returncode == 0
+    assert openpyxl.load_workbook(tmp_path / "new.xlsx")["rows"]["C2"].value == "Home"
+    assert [line.get("pageTitle") for line in json_lines(tmp_path / "own.jsonl")] == [None, "Home"]
+
+
+def test_a_feed_cannot_replace_a_corpuss_rows(serve, crawl):
+    site = serve({"/": page("Home", "", "/a"), "/a": page("A")})
+    before = crawl(site.origin).chunks
+    result = crawl(site.origin, f"-O{crawl.folder}/chunks.jsonl", mode="single")
+    assert (result.code, result.chunks) == (2, before)
+
+
 @pytest.mark.parametrize("feed", ["/dev/null/rows.jsonl", "/dev/full:jsonl"])
 def test_a_feed_that_cannot_be_written_fails_the_run(serve, crawl, feed):
     site = serve({"/": page("Home", "<p>Some words.</p>" * 3000)})

@@ -1,6 +1,7 @@
 """Scrapy logs a feed that cannot be written and goes on; here that fails the run."""
 
 import asyncio
+import os
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,30 +14,46 @@ from scrapy.settings import BaseSettings
 from w3lib.url import file_uri_to_path
 
 from docsrag.core.errors import StorageProblem, UsageProblem
+from docsrag.corpus.files.layout import CHUNKS_FILE
 from docsrag.corpus.state.database import storing
 from docsrag.items import RowLines
 from docsrag.run import run_of
 
+_OF_LINES = ("jl", "jsonl", "jsonlines", "csv")
 
-def _check_files(settings: BaseSettings) -> None:
+
+def _prepare_files(settings: BaseSettings) -> None:
     """Before any request, for the feeds that are plain files."""
     for uri, options in settings.getdict("FEEDS").items():
         uri = str(uri)
-        if "%" in uri or (len(urlsplit(uri).scheme) > 1 and not uri.startswith("file:")):
-            continue
-        path = Path(file_uri_to_path(uri) if uri.startswith("file:") else uri)
-        existed = path.exists()
-        whole = options.get("format") in ("json", "xlsx") and not options.get("overwrite")
-        if whole and path.is_file() and path.stat().st_size:
-            raise UsageProblem(
-                f"Cannot append to {path}; replace it with -O, or use a .jsonl feed."
-            )
+        is_remote = len(urlsplit(uri).scheme) > 1 and not uri.startswith("file:")
+        if "%" not in uri and not is_remote:
+            _prepare(Path(file_uri_to_path(uri) if uri.startswith("file:") else uri), options)
+
+
+def _prepare(path: Path, options: dict[str, Any]) -> None:
+    if path.name == CHUNKS_FILE and path.with_name("runs").is_dir():
+        raise UsageProblem(f"{path} is a corpus's own file; give the feed another name.")
+    existed = path.exists()
+    appends = not options.get("overwrite") and path.is_file() and path.stat().st_size
+    if appends and options.get("format") in ("json", "xlsx"):
+        raise UsageProblem(f"Cannot append to {path}; replace it with -O, or use a .jsonl feed.")
+    with storing(f"the feed {path}"):
         if not existed or path.is_file() or path.is_dir():
-            with storing(f"the feed {path}"):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.open("ab").close()
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.open("ab").close()
         if not existed:
             path.unlink()
+        if appends and options.get("format") in _OF_LINES and not options.get("postprocessing"):
+            _end_last_line(path)
+
+
+def _end_last_line(path: Path) -> None:
+    """An editor may have saved the file without its last line break."""
+    with path.open("rb+") as file:
+        file.seek(-1, os.SEEK_END)
+        if file.read() not in (b"\n", b"\0"):  # UTF-16 ends a line with a zero
+            file.write(b"\n")
 
 
 class FeedsExtension(FeedExporter):
@@ -44,7 +61,7 @@ class FeedsExtension(FeedExporter):
         run = run_of(crawler)
         if run.arguments.dry_run or not crawler.settings.getdict("FEEDS"):
             raise NotConfigured
-        _check_files(crawler.settings)
+        _prepare_files(crawler.settings)
         try:
             super().__init__(crawler)
         except NotConfigured:

@@ -1,6 +1,8 @@
 """Feed formats. In those that spreadsheets open, a site's text must stay text."""
 
 import json
+import shutil
+from tempfile import TemporaryFile
 from typing import Any
 
 from scrapy.exporters import BaseItemExporter, CsvItemExporter, JsonLinesItemExporter
@@ -50,7 +52,9 @@ class ExcelExporter(BaseItemExporter):
 
         super().__init__(dont_fail=True, **options)
         as_text = {"strings_to_formulas": False, "strings_to_urls": False}
-        self._book = Workbook(file, {"constant_memory": True, "use_zip64": True, **as_text})
+        # A zip file is written with seeks, which a file that `-o` has opened for appending ignores.
+        self._file, self._draft = file, TemporaryFile()  # noqa: SIM115
+        self._book = Workbook(self._draft, {"constant_memory": True, "use_zip64": True, **as_text})
         self._sheets: dict[str, tuple[Any, int]] = {}
 
     def export_item(self, item: Any) -> None:
@@ -67,7 +71,10 @@ class ExcelExporter(BaseItemExporter):
             self._append("overflow", record)
 
     def finish_exporting(self) -> None:
-        self._book.close()
+        with self._draft:
+            self._book.close()
+            self._draft.seek(0)
+            shutil.copyfileobj(self._draft, self._file)
 
     def _append(self, title: str, record: dict[str, Any]) -> None:
         sheet, row = self._sheets.get(title, (None, _SHEET_ROWS))
