@@ -228,7 +228,9 @@ def test_redaction_reaches_all_that_is_stored_and_is_remembered(site, crawl, sta
         '<p>Call +1 202 555 0143 or <a href="mailto:jo@example.org">write</a>.</p>',
     )
     crawl(site.origin)
-    crawl(site.origin, redact="email,phone")
+    redacting = crawl(site.origin, redact="email,phone")
+    upserts = [change for change in redacting.changes if change["op"] == "upsert"]
+    assert redacting.run["counts"]["upserts"] == len(upserts) > 0
     result = crawl(site.origin)
     assert (
         "redacted" in next(row for row in result.rows if row["sourceUrl"].endswith("p1"))["flags"]

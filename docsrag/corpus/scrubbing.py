@@ -17,8 +17,12 @@ from docsrag.corpus.state.history import History
 from docsrag.corpus.state.schema import anchors, changes, facts, outcomes
 
 
-def scrub(corpus: Corpus, run: str, earlier: list[str], kinds: tuple[str, ...]) -> None:
-    """Redact what earlier runs stored, since this run may not reach every page."""
+def scrub(corpus: Corpus, run: str, earlier: list[str], kinds: tuple[str, ...]) -> int:
+    """Redact what earlier runs stored, since this run may not reach every page.
+
+    Gives the number of rows that this has changed.
+    """
+    upserts = 0
 
     def clean(lines: bytes) -> bytes:
         return b"".join(
@@ -29,7 +33,8 @@ def scrub(corpus: Corpus, run: str, earlier: list[str], kinds: tuple[str, ...]) 
         old = corpus.record(page.key)
         assert old
         title, markdown = redact(old.title, kinds), redact(old.markdown, kinds)
-        corpus.save(run, replace(old, title=title, markdown=markdown, rows=clean(old.rows)), old)
+        new = replace(old, title=title, markdown=markdown, rows=clean(old.rows))
+        upserts += corpus.save(run, new, old)[0]
     for other in [*earlier, run]:
         for entry in History(corpus).changes(other):
             cleaned = {"lines": clean(entry.lines), "before": clean(entry.before)}
@@ -41,6 +46,7 @@ def scrub(corpus: Corpus, run: str, earlier: list[str], kinds: tuple[str, ...]) 
     corpus.connection.execute(
         update(outcomes).where(outcomes.c.corpus == corpus.name).values(quarantined="")
     )
+    return upserts
 
 
 def _redacted_row(row: dict[str, Any], kinds: tuple[str, ...]) -> dict[str, Any]:

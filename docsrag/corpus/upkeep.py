@@ -28,7 +28,8 @@ _OBSOLETE_FACTS = ("frames", "pages converted since the frames were learnt")
 
 def begin_run(
     corpus: Corpus, run: str, summary: dict[str, Any], definition: dict[str, Any], keep_bodies: bool
-) -> None:
+) -> int:
+    """Gives the number of stored rows that a new `redact` has changed."""
     history = History(corpus)
     earlier = history.run_ids()
     newly_redacted = set(definition["redact"])
@@ -42,8 +43,7 @@ def begin_run(
         if not keep_bodies:
             kept = (bodies.c.corpus == corpus.name) & (bodies.c.size > 0)
             corpus.connection.execute(update(bodies).where(kept).values(data=b"", size=0))
-        if scrubs:
-            scrub(corpus, run, earlier, tuple(definition["redact"]))
+        upserts = scrub(corpus, run, earlier, tuple(definition["redact"])) if scrubs else 0
         corpus.define(definition)
         # Now, so that this run's lines take the same room in the database.
         for other in _not_yet_shortened(history):
@@ -52,6 +52,7 @@ def begin_run(
         corpus.erase_leftovers()
         writing.remove_indexes(corpus.folder)
     _write_runs(corpus, earlier, again=scrubs)
+    return upserts
 
 
 def _write_runs(corpus: Corpus, runs: list[str], *, again: bool = False) -> None:

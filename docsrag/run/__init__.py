@@ -138,7 +138,9 @@ class Run:
             self._resources.callback(self.store.close)
         definition = options.definition(page.key for page in corpus.page_columns("key"))
         # Stored now, this summary is what remains of a run that is killed.
-        upkeep.begin_run(corpus, self._id, self._summarise(), definition, options.keeps_bodies)
+        summary = self._summarise()
+        upserts = upkeep.begin_run(corpus, self._id, summary, definition, options.keeps_bodies)
+        self.counts.add_changes(upserts, 0)
         if self.store:
             self.store.adopt(self._id)
 
