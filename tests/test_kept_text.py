@@ -336,6 +336,34 @@ def test_options_that_an_empty_term_indents_stay_under_their_parent():
     assert last.markdown == "## Done\n\nA script.\n\n- **HEAT**\n\n  In degrees."
 
 
+def test_a_menu_that_stands_above_the_title_goes_at_the_foot_too():
+    menu = "<div>Chapter: <a href=1.html>1</a> <a href=2.html>2</a> <a href=i.html>Index</a></div>"
+    assert shown(f"{menu}<div>{OPENING}{LONG}</div>{menu}") == shown(OPENING + LONG)
+
+
+def test_a_name_keeps_the_sign_that_it_begins_with():
+    term = '<dl><dt id="index-_0025wick"><span>Option variable: </span><b>%wick</b></dt><dd><p>Its length.</p></dd></dl>'
+    assert "\n## %wick\n" in shown(OPENING + term)
+
+
+def test_a_description_that_is_called_info_is_no_callout():
+    values = (
+        f'<pre>val {name} : int</pre><div class="info top "><p>It is {name}.</p></div>'
+        for name in "ab"
+    )
+    assert "Info" not in shown(OPENING + "".join(values))
+
+
+def test_a_line_that_is_less_indented_than_a_list_joins_none_of_its_items():
+    tasks = "".join(
+        f"Owner {n}\n  - trim the wicks of all the lamps in the great hall today\n"
+        for n in range(12)
+    )
+    assert "today Owner" not in shown(
+        f"<h1>Tasks</h1><pre>These are to be done soon:\n{tasks[8:]}</pre>"
+    )
+
+
 def test_a_link_that_skips_to_the_content_goes():
     html = f'<p><a href="#m">Skip to main content</a></p><div id="m">{LONG}{LONG}</div>'
     assert "Skip" not in api.convert(html, URL).markdown

@@ -25,6 +25,7 @@ _OTHERS: _Rules = (
     (ends.widgets, "a widget"),
     (ends.above_title, "a banner above the title"),
     (ends.stock_lines, "a stock phrase"),
+    (ends.repeated_menu, "a menu"),
 )
 
 

@@ -84,6 +84,18 @@ def stock_lines(content: Content) -> Iterator[Element]:
             yield next(stock[-1].iterancestors("a"), stock[-1])
 
 
+def repeated_menu(content: Content) -> Iterator[Element]:
+    """The links that end the text, if the same links have been removed from above it."""
+    last = next(_lines(content.root, from_end=True), content.root)
+    removed = {removal.text for removal in content.account.removals}
+    for outer in (last, *content.ancestors(last)):
+        if dom.is_longer(outer, _LARGEST_WIDGET):
+            return
+        if len(outer.findall(".//a")) > 2 and dom.spaced_line(outer) in removed:
+            yield outer
+            return
+
+
 def _lines(element: Element, *, from_end: bool) -> Iterator[Element]:
     """The elements that have text of their own, from one end."""
     if dom.has_own_text(element) and not any(child.tag in dom.BLOCKS for child in element):

@@ -166,6 +166,12 @@ KNOWN = (
         title="h1.fqn, .main-heading > h1",
     ),
     Platform(
+        "scaladoc",
+        marks=('<div id="mbrsel"',),
+        # A member's short comment is the first sentence of its full one.
+        furniture="#mbrsel, .morelinks, p.shortcomment:has(+ .fullcomment)",
+    ),
+    Platform(
         "typedoc",
         marks=('class="tsd-page-title"',),
         content=(".col-content",),

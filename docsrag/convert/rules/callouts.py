@@ -6,7 +6,7 @@ from docsrag.convert import anchors, dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.phrases import CONTROL
-from docsrag.convert.roles import KINDS, is_hidden, names, roles_of
+from docsrag.convert.roles import KINDS, is_hidden, names, roles_in, roles_of
 from docsrag.convert.writing.render import SCOPE
 
 _ALERT = re.compile(r"\s*\[!(\w+)\][+-]?[ \t]*(?:([^\n]*)\n)?")
@@ -29,7 +29,7 @@ def quote_callouts(content: Content) -> None:
     boxes = list(content.find("callout", "role=note"))
     boxes += (box for box in content.find("kind") if _has_title_of_kind(box))
     # After every signature, or around most of the text, `info` is only a description.
-    plain = [box for box in boxes if box.get("class") == "info" and box.tag == "div"]
+    plain = list(filter(_is_named_only_info, boxes))
     after_code = [
         b for b in plain if (above := b.getprevious()) is not None and dom.has(above, "pre")
     ]
@@ -37,6 +37,11 @@ def quote_callouts(content: Content) -> None:
     for box in (*boxes, *folds):
         if _is_callout(box) and not (describes and box in plain):
             _quote(content, box, _kind(box), _title(box))
+
+
+def _is_named_only_info(box: Element) -> bool:
+    as_callout = [name for name in dom.classes(box) if "callout" in roles_in(name)]
+    return box.tag == "div" and as_callout == ["info"]
 
 
 def _has_title_of_kind(box: Element) -> bool:

@@ -121,6 +121,8 @@ def _items(lines: list[Line]) -> list[Block]:
         return []
     if any(_COLUMNS.search(x.text[1:].lstrip()) or x.text.endswith(("{", "}")) for x in lines):
         return []
+    if any(line.indent < lines[starts[0]].indent for line in lines[starts[0] :]):
+        return []  # that line is no part of the item above it
     blocks = [Block(Kind.PROSE, lines[: starts[0]])] if starts[0] else []
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
         first, *others = lines[start:end]
