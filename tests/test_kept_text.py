@@ -364,6 +364,22 @@ def test_a_line_that_is_less_indented_than_a_list_joins_none_of_its_items():
     )
 
 
+def test_a_long_menu_of_items_that_are_no_links_goes():
+    items = "".join(f"<li><label>Light lamp {n}</label></li>" for n in range(50))
+    assert "lamp" not in shown(f'{OPENING}{LONG * 3}<ul role="menu">{items}</ul>')
+
+
+def test_a_menu_that_drops_down_from_a_word_of_code_goes():
+    menu = '<ul class="dropdown-menu"><li>Also in: globals</li></ul>'
+    assert "```\nset wick 3\n```" in shown(f"{OPENING}<pre>set <span>wick{menu}</span> 3</pre>")
+
+
+def test_a_term_that_groups_anchored_terms_is_a_section_too():
+    options = "".join(f'<dt id="{name}"><code>{name}</code><dd>{LONG}' for name in ("wick", "oil"))
+    markdown = shown(f"{OPENING}<dl><dt>Settings<dd>{LONG}<dl>{options * 12}</dl></dl>")
+    assert "\n## Settings\n" in markdown and "\n### `wick`\n" in markdown
+
+
 def test_a_link_that_skips_to_the_content_goes():
     html = f'<p><a href="#m">Skip to main content</a></p><div id="m">{LONG}{LONG}</div>'
     assert "Skip" not in api.convert(html, URL).markdown
@@ -372,3 +388,9 @@ def test_a_link_that_skips_to_the_content_goes():
 def test_a_search_box_gives_no_anchor():
     html = f'<div id="search"><form><input id="q"></form></div><div id="hits"></div>{OPENING}'
     assert api.convert(html, URL).sections[0].anchor == ""
+
+
+def test_a_keyword_called_source_stays_in_its_sentence_though_its_link_runs_a_script():
+    keyword = '<a class="toggle" href="#">source</a>'
+    line = f"<p>To choose the lamp's address, give the wick argument of the {keyword} keyword.</p>"
+    assert "argument of the source keyword." in shown(f"{OPENING}{line}{LONG}")

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from docsrag.convert import dom
 from docsrag.convert.dom import Element
 
-_NAME = re.compile(r"[\w$~@%\\][\w$'!?]*+(?:(?:::|[.#-])[\w$~][\w$'!?]*+)*+")
+_NAME = re.compile(r"[\w$~@%][\w$'!?]*+(?:(?:::|[.#-])[\w$~][\w$'!?]*+)*+")
 _CODE_MARKS = re.compile(r"[\w>\]]\(|::|->|→|=>|[=;{}|]|[<\[]\S| \[ |\w\??: \S")
 _PLAIN_CALL = re.compile(r"(new )?[\w$.:#]++ ?\(.*\)")
 _NOTE = re.compile(r" \(.*\)$")

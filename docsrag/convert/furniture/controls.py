@@ -92,7 +92,7 @@ def _runs_script(link: Element) -> bool:
 def _stands_apart(content: Content, link: Element, label: str) -> bool:
     """A command or a function may be called `source` or `run` too, in a sentence or a list."""
     block, href = dom.block_around(link), link.get("href", "").lower()
-    if _runs_script(link) or "control" in roles_of(link):
+    if "control" in roles_of(link):
         return True
     if not href or href.removesuffix(".html").rstrip("/").endswith(label.lower()):
         return href == "#top"
@@ -102,4 +102,4 @@ def _stands_apart(content: Content, link: Element, label: str) -> bool:
     has_class = any(name not in ("reference", "internal", "external") for name in dom.classes(link))
     if block.tag in ("li", "td", "dd") or dom.inside(block, "li"):
         return has_class and dom.text(block) != label
-    return has_class or block.tag != "p" or href.startswith("#")
+    return has_class or block.tag != "p"

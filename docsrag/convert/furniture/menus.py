@@ -70,7 +70,7 @@ def _is_authors_list(content: Content, menu: Element) -> bool:
     if dom.text(menu).lower().startswith("see also"):
         return True
     links = [link for link in menu.iter("a") if link.get("href")]
-    if all(map(content.fragment, links)) or _opens_with_stock_caption(menu):
+    if all(map(content.fragment, links)):
         return _is_whole_page(content, menu)
     if any(is_sentence(dom.text(line)) for link in links for line in link.iter("p", "div")):
         return True  # cards
@@ -94,11 +94,6 @@ def _is_whole_page(content: Content, menu: Element) -> bool:
     )
     is_under_title = any(dom.contains(other, menu) for other in under_title)
     return is_under_title and 2 * dom.length(menu) > dom.length(content.root)
-
-
-def _opens_with_stock_caption(menu: Element) -> bool:
-    opening = anchors.first_text_after(menu)
-    return opening is not None and _is_stock_caption(opening)
 
 
 def _is_stock_caption(element: Element) -> bool:
@@ -202,5 +197,5 @@ def _is_labels(line: Element) -> bool:
     if dom.is_longer(line, 2 * _SHORT):
         return False
     labels = " ".join(piece for block in read_blocks(line).values() for piece in block.unlinked)
-    ends_sentence = labels.rstrip().endswith((".", "。")) and word_count(labels) > 1
+    ends_sentence = labels.rstrip().endswith((".", "。"))
     return not ends_sentence and word_count(re.sub(r"\W+", " ", labels)) <= _MOST_LABEL_WORDS

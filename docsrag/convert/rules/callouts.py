@@ -6,7 +6,7 @@ from docsrag.convert import anchors, dom
 from docsrag.convert.content import Content
 from docsrag.convert.dom import Element
 from docsrag.convert.phrases import CONTROL
-from docsrag.convert.roles import KINDS, is_hidden, names, roles_in, roles_of
+from docsrag.convert.roles import KINDS, names, roles_in, roles_of
 from docsrag.convert.writing.render import SCOPE
 
 _ALERT = re.compile(r"\s*\[!(\w+)\][+-]?[ \t]*(?:([^\n]*)\n)?")
@@ -23,9 +23,9 @@ def quote_callouts(content: Content) -> None:
             _quote(
                 content, quote, alert[1].lower(), dom.make("span", alert[2]) if alert[2] else None
             )
-        elif len(quote) == 1 and not content.authored and _only_indents(quote) and dom.text(quote):
+        elif len(quote) == 1 and not content.authored and _only_indents(quote):
             quote.tag = "div"
-    folds = (fold for fold in content.tags("details") if _kind(fold) and fold.get("class"))
+    folds = (fold for fold in content.tags("details") if _kind(fold))
     boxes = list(content.find("callout", "role=note"))
     boxes += (box for box in content.find("kind") if _has_title_of_kind(box))
     # After every signature, or around most of the text, `info` is only a description.
@@ -100,7 +100,7 @@ def _replace_with_label(content: Content, title: Element) -> None:
     # A fold that opens a tab may repeat the tab's name.
     tab = next(filter(None, (outer.get("data-panel") for outer in title.iterancestors())), "")
     says_nothing = CONTROL.fullmatch(dom.text(title)) or dom.text(title) == tab
-    if says_nothing or is_hidden(title) or _says_open_and_close(title):
+    if says_nothing or _says_open_and_close(title):
         content.remove(title, "a control")
     else:
         dom.make_label(title)
@@ -158,11 +158,8 @@ def _opens_with_kind(box: Element) -> bool:
 
 
 def _quote(content: Content, box: Element, kind: str, title: Element | None) -> None:
-    for icon in list(box.iterdescendants("span", "i", "div")):
-        symbol = (
-            icon.tag == "div" and dom.is_first(icon) and re.fullmatch(r"\W{1,3}", dom.text(icon))
-        )
-        if symbol or "icon" in roles_of(icon):
+    for icon in list(box.iterdescendants("div")):
+        if dom.is_first(icon) and re.fullmatch(r"\W{1,3}", dom.text(icon)):
             content.remove(icon, "an icon")
     name = dom.text(title) if title is not None else ""
     if title is not None and name.lower().rstrip(":") not in KINDS:

@@ -148,7 +148,7 @@ def _source(pre: Element, marked: set[Element]) -> str:
         for part in level.iter("li", "div"):
             part.tag = "span"
     for part in pre.iterdescendants("code"):
-        if _BLOCK_STYLE.search(part.get("style", "")) and len(pre) > 1:
+        if _BLOCK_STYLE.search(part.get("style", "")):
             part.tag = "div"
     candidates = pre.iter() if marked else pre.iter("div", "p", "li")
     lines = [part for part in candidates if part.tag in ("div", "p", "li") or part in marked]

@@ -96,8 +96,7 @@ def lift_blocks(content: Content) -> None:
 def _is_permalink(link: Element) -> bool:
     if _MARKS.fullmatch(dom.text(link)):
         return True
-    hidden = any("unseen" in roles_of(part) for part in link.iter())
-    return "permalink" in roles_of(link) and (hidden or link.get("aria-hidden") == "true")
+    return "permalink" in roles_of(link) and link.get("aria-hidden") == "true"
 
 
 def _points_here(content: Content, link: Element) -> bool:

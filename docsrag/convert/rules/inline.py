@@ -145,7 +145,7 @@ def mark_struck(content: Content) -> None:
             _note_after(pre, element)
         elif (code := next(element.iterancestors(*_LITERAL), None)) is not None:
             _strike_in_code(code, element)
-        elif element.tag == "pre" or element.tag in dom.BLOCKS or dom.has(element, *dom.BLOCKS):
+        elif dom.has(element, *dom.BLOCKS):
             _strike_blocks(element)
         elif element.tag not in _STRIKING_TAGS:
             _wrap(element)
@@ -184,7 +184,7 @@ def _strike_blocks(element: Element) -> None:
         if (child.tail or "").strip():
             text, child.tail = child.tail or "", None
             child.addnext(dom.make("del", text))
-        if child.tag in dom.BLOCKS or dom.has(child, *dom.BLOCKS):
+        if dom.has(child, *dom.BLOCKS):
             _strike_blocks(child)
         elif dom.has_text(child):
             _wrap(child)

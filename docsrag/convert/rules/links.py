@@ -63,7 +63,7 @@ def make_absolute(content: Content) -> None:
         if "emoji" in image.get("class", ""):
             dom.become(image, "span", image.get("alt", ""))
         else:
-            image.set("src", _target(content, _source(image)) if _source(image) else "")
+            image.set("src", _target(content, _source(image)))
     for frame in content.tags("iframe", "video", "audio"):
         source = next(filter(None, (part.get("src") for part in frame.iter())), "")
         name = frame.get("title") or frame.get("aria-label") or ""

@@ -93,7 +93,7 @@ def _is_under(owner: _Owner, heading: Element) -> bool:
         return True
     if (heading.tag, heading.get("class")) == (opening.tag, opening.get("class")):
         return False
-    return heading.getparent() is not opening.getparent() or _is_signature(opening)
+    return heading.getparent() is not opening.getparent()
 
 
 def _is_signature(heading: Element) -> bool:

@@ -154,7 +154,7 @@ def _by_position(content: Content, tabs: list[Element]) -> dict[Element, Element
 
 def _is_section(element: Element, tabs: list[Element]) -> bool:
     """Tabs may only filter the page's own sections, each of which opens with an `h2`."""
-    opens = len(element) > 0 and element[0].tag == "h2" and tabs[0].tag == "button"
+    opens = len(element) > 0 and element[0].tag == "h2"
     return opens and dom.text(element[0]) not in map(dom.text, tabs)
 
 

@@ -106,7 +106,7 @@ def _is_in_text(candidate: Candidate, earlier: list[Candidate]) -> bool:
     main = next((other for other in earlier if other.tag == "h1"), None)
     if main is not None and not candidate.in_address:
         return _gap(main.element, candidate.element).paragraphs > 0
-    is_late = len(earlier) > 2 or _gap(earlier[0].element, candidate.element).paragraphs > 1
+    is_late = _gap(earlier[0].element, candidate.element).paragraphs > 1
     return candidate.tag != "h1" and is_late
 
 

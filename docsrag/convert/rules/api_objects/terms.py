@@ -109,7 +109,7 @@ def _is_code(term: Element, name: str) -> bool:
     marked = dom.first(term, "code", "tt", "samp")
     if marked is not None and name.startswith(dom.text(marked)):
         return True
-    return name.startswith("-") or declarations.is_code_name(first_word)
+    return declarations.is_code_name(first_word)
 
 
 def _anchor(content: Content, entry: _Definition) -> str:
