@@ -206,6 +206,28 @@ def test_a_watermark_is_no_heading(angle, grey):
     assert document.markdown == f"{TEXT}\n\nThen light it." and document.passed
 
 
+def listed(*lines):
+    def draw(pdf):
+        for number, line in enumerate(lines):
+            pdf.drawString(72, 600 - 30 * number, line)
+
+    return draw
+
+
+def test_the_contents_go():
+    contents = listed("Oven ........ 2", "The tray . . . . . . 2")
+    document = drawn(contents, listed("The tray goes in the oven."))
+    assert document.markdown == "The tray goes in the oven."
+
+
+@pytest.mark.parametrize(
+    "limits", [("Loaves ........ 1", "Rolls ........ 2"), ("Oven ........ 250", "Tray ........ 90")]
+)
+def test_a_list_of_values_with_dots_stays(limits):
+    document = drawn(listed(*limits), listed("The tray goes in the oven."))
+    assert document.markdown == "\n\n".join([*limits, "The tray goes in the oven."])
+
+
 def rows_at(pdf, rows):
     for number, row in enumerate(rows):
         for column, text in enumerate(row):

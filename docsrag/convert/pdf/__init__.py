@@ -13,6 +13,7 @@ from docsrag.convert.checking.blocks import Block
 from docsrag.convert.content import Content
 from docsrag.convert.html.parsing import without_controls
 from docsrag.convert.options import ConvertOptions
+from docsrag.convert.pdf.contents import without_contents
 from docsrag.convert.pdf.headings import Bookmark, mark_headings
 from docsrag.convert.pdf.lines import Line, without_margins
 from docsrag.convert.pdf.pages import is_unread, read_lines
@@ -31,7 +32,7 @@ def convert_pdf(data: bytes, url: str, options: ConvertOptions) -> Document:
     about, outline = _inspect(data, options)
     account = Account()
     pages, unread = _read_pages(data, account)
-    lines = without_margins(pages, account)
+    lines = without_contents(without_margins(pages, account), len(pages), account)
     if not lines or len(unread) == len(pages):
         raise PageError(Code.PDF_SCANNED if unread else Code.NO_CONTENT)
     blocks = [*account.blocks, *map(_as_block, lines)]

@@ -11,7 +11,7 @@ from docsrag.convert.pdf import direction
 
 _NUMBER = re.compile(r"\d+|\b[ivxlc]+\b")
 HUGE = 28  # points
-_LEADERS = re.compile(r"(\. ?){5,} ?[\divxlc, ]+$")
+_LEADERS = re.compile(r"(?:\. ?){5,} ?([\divxlc, ]+)$")
 
 
 class Word(NamedTuple):
@@ -57,6 +57,12 @@ class Line:
         marks = (n for n, word in enumerate(self.words) if word.text in ("#", "//", "##"))
         return all(word.fixed_width for word in self.words[: next(marks, len(self.words)) + 1])
 
+    @property
+    def after_leaders(self) -> str:
+        """The numbers that a row of dots leads to, at the end of the line."""
+        leaders = _LEADERS.search(self.text[-60:])
+        return leaders[1] if leaders else ""
+
     def spaced(self) -> list[tuple[str, Word]]:
         """Each word, after a space unless it is the rest of a word in another font."""
         before = [self.words[0], *self.words]
@@ -100,8 +106,6 @@ def without_margins(pages: list[list[Line]], account: Account) -> list[Line]:
             account.set_aside("a running head or foot", line.text)
         elif line.size > HUGE and stamps[line.text] > max(len(pages) / 2, 1):
             account.set_aside("a watermark", line.text)
-        elif not line.table and _LEADERS.search(line.text[-60:]):
-            account.set_aside("a line of the contents or the index", line.text)
         else:
             kept.append(line)
     return kept

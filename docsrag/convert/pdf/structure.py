@@ -65,6 +65,8 @@ def _goes_on(block: list[Line], line: Line, usual: float, edge: float) -> bool:
         return False
     if block[0].is_code:
         return line.is_code and (line.page != last.page or line.top - last.top < 4 * line.size)
+    if last.after_leaders:
+        return False
     ended = last.text.endswith(_SENTENCE_END)
     # A line that had room for the next word ended where its author meant it to.
     had_room = edge - last.right > line.words[0].right - line.left + 2 * line.size
