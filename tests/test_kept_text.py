@@ -394,3 +394,12 @@ def test_a_keyword_called_source_stays_in_its_sentence_though_its_link_runs_a_sc
     keyword = '<a class="toggle" href="#">source</a>'
     line = f"<p>To choose the lamp's address, give the wick argument of the {keyword} keyword.</p>"
     assert "argument of the source keyword." in shown(f"{OPENING}{line}{LONG}")
+
+
+@pytest.mark.parametrize(
+    ("cell", "written"),
+    [("-", "-"), ("|", r"\|"), ("1. more", "1. more"), (r"\-", r"\\-"), ("*<br>*", r"\*<br>\*")],
+)
+def test_a_cell_has_only_the_backslashes_that_it_needs(cell, written):
+    table = f"<table><tr><th>Sign<th>Means<tr><td>{cell}<td>less</table>"
+    assert f"| {written} | less |" in shown(OPENING + table)

@@ -24,6 +24,8 @@ BADGE = "data-docsrag-badge"
 MAX_NESTING = 12
 _NUMBER = re.compile("[0-9]{1,6}")
 _NEXT_LINE = re.compile(r"\n(?=.)")
+# In a cell these signs open no list or heading. Stars and underscores could still make emphasis.
+_ESCAPED_OPENING = re.compile(r"^(\d*)\\(?=[-+#>=|.)])", re.M)
 _OPENING_RULES = re.compile(r"\A(?:---(?:\n\n|\Z))++")
 _NO_SECTIONS = {"li", "blockquote", "td", "closed"}
 _STRUCK = ("s", "strike", "del")
@@ -189,7 +191,8 @@ class Renderer:
         def cell(parts: tuple[Element, ...]) -> str:
             for part in parts:
                 if part not in written:
-                    lines = self.blocks(part, tags | {"td"}).replace("|", r"\|").split("\n")
+                    text = _ESCAPED_OPENING.sub(r"\1", self.blocks(part, tags | {"td"}))
+                    lines = text.replace("|", r"\|").split("\n")
                     written[part] = "<br>".join(filter(None, map(str.strip, lines)))
             return " / ".join(filter(None, (written[part] for part in parts)))
 
