@@ -403,3 +403,20 @@ def test_a_keyword_called_source_stays_in_its_sentence_though_its_link_runs_a_sc
 def test_a_cell_has_only_the_backslashes_that_it_needs(cell, written):
     table = f"<table><tr><th>Sign<th>Means<tr><td>{cell}<td>less</table>"
     assert f"| {written} | less |" in shown(OPENING + table)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "<div><code>Edit this page</code></div>",
+        "<blockquote><p>Edit this page</p></blockquote>",
+        "<div>Press <b>Edit this page</b> <p>Oil</p></div>",
+    ],
+)
+def test_a_stock_phrase_that_an_author_cites_at_the_end_stays(ending):
+    assert "Edit this page" in shown(OPENING + ending)
+
+
+def test_a_tooltip_in_a_plain_box_is_set_off_from_its_word():
+    box = '<div class="tooltip">Use oil<span class="tooltip-text">with no water</span></div>'
+    assert "Use oil (with no water)" in shown(OPENING + box)

@@ -13,6 +13,7 @@ from docsrag.convert.sentences import word_count
 _LINES_PASSED = 4  # of the author's, on the way in from an end
 _SHORT = 200  # characters
 _LARGEST_WIDGET = 800
+_QUOTING = ("blockquote", "pre", "dl")  # where an author may cite a stock phrase
 
 
 def widgets(content: Content) -> Iterator[Element]:
@@ -106,13 +107,14 @@ def _lines(element: Element, *, from_end: bool) -> Iterator[Element]:
 
 
 def _is_stock(content: Content, element: Element, from_end: bool) -> bool:
-    if dom.has(element, "h1", "pre", "dl") or dom.inside(element, "blockquote", "pre", "dl"):
+    if dom.has(element, "h1", *_QUOTING) or dom.inside(element, *_QUOTING):
         return False
     parent, words = next(element.iterancestors()), dom.text(element)
-    beside = (element.tail or parent.text or "").strip(" \n\t|·•-")
+    beside = f"{dom.text_before(element)}{element.tail or ''}".strip(" \n\t|·•-")
     is_in_line = element.tag not in dom.BLOCKS and beside
     is_section = element.tag in dom.HEADINGS and element.get("id")
-    if is_in_line or is_section or element.tag == "code" or len(words) > _SHORT:
+    is_code = words in map(dom.text, element.iter("code"))
+    if is_in_line or is_section or is_code or len(words) > _SHORT:
         return False
     is_listed = dom.has(element, "li") or dom.inside(element, "li")
     if words.isalpha() and (is_listed or not dom.has(element, "a")):

@@ -171,7 +171,8 @@ def open_popups(content: Content) -> None:
             continue
         for attribute in (*_HIDING_ATTRIBUTES, "role", "class"):
             popup.attrib.pop(attribute, None)
-        if dom.inside(popup, "p", "li", "td", "span", "a") and not dom.has(popup, "li", "table"):
+        is_in_line = popup.tag == "span" or dom.inside(popup, "p", "li", "td", "span", "a")
+        if is_in_line and not dom.has(popup, "li", "table"):
             for part in list(popup.iter(*dom.BLOCKS)):
                 dom.pad(part)
                 part.tag = "span"
