@@ -420,3 +420,7 @@ def test_a_stock_phrase_that_an_author_cites_at_the_end_stays(ending):
 def test_a_tooltip_in_a_plain_box_is_set_off_from_its_word():
     box = '<div class="tooltip">Use oil<span class="tooltip-text">with no water</span></div>'
     assert "Use oil (with no water)" in shown(OPENING + box)
+
+
+def test_text_between_a_lists_items_is_not_joined_to_a_word():
+    assert "- Oil and wax\n" in shown(f"{OPENING}<ul><li>Oil</li>and wax<li>Wick</li></ul>")

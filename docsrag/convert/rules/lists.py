@@ -107,5 +107,5 @@ def adopt_strays(content: Content) -> None:
             else:
                 item.append(child)
             if (item.tail or "").strip():
-                item.append(dom.make("span", item.tail or ""))
+                item.append(dom.make("span", f" {item.tail}"))
                 item.tail = None
