@@ -1,5 +1,6 @@
 """An installed package as a source: its docs at its version, its README and its API."""
 
+import json
 import shutil
 
 import pytest
@@ -235,6 +236,21 @@ def test_a_tag_that_is_pushed_after_the_release_is_found(forge, kiln):
     assert "has no tag" in kiln().output
     forge.release(REPOSITORY, "v1.0", DOCS)
     assert "300 degrees" in text_of(kiln())
+
+
+def test_a_sync_only_asks_for_a_missing_tag_until_it_is_pushed(crawl, forge, tmp_path):
+    def reads_the_package():
+        crawl.json("sync", "--no-vectors")
+        run = max(crawl.output.glob("site/runs/*/run.json"))
+        return not json.loads(run.read_text()).get("source_unchanged")
+
+    forge.release(REPOSITORY, "v0.1", MODULES)
+    install(tmp_path, "kiln", "1.0", MODULES, f"https://{REPOSITORY}")
+    write_files(tmp_path, {"docsrag.toml": '[corpora.site]\npackage = "pypi:kiln"'})
+    assert [reads_the_package() for _ in range(3)] == [True, False, False]
+    forge.release(REPOSITORY, "v1.0", DOCS)
+    assert [reads_the_package() for _ in range(2)] == [True, False]
+    assert "300 degrees" in text_of(crawl.look())
 
 
 def test_types_from_another_package(tmp_path):

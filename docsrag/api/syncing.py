@@ -160,7 +160,7 @@ def _run_of(name: str, arguments: dict[str, Any], config: "Config") -> Summary:
     from docsrag.corpus.state.database import StateLocation
 
     stamp = unchanged.stamp_of(arguments, config)
-    if repeated := unchanged.repeat_last_run(name, stamp, config):
+    if repeated := unchanged.repeat_last_run(name, arguments, stamp, config):
         return Summary(repeated)
     # The `redefine` below is not the user's, and so must not do away with a pipeline.
     check_pipelines(name, stored_definition(StateLocation(config.output_dir), name), [])

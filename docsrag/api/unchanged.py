@@ -24,6 +24,7 @@ from docsrag.corpus.state.history import History
 from docsrag.options.config import Config
 from docsrag.options.file_arguments import GitArguments, PackageArguments, model_for
 from docsrag.options.validation import validated
+from docsrag.packages import forges
 from docsrag.packages.installed import find_installed
 from docsrag.sources.repository import Repository
 
@@ -47,17 +48,32 @@ def stamp_of(arguments: Mapping[str, Any], config: Config) -> str:
     return revision and sha256(repr((revision, arguments, settings, program)).encode()).hexdigest()
 
 
-def repeat_last_run(name: str, stamp: str, config: Config) -> dict[str, Any] | None:
+def repeat_last_run(
+    name: str, arguments: Mapping[str, Any], stamp: str, config: Config
+) -> dict[str, Any] | None:
     """The summary of a run in which nothing changed, if the corpus is known to be current."""
     location = StateLocation(config.output_dir, config.state_url)
     if not stamp or not (config.output_dir / name / CHUNKS_FILE).exists():
         return None
     with suppress(UsageProblem, StorageProblem), Corpus.open(location, name, write=True) as corpus:
-        if corpus.fact(_LAST_SYNC) == _fact(corpus, stamp):
-            summary = upkeep.repeat_last_run(corpus, config.keep_runs)
-            corpus.put_fact(_LAST_SYNC, _fact(corpus, stamp))
-            return summary
+        if corpus.fact(_LAST_SYNC) != _fact(corpus, stamp):
+            return None
+        if History(corpus).last_summary().get("awaits_tag") and _has_tag(arguments, config):
+            return None
+        summary = upkeep.repeat_last_run(corpus, config.keep_runs)
+        corpus.put_fact(_LAST_SYNC, _fact(corpus, stamp))
+        return summary
     return None
+
+
+def _has_tag(arguments: Mapping[str, Any], config: Config) -> bool:
+    """Whether a package's repository now has the tag of the installed version."""
+    typed = validated(PackageArguments, arguments, "key")
+    package = find_installed(typed.package, typed.installed_in)
+    with TemporaryDirectory() as scratch:
+        repository = Repository(package.repository, Path(scratch), config.git_timeout)
+        repository.git.stay_anonymous()
+        return bool(forges.tag_of(package.name, package.version, repository.tags()))
 
 
 def note_run(name: str, stamp: str, summary: Mapping[str, Any], config: Config) -> None:

@@ -68,6 +68,7 @@ class RunCounts:
     warnings: list[str] = field(default_factory=list)
     found: str = ""  # of a package: its version, and where its pages are from
     is_settled: bool = False  # the same revision of the source would give the same again
+    awaits_tag: bool = False  # a package's repository has no tag of the installed version yet
     sources: Counter[str] = field(default_factory=Counter)  # how the pages were found
     left_out: LeftOut = field(default_factory=LeftOut)
     pages_done: int = 0

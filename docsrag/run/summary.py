@@ -48,6 +48,7 @@ def summarise(
         "sources": dict(+counts.sources),
         **({"found": counts.found} if counts.found else {}),
         **({"settled": True} if counts.is_settled else {}),
+        **({"awaits_tag": True} if counts.awaits_tag else {}),
         "errors": dict(counts.errors.most_common()),
         "left_out": counts.left_out.counts(),
         "rates": counts.rates(),

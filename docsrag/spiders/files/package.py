@@ -124,7 +124,7 @@ class PackageSpider(RevisionSpider):
         if tag := forges.tag_of(package.name, package.version, tags):
             return tag
         if not self.args.repo or any(map(forges.is_release_tag, tags)):
-            self.is_final = False  # some projects push the tag after they publish
+            self.run.counts.awaits_tag = True  # some projects push the tag after they publish
             raise NoDocs(
                 f"{self._home} has no tag of version {package.version} of {package.name}", "ref"
             )

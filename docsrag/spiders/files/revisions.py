@@ -84,12 +84,12 @@ class RevisionSpider(TreeSpider):
         has_errors = bool(counts.failures()) or any(
             not error.startswith(Code.NO_CONTENT.name) for error in counts.errors
         )
-        if self.is_final and not (is_cut or has_errors or may_be_held_back):
+        counts.is_settled = self.is_final and not (is_cut or has_errors or may_be_held_back)
+        if counts.is_settled and not counts.awaits_tag:
             pages = len(run.corpus.page_columns()) - len(removals)
             said = {"left_out": counts.left_out.urls(), "warnings": self._warnings}
             reading = {"digest": self._digest, "pages": pages, "found": counts.found}
             run.corpus.put_fact(_LAST_READING, reading | said)
-            counts.is_settled = True
 
     def _digest_of(self, revision: str) -> str:
         """Of all that decides what a run makes of the source."""
